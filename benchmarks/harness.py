@@ -1,0 +1,54 @@
+"""What the benchmarks share: timing, tables, and where the larger tables of data are.
+
+A benchmark is a module with a function ``run()`` that returns a list of `Table`.
+"""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass
+class Table:
+    """Figures with the method that gave them. Cells are shown as they are, floats to 3 digits."""
+
+    title: str
+    method: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+    def markdown(self) -> str:
+        lines = [self.header, ["---"] * len(self.header), *self.rows]
+        grid = "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
+        return f"## {self.title}\n\n{' '.join(self.method.split())}\n\n{grid}\n"
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def verdict(met: bool) -> str:
+    return "met" if met else "**missed**"
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The median time of some work."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def data_file(name: str) -> Path:
+    """A public table that is not part of the project, from the folder that HEURIKA_DATA names."""
+    folder = Path(os.environ.get("HEURIKA_DATA", "data"))
+    for path in folder.rglob(name):
+        return path
+    raise FileNotFoundError(f"{name} is not under {folder}; set HEURIKA_DATA to its folder")

@@ -1,0 +1,1 @@
+"""Test problems, repeated runs and their statistics."""

@@ -1,0 +1,67 @@
+"""The ``heurika`` program: it finds the command, runs it, and words what goes wrong."""
+
+import sys
+import warnings
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from heurika.core.errors import InputError
+
+#: Each is the function ``command`` in the module of that name.
+COMMANDS = (
+    *("tune", "compare", "describe", "select", "anomalies", "predict", "sweep", "export"),
+    *("minimize", "ask", "tell", "list", "new", "check", "bench"),
+)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            app = _app(arguments)
+            return int(app(arguments or ["--help"], "heurika", standalone_mode=False) or 0)
+    except InputError as error:
+        return _refuse(str(error))
+    except OSError as error:
+        return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # which marks the parser's own errors
+            raise
+        return _refuse(f"{error.format_message()} (see --help)")
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_heurika)
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        app.command(name)(import_module(f"heurika.cli.commands.{name}").command)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("heurika", version("heurika"))
+        raise typer.Exit
+
+
+def _heurika(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Any optimizer tunes any model, with an error estimate that holds on new samples."""
+
+
+def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def _refuse(cause: str) -> int:
+    print("error:", " ".join(cause.splitlines()), file=sys.stderr)
+    return 2

@@ -1,0 +1,58 @@
+"""What commands print: aligned tables, numbers and JSON."""
+
+import json
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+
+def on_terminal() -> bool:
+    """Whether to show progress: only to a person who is watching."""
+    return sys.stderr.isatty()
+
+
+def shown(value: Any) -> str:
+    """A value for a person to read: four significant digits, and a dash for what is missing.
+
+    >>> [shown(value) for value in (3.14159, 12345.6, None, "svr")]
+    ['3.142', '12346', '-', 'svr']
+    """
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e4 <= abs(value) < 1e7 else f"{value:.4g}"
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name}={shown(each)}" for name, each in value.items())
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(shown, value))}]"
+    return str(value)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print rows in aligned columns, numbers to the right. No cell is cut or read as markup."""
+    rows = list(rows)
+    lines = [list(map(str, header)), *([shown(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    numeric = [any(isinstance(row[i], Real) for row in rows) for i in range(len(header))]
+    for line in lines:
+        cells = zip(line, widths, numeric, strict=True)
+        print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
+
+
+def print_json(content: Mapping[str, Any]) -> None:
+    """Print one object of strict JSON, with null for a number that is not finite."""
+    print(json.dumps(_plain(content), indent=2))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(name): _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value if isinstance(value, str | int | float | None) else repr(value)

@@ -1,0 +1,1 @@
+"""Spaces, the three interfaces, the search loop and its result."""

@@ -1,0 +1,37 @@
+"""A batch of candidates while its outcomes come in."""
+
+import numpy as np
+
+from heurika.core.arrays import Floats, Indices
+from heurika.core.outcomes import Outcomes
+
+
+class Batch:
+    """Candidates that become the trials numbered from ``first``. They may finish in any order."""
+
+    def __init__(self, first: int, points: Floats, codes: Floats, objectives: int) -> None:
+        self.first = first
+        self.points = points
+        self.codes = codes
+        self.outcomes = Outcomes(np.empty((len(codes), objectives)), np.zeros(len(codes)))
+        self.done = np.zeros(len(codes), bool)
+        #: Rows that repeat an earlier row of this batch, and share its outcome.
+        self.twins: dict[int, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def waiting(self) -> Indices:
+        """The rows that still have to be evaluated."""
+        waiting = ~self.done
+        if self.twins:
+            waiting[list(self.twins)] = False
+        return waiting.nonzero()[0]
+
+    def fill(self, rows: Indices, outcomes: Outcomes) -> None:
+        """Take in the outcomes of these rows."""
+        self.outcomes.put(rows, outcomes)
+        self.done[rows] = True
+        if ready := [twin for twin, original in self.twins.items() if self.done[original]]:
+            originals = np.array([self.twins.pop(twin) for twin in ready])
+            self.fill(np.array(ready), self.outcomes.take(originals))

@@ -1,0 +1,51 @@
+"""The errors and warnings that heurika raises, and their common wording."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A mistake that the user can mend. Its message is one line, with the cause and the fix."""
+
+
+class ContractError(InputError):
+    """A plugin broke the contract of its interface."""
+
+
+class FailureWarning(UserWarning):
+    """A candidate raised an exception, and the search goes on without it."""
+
+
+def unknown(kind: str, name: object, known: Iterable[object], hint: str = "") -> InputError:
+    """The error for a name that is not among ``known``, with the nearest one that is.
+
+    >>> print(unknown("kernel", "gausian", ["gaussian", "linear"]))
+    unknown kernel "gausian"; did you mean "gaussian"?
+    """
+    by_spelling = {str(option).casefold(): str(option) for option in known}
+    spelling = str(name).casefold()
+    anagrams = [option for option in by_spelling if sorted(option) == sorted(spelling)]
+    nearest = anagrams or get_close_matches(spelling, by_spelling, n=1)
+    if nearest:
+        advice = f'did you mean "{by_spelling[nearest[0]]}"?'
+    elif by_spelling:
+        names = list(by_spelling.values())
+        advice = "choose from " + ", ".join(names[:20]) + (", ..." if names[20:] else "")
+    else:
+        advice = "there are none to choose from"
+    return InputError(f'unknown {kind} "{name}"; {advice}' + (f" ({hint})" if hint else ""))
+
+
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    """``value`` as an int, if it is a whole number (1e4 counts) of at least ``least``."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def one_line(error: BaseException) -> str:
+    """An exception's type and message, without line breaks."""
+    return " ".join(f"{type(error).__name__}: {error}".split())

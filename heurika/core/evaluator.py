@@ -1,0 +1,93 @@
+"""Evaluating candidates in this process, so that a failure harms only its own candidate."""
+
+from collections.abc import Iterator, Sequence
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from heurika.core.arrays import Floats
+from heurika.core.errors import InputError
+from heurika.core.objective import Objective, Outcome
+from heurika.core.outcomes import Outcomes, as_numbers
+from heurika.core.space import Space
+
+#: Seconds of finished work that may be held back, so that cheap candidates travel together.
+PATIENCE = 0.002
+
+
+class Evaluator:
+    """An objective with its constraints, as a map from codes to outcomes."""
+
+    def __init__(self, objective: Objective, constraints: Sequence[Objective] = ()) -> None:
+        self.objective = objective
+        self.constraints = constraints
+        self.space = Space(objective.space)
+
+    def stream(self, codes: Floats) -> Iterator[Outcomes]:
+        """The outcomes of these candidates, in order, a few at a time as they finish."""
+        done = 0
+        for answers in self._answers(self.objective, codes):
+            outcomes = Outcomes.read(answers, len(self.objective.directions))
+            for constraint in self.constraints:
+                self._constrain(outcomes, constraint, codes[done : done + len(answers)])
+            done += len(answers)
+            yield outcomes
+
+    def _constrain(self, outcomes: Outcomes, constraint: Objective, codes: Floats) -> None:
+        answers = [answer for piece in self._answers(constraint, codes) for answer in piece]
+        numbers = as_numbers(answers)
+        if numbers is not None and not outcomes.errors and not np.isnan(numbers).any():
+            outcomes.violations += np.maximum(numbers, 0).reshape(len(codes), -1).sum(axis=1)
+            return
+        for row, answer in enumerate(answers):
+            if isinstance(answer, Outcome) and answer.error is not None:
+                outcomes.fail(row, answer.error)
+            else:
+                outcomes.constrain(row, answer)
+
+    def _answers(self, objective: Objective, codes: Floats) -> Iterator[Any]:
+        """What the objective says of each candidate, in pieces."""
+        done = 0
+        try:
+            for piece in _pieces(objective.evaluate(self.space.candidates(codes))):
+                done += len(piece)
+                if done > len(codes):
+                    break
+                yield piece
+        except Exception as error:
+            if len(codes) == 1 and not done:
+                yield [Outcome(error=error)]
+                return
+            for row in range(done, len(codes)):  # find out whose fault it was
+                yield from self._answers(objective, codes[row : row + 1])
+            return
+        if done != len(codes):
+            raise InputError(
+                f"the objective gave {done} answer(s) for {len(codes)} candidate(s); "
+                "it must return one value, or one row of values, for each"
+            )
+
+
+def _pieces(answers: Any) -> Iterator[Any]:
+    """Answers that are all there as one piece, and those that trickle in as they come."""
+    if not isinstance(answers, Iterator):
+        piece = answers if isinstance(answers, list | tuple) else np.atleast_1d(answers)
+        if len(piece):
+            yield piece
+        return
+    held, due = [], perf_counter() + PATIENCE
+    try:
+        for answer in answers:
+            # An array may be a buffer that the function is about to use again.
+            held.append(answer.copy() if type(answer) is np.ndarray else answer)
+            if perf_counter() > due:
+                ready, held = held, []
+                yield ready
+                due = perf_counter() + PATIENCE
+    except (Exception, KeyboardInterrupt):
+        if held:
+            yield held
+        raise
+    if held:
+        yield held

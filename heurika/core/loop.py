@@ -1,0 +1,176 @@
+"""The search loop: it proposes batches, records their outcomes, and knows when to stop.
+
+It evaluates nothing itself, so one loop serves a local run, workers, a journal, and ask and tell.
+"""
+
+import secrets
+import warnings
+from collections.abc import Generator, Mapping
+from typing import Any
+
+import numpy as np
+
+from heurika.core.arrays import Floats
+from heurika.core.batch import Batch
+from heurika.core.errors import FailureWarning, InputError, one_line, whole_number
+from heurika.core.losses import INFEASIBLE
+from heurika.core.optimizer import Optimizer
+from heurika.core.outcomes import Outcomes
+from heurika.core.result import Result
+from heurika.core.task import BUDGET_SPENT, Task
+from heurika.core.trials import Trials
+
+#: How many of the trials that a search inherits are offered to the optimizer as starting points.
+INHERITED_STARTS = 20
+
+
+class SearchLoop:
+    """Call `ask` for a batch, fill it, and `tell` it, until `ask` gives None.
+
+    The search adds to ``trials``. Any that are there already count against ``budget``, and the
+    best of them are starting points.
+    """
+
+    def __init__(
+        self,
+        trials: Trials,
+        optimizer: Optimizer,
+        *,
+        budget: int | None = None,
+        seed: int | None = None,
+        start: Any = None,
+        target: float | None = None,
+        batch_size: int = 1,
+        deterministic: bool = False,
+    ) -> None:
+        if target is not None and len(trials.directions) > 1:
+            raise InputError("a target needs a single objective")
+        self.trials = trials
+        self.optimizer = optimizer
+        self.budget = whole_number(
+            "budget", optimizer.default_budget(trials.space) if budget is None else budget
+        )
+        self.seed = settled_seed(seed)
+        self.target = target
+        self.reason: str | None = None
+        self._first_exception: BaseException | None = None
+        self._memory: dict[bytes, int] | None = {} if deterministic else None
+        self._remember(0)
+        starts = [] if start is None else [start] if isinstance(start, Mapping) else start
+        # A search that inherits trials must not draw again the points that led to them.
+        rng = np.random.default_rng([self.seed, len(trials)])
+        task = Task(trials, self.budget - len(trials), rng, whole_number("batch_size", batch_size))
+        self._batches = self._propose(task, trials.space.codes(starts))
+        self._losses: Any = None
+
+    def ask(self) -> Batch | None:
+        """The next batch, with repeats filled in from memory; None once the search has ended."""
+        if self.reason is None and (reason := self._reason_to_stop()):
+            self.stop(reason)
+        if self.reason is not None:
+            return None
+        try:
+            points, codes = self._batches.send(self._losses)
+        except StopIteration as end:
+            self.stop(end.value)
+            return None
+        batch = Batch(len(self.trials), points, codes, len(self.trials.directions))
+        self._recall(batch)
+        return batch
+
+    def tell(self, batch: Batch) -> None:
+        """Record a batch. Only one that is cut short by `stop` may be partly filled."""
+        if batch.done.all():
+            self._losses = self.trials.add(batch.points, batch.codes, batch.outcomes)
+        elif len(rows := np.flatnonzero(batch.done)):
+            self.trials.add(batch.points[rows], batch.codes[rows], batch.outcomes.take(rows))
+        self._remember(batch.first)
+
+    def notice(self, outcomes: Outcomes) -> None:
+        """Warn of the search's first exception at once, since it may be a bug in the objective."""
+        if self._first_exception is not None:
+            return
+        for error in outcomes.errors.values():
+            if isinstance(error, BaseException):
+                self._first_exception = error
+                message = f"a candidate failed, and the search goes on: {one_line(error)}"
+                warnings.warn(message, FailureWarning, stacklevel=2)
+                return
+
+    def stop(self, reason: str) -> None:
+        """End the search, unless it has ended, and close the optimizer's generator."""
+        self.reason = self.reason or reason
+        self._batches.close()
+
+    def result(self) -> Result:
+        """The search as it stands."""
+        return Result(self.trials, self.optimizer, self.budget, self.seed, self.reason or "running")
+
+    def require_success(self) -> None:
+        """Raise the first error if no trial succeeded."""
+        if not len(self.trials):
+            raise InputError(f'"{self.optimizer.label}" evaluated no candidate: {self.reason}')
+        if len(self.trials.errors) == len(self.trials):
+            summary = f"all {len(self.trials)} candidates failed"
+            if self._first_exception is None:
+                raise InputError(f"{summary}; the first: {self.trials.errors[0]}")
+            self._first_exception.add_note(f"{summary}, and this was the first error")
+            raise self._first_exception
+
+    def _propose(self, task: Task, starts: Floats) -> Generator[tuple[Floats, Floats], Any, str]:
+        trials, space = self.trials, self.trials.space
+        if not space.dimensions:
+            yield np.empty((1, 0)), space.resolve(np.empty((1, 0)))
+            return "the space has one candidate"
+        inherited = len(trials)
+        ranking = trials.losses.reshape(inherited, len(trials.directions))[:, 0].argsort(
+            stable=True
+        )
+        if len(starts := starts[: task.remaining]):
+            yield space.locate(starts), starts
+        batches = task.conduct(
+            self.optimizer, [*range(inherited, len(trials)), *ranking[:INHERITED_STARTS].tolist()]
+        )
+        losses = None
+        try:
+            while True:
+                points = batches.send(losses)
+                losses = yield points, space.resolve(points)
+        except StopIteration as end:
+            return str(end.value)
+        finally:
+            batches.close()
+
+    def _reason_to_stop(self) -> str | None:
+        trials = self.trials
+        if self.target is not None and len(trials) and trials.losses[trials.best] < INFEASIBLE:
+            gap = trials.values[trials.best] - self.target
+            if gap <= 0 if trials.directions[0] == "minimize" else gap >= 0:
+                return "the target is reached"
+        if self._memory is not None and len(self._memory) >= trials.space.size:
+            return "the space is exhausted"
+        return BUDGET_SPENT if len(trials) >= self.budget else None
+
+    def _remember(self, first: int) -> None:
+        if self._memory is not None:
+            for trial, codes in enumerate(self.trials.codes[first:], start=first):
+                self._memory.setdefault(codes.tobytes(), trial)
+
+    def _recall(self, batch: Batch) -> None:
+        if self._memory is None:
+            return
+        known: dict[int, int] = {}
+        originals: dict[bytes, int] = {}
+        for row, codes in enumerate(batch.codes):
+            key = codes.tobytes()
+            if key in self._memory:
+                known[row] = self._memory[key]
+            elif originals.setdefault(key, row) != row:
+                batch.twins[row] = originals[key]
+        if known:
+            batch.fill(np.array(list(known)), self.trials.outcomes(np.array(list(known.values()))))
+
+
+def settled_seed(seed: int | None) -> int:
+    """The user's seed, or a fresh one that can be recorded."""
+    return secrets.randbits(31) if seed is None else whole_number("seed", seed, 0)

@@ -1,0 +1,119 @@
+"""What a search found."""
+
+import copy
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from heurika.core.arrays import Floats, Indices
+from heurika.core.errors import InputError
+from heurika.core.losses import INFEASIBLE
+from heurika.core.optimizer import Optimizer
+from heurika.core.trials import Trials
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Result:
+    """The best candidate of a search, why the search stopped, and all its trials.
+
+    Attributes:
+        reason: Why the search stopped.
+        seed: The seed that repeats it, also where none was given.
+        evaluations: The number of trials, repeats and failures included.
+        failures: How many of them failed.
+        history: The trials as arrays; `trials` has them as a table.
+    """
+
+    def __init__(
+        self, history: Trials, optimizer: Optimizer, budget: int, seed: int, reason: str
+    ) -> None:
+        self.history = copy.copy(history)  # trials are only ever added, so this is a snapshot
+        self.optimizer = optimizer
+        self.budget = budget
+        self.seed = seed
+        self.reason = reason
+        self.evaluations = len(history)
+        self.failures = len(history.errors)
+
+    @property
+    def params(self) -> Any:
+        """The best candidate: a dict, or an array for a list of bounds."""
+        return self.history.space.candidates(self.history.codes[[self._best()]])[0]
+
+    @property
+    def value(self) -> float:
+        """What the objective returned for the best candidate."""
+        return float(self.history.values[self._best()])
+
+    @property
+    def feasible(self) -> bool:
+        """Whether any trial met every constraint. If none did, the best is the nearest miss."""
+        return bool(
+            self.evaluations and np.max(self.history.losses[self.history.best]) < INFEASIBLE
+        )
+
+    @cached_property
+    def trials(self) -> "pd.DataFrame":
+        """Every trial, in order: its parameters, value, violation and error."""
+        return self.history.frame()
+
+    @property
+    def front(self) -> "pd.DataFrame":
+        """The feasible trials that no other beats in every objective, in order of the first."""
+        return self.trials.iloc[self._front]
+
+    def hypervolume(self, reference: Sequence[float]) -> float:
+        """The volume that the front dominates, up to a reference point in the values' units."""
+        import moocore
+
+        directions = self.history.directions
+        if np.shape(reference) != (len(directions),):
+            raise InputError(f"the reference point needs {len(directions)} values, not {reference}")
+        if not self.feasible:
+            return 0.0
+        values = self._matrix(self.history.values)[self._front]
+        maximised = [direction == "maximize" for direction in directions]
+        return float(moocore.hypervolume(values, ref=reference, maximise=maximised))
+
+    def __repr__(self) -> str:
+        if self.failures == self.evaluations:
+            found = "no success"
+        elif len(self.history.directions) > 1:
+            found = f"a front of {len(self._front)} candidates"
+        else:
+            found = f"best value {self.value:.6g} at {self.params}"
+        if self.failures < self.evaluations and not self.feasible:
+            least = self.history.violations[self.history.best]
+            found = f"no feasible trial (least violation {least:.3g}); {found}"
+        failed = f", {self.failures:,} failed" if self.failures else ""
+        return (
+            f"{found}\n{self.evaluations:,} trials by {self.optimizer.label}{failed}, "
+            f"seed {self.seed}; {self.reason}"
+        )
+
+    @cached_property
+    def _front(self) -> Indices:
+        import moocore
+
+        losses = self._matrix(self.history.losses)
+        rows = np.flatnonzero(losses[:, 0] < INFEASIBLE)
+        if len(rows):
+            single = losses.shape[1] == 1
+            rows = rows[
+                rows == self.history.best if single else moocore.is_nondominated(losses[rows])
+            ]
+        return rows[losses[rows, 0].argsort(stable=True)]
+
+    def _matrix(self, column_or_matrix: Floats) -> Floats:
+        return column_or_matrix.reshape(self.evaluations, len(self.history.directions))
+
+    def _best(self) -> int:
+        if len(self.history.directions) > 1:
+            raise InputError("with several objectives no one candidate is best; see result.front")
+        if not self.evaluations:
+            raise InputError("no candidate has been evaluated yet")
+        return self.history.best

@@ -1,0 +1,127 @@
+"""The record of a search: every candidate so far, with its outcome."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from heurika.core.arrays import Floats, Indices
+from heurika.core.errors import InputError, one_line
+from heurika.core.losses import to_losses
+from heurika.core.objective import Direction
+from heurika.core.outcomes import Outcomes
+from heurika.core.parameters import Choice, Integer, Parameter
+from heurika.core.space import Space
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Trials:
+    """Trials in the order in which they were proposed. Optimizers read it; the loop adds to it.
+
+    ``best`` is the position of the lowest loss, the earliest in a tie. ``errors`` gives the cause
+    of each failure by position.
+    """
+
+    def __init__(self, space: Space, directions: Sequence[Direction]) -> None:
+        if not directions or not set(directions) <= {"minimize", "maximize"}:
+            raise InputError(f'directions must list "minimize" or "maximize", not {directions!r}')
+        self.space = space
+        self.directions = tuple(directions)
+        self.errors: dict[int, str] = {}
+        self.best = 0
+        self._signs = np.array([1.0 if way == "minimize" else -1.0 for way in directions])
+        self._count = 0
+        widths = space.dimensions, len(space.parameters), len(directions), 1, len(directions)
+        self._stores = [np.empty((0, width)) for width in widths]
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def points(self) -> Floats:
+        """The points in the cube, one a row."""
+        return self._view(0)
+
+    @property
+    def codes(self) -> Floats:
+        """The candidates, as `Space.resolve` gives them."""
+        return self._view(1)
+
+    @property
+    def values(self) -> Floats:
+        """What the objective returned, NaN for a failure. With several objectives, a matrix."""
+        return self._by_objective(self._view(2))
+
+    @property
+    def violations(self) -> Floats:
+        """The sum of what each trial's constraints exceed 0 by."""
+        return self._view(3)[:, 0]
+
+    @property
+    def losses(self) -> Floats:
+        """What the optimizer was sent. With several objectives, a matrix."""
+        return self._by_objective(self._view(4))
+
+    def outcomes(self, rows: Indices) -> Outcomes:
+        """The outcomes of these trials."""
+        return Outcomes(self._view(2), self.violations, self.errors).take(rows)  # type: ignore[arg-type]
+
+    def add(self, points: Floats, codes: Floats, outcomes: Outcomes) -> Floats:
+        """Record trials, and return their losses."""
+        first, end = self._count, self._count + len(points)
+        losses = to_losses(outcomes.values * self._signs, outcomes.violations)
+        parts = points, codes, outcomes.values, outcomes.violations[:, None], losses
+        for position, part in enumerate(parts):
+            if end > len(self._stores[position]):
+                grown = np.empty((max(256, 2 * end), part.shape[1]))
+                grown[:first] = self._stores[position][:first]
+                self._stores[position] = grown
+            self._stores[position][first:end] = part
+        for row in sorted(outcomes.errors):
+            error = outcomes.errors[row]
+            self.errors[first + row] = error if isinstance(error, str) else one_line(error)
+        lowest = int(losses[:, 0].argmin())
+        if losses[lowest, 0] < self._stores[4][self.best, 0]:
+            self.best = first + lowest
+        self._count = end
+        return self._by_objective(losses)
+
+    def frame(self) -> "pd.DataFrame":
+        """A table of the parameters, the value (or value_1, value_2, ...), violation and error."""
+        import pandas as pd
+
+        several = len(self.directions) > 1
+        outcome: dict[str, Any] = {
+            f"value_{number}" if several else "value": column
+            for number, column in enumerate(self._view(2).T, start=1)
+        }
+        outcome["violation"] = self.violations
+        outcome["error"] = pd.Series(self.errors, dtype=object).reindex(range(len(self))).to_numpy()
+        columns = {
+            f"param_{name}" if name in outcome else name: _column(parameter, codes)
+            for (name, parameter), codes in zip(
+                self.space.parameters.items(), self.codes.T, strict=True
+            )
+        }
+        return pd.DataFrame(columns | outcome).rename_axis("trial")
+
+    def _view(self, position: int) -> Floats:
+        view = self._stores[position][: self._count]
+        view.flags.writeable = False
+        return view
+
+    def _by_objective(self, matrix: Floats) -> Floats:
+        return matrix if len(self.directions) > 1 else matrix[:, 0]
+
+
+def _column(parameter: Parameter, codes: Floats) -> Any:
+    import pandas as pd
+
+    if isinstance(parameter, Choice):
+        options = np.fromiter([*parameter.options, None], object)
+        return pd.Series(options[np.nan_to_num(codes, nan=-1).astype(int)]).infer_objects()
+    if isinstance(parameter, Integer):
+        return pd.Series(codes).astype("Int64" if parameter.when else "int64")
+    return codes

@@ -1,0 +1,1 @@
+"""Bundled tables, users' tables, and descriptors from formulas."""

@@ -1,0 +1,1 @@
+"""Bagging, mixtures of predictions, and dissimilarity between rows."""

@@ -1,0 +1,1 @@
+"""A fitted model with its columns: its file, intervals, sweeps and export."""

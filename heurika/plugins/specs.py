@@ -1,0 +1,70 @@
+"""Reading ``name:setting=value,...`` and ``path/to/file.py:Name``."""
+
+import ast
+import re
+import runpy
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from heurika.core.errors import InputError, one_line, unknown
+
+_FILE = re.compile(r"(?P<name>.+?\.py:\w+)(?::(?P<settings>.*))?")
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[(]*[\])])")
+
+
+def split_spec(spec: str) -> tuple[str, dict[str, Any]]:
+    """The name and the settings in a spec.
+
+    >>> split_spec("ga:population=50,mutation=0.01")
+    ('ga', {'population': 50, 'mutation': 0.01})
+    """
+    name, _, listed = spec.partition(":")
+    if match := _FILE.fullmatch(spec):
+        name, listed = match["name"], match["settings"] or ""
+    elif name.endswith(".py"):
+        raise InputError(f'say which name to take from the file, as in "{name}:Name"')
+    settings = {}
+    for item in split_list(listed):
+        setting, equals, value = item.partition("=")
+        if not equals:
+            raise InputError(f'expected setting=value in "{spec}", but found "{item}"')
+        settings[setting.strip()] = literal(value)
+    return name.strip(), settings
+
+
+def split_list(text: str) -> list[str]:
+    """The items between commas, leaving whole what is in brackets."""
+    return [item.strip() for item in _COMMA_OUTSIDE_BRACKETS.split(text) if item.strip()]
+
+
+def literal(text: str) -> Any:
+    """The number, truth value or list that was typed; anything else is text."""
+    text = text.strip()
+    with suppress(ValueError, SyntaxError):
+        return ast.literal_eval(text)
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def is_file_spec(name: str) -> bool:
+    return _FILE.fullmatch(name) is not None
+
+
+def from_file(spec: str) -> Any:
+    """The object that ``path/to/file.py:name`` names. The file may import its neighbours."""
+    location, _, name = spec.rpartition(":")
+    path = Path(location).expanduser()
+    if not path.is_file():
+        raise InputError(f'there is no file "{location}"')
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)
+    try:
+        # Under a name that cannot be imported, what it defines goes to workers by value.
+        defined = runpy.run_path(str(path), run_name=f"<{path.name}>")
+    except Exception as error:
+        raise InputError(f'"{location}" failed to load: {one_line(error)}') from error
+    if name not in defined:
+        public = [other for other in defined if not other.startswith("_")]
+        raise unknown("name", name, public, f"in {location}")
+    return defined[name]

@@ -1,0 +1,1 @@
+"""Running a search: minimize and maximize, ask and tell, the journal, workers."""

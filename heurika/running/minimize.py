@@ -1,0 +1,128 @@
+"""`minimize` and `maximize`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict, Unpack
+
+from heurika.core.errors import InputError, unknown, whole_number
+from heurika.core.evaluator import Evaluator
+from heurika.core.function import FunctionObjective
+from heurika.core.loop import SearchLoop
+from heurika.core.objective import Direction, Objective
+from heurika.core.result import Result
+from heurika.core.space import Space, SpaceLike
+from heurika.core.trials import Trials
+from heurika.plugins.lookup import OptimizerLike, get_optimizer
+from heurika.running.driver import drive
+from heurika.running.progress import progress_bar
+
+
+class Options(TypedDict, total=False):
+    """The options of `minimize` and `maximize`."""
+
+    optimizer: OptimizerLike
+    budget: int | None
+    seed: int | None
+    vectorized: bool
+    objectives: int
+    constraints: Sequence[Callable[..., Any]]
+    start: Any
+    target: float | None
+    time_limit: float | None
+    batch_size: int
+    callback: Callable[[Result], object] | None
+    progress: bool
+
+
+def minimize(
+    objective: Callable[..., Any] | Objective,
+    space: SpaceLike | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Search a space for the lowest value of a function or an `Objective`.
+
+    >>> result = minimize(lambda x: ((x - 1) ** 2).sum(), [(-5, 5)] * 2, optimizer="gsa", seed=0)
+    >>> result.params.round(2).tolist()
+    [1.0, 1.0]
+
+    Args:
+        objective: ``f(x)`` for a list of bounds, ``f(**params)`` for a dict of parameters.
+        space: The bounds or the parameters. An `Objective` brings its own.
+
+    Other Parameters:
+        optimizer: A name, ``"name:setting=value"``, or an instance. The default is ``"auto"``.
+        budget: The number of candidates, repeats included. The default is the optimizer's own.
+        seed: Repeats a run. Without it one is drawn, and kept in the result.
+        vectorized: The function and the constraints take a whole batch, and return a value a row.
+        objectives: How many values the function returns.
+        constraints: Functions called like the objective. Feasible is where each is at most 0.
+        start: Candidates to evaluate first, exactly as given.
+        target: Stop after the batch in which a feasible value is this good.
+        time_limit: Start no evaluation after so many seconds.
+        batch_size: Candidates at a time, for optimizers that are free to choose.
+        callback: Called with the result so far after each batch. A true answer stops the search.
+        progress: Show a bar on standard error.
+    """
+    return _optimize("minimize", objective, space, options)
+
+
+def maximize(
+    objective: Callable[..., Any] | Objective,
+    space: SpaceLike | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Search for the highest value. It takes what `minimize` takes.
+
+    >>> maximize(lambda n: -((n - 3) ** 2), {"n": [1, 2, 3, 4]}, optimizer="grid").params
+    {'n': 3}
+    """
+    return _optimize("maximize", objective, space, options)
+
+
+def _optimize(
+    direction: Direction, given: Any, space: SpaceLike | None, options: Options
+) -> Result:
+    for option in options.keys() - Options.__optional_keys__:
+        raise unknown("option", option, Options.__optional_keys__)
+    evaluator = _evaluator(direction, given, space, options)
+    loop = SearchLoop(
+        Trials(evaluator.space, evaluator.objective.directions),
+        get_optimizer(options.get("optimizer", "auto")),
+        budget=options.get("budget"),
+        seed=options.get("seed"),
+        start=options.get("start"),
+        target=options.get("target"),
+        batch_size=options.get("batch_size", 1),
+        deterministic=evaluator.objective.deterministic,
+    )
+    with progress_bar(loop.optimizer.label, loop.budget, options.get("progress", False)) as advance:
+        return drive(
+            loop,
+            evaluator,
+            time_limit=options.get("time_limit"),
+            callback=options.get("callback"),
+            advance=advance,
+        )
+
+
+def _evaluator(
+    direction: Direction, objective: Any, space: SpaceLike | None, options: Options
+) -> Evaluator:
+    vectorized = options.get("vectorized", False)
+    if not isinstance(objective, Objective):
+        if space is None:
+            raise InputError("a function needs a space: a list of bounds, or a dict of parameters")
+        directions = [direction] * whole_number("objectives", options.get("objectives", 1))
+        objective = FunctionObjective(objective, Space(space), directions, vectorized)
+    elif space is not None:
+        raise InputError("an Objective has a space of its own; give it there, and leave this out")
+    elif direction not in objective.directions:
+        other = "maximize" if direction == "minimize" else "minimize"
+        raise InputError(f"this objective is to be {other}d; call {other}, not {direction}")
+    constraints = options.get("constraints") or ()
+    return Evaluator(
+        objective,
+        [
+            FunctionObjective(constraint, Space(objective.space), vectorized=vectorized)
+            for constraint in ([constraints] if callable(constraints) else constraints)
+        ],
+    )

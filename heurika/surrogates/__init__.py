@@ -1,0 +1,1 @@
+"""Regression models, each with its fast cross-validation."""
