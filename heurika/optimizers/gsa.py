@@ -1,0 +1,93 @@
+"""Gravitational search (Rashedi, Nezamabadi-pour and Saryazdi, Information Sciences 179, 2009)."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from heurika.core.arrays import Floats, Indices
+from heurika.core.losses import compress
+from heurika.core.optimizer import Optimizer
+from heurika.core.space import Space
+from heurika.core.task import Search, Task
+
+DEFAULT_ITERATIONS = 100
+_SMALLEST_SHRUNK = 5
+
+
+class GSA(Optimizer):
+    """Agents fall towards each other, the better ones being heavier, while gravity fades.
+
+    The paper's settings on a box [-b, b] are ``GSA(agents=50, g0=100 / b, alpha=20)``. They stall
+    when the optimum is off centre, so the defaults follow the dimensions and the budget instead.
+
+    >>> import heurika as hk
+    >>> result = hk.minimize(lambda x: (x[0] - 3) ** 2, [(0, 10)], optimizer=GSA(), seed=0)
+    >>> result.params.round(2).tolist()
+    [3.0]
+    """
+
+    name = "gsa"
+    agents: int = Field(30, ge=2, description="The number of agents.")
+    g0: float | None = Field(
+        None, gt=0, description="Gravity at the start, in the cube. By default √dimensions."
+    )
+    alpha: float | None = Field(
+        None, ge=0, description="Gravity ends at g0·exp(−alpha). By default it grows with the run."
+    )
+    min_iterations: int = Field(
+        10, ge=1, description="A budget too small for so many iterations gets fewer agents."
+    )
+
+    def default_budget(self, space: Space) -> int:
+        return DEFAULT_ITERATIONS * self.agents
+
+    def search(self, task: Task) -> Search:
+        rng = task.rng
+        agents = min(self.agents, max(task.budget // self.min_iterations, _SMALLEST_SHRUNK))
+        iterations = math.ceil(task.budget / agents)
+        g0 = math.sqrt(task.dimensions) if self.g0 is None else self.g0
+        alpha = 2.5 * math.log(iterations) if self.alpha is None else self.alpha
+        points = task.initial(agents)
+        velocities = np.zeros_like(points)
+        iteration = 0
+        while True:
+            mass = masses(compress((yield points)))
+            iteration += 1
+            progress = iteration / iterations
+            heaviest = (-mass).argsort(stable=True)[: attractors(agents, progress)]
+            pulls = rng.random((agents, len(heaviest))) * mass[heaviest]
+            velocities *= rng.random(points.shape)
+            velocities += g0 * math.exp(-alpha * progress) * field(points, heaviest, pulls)
+            points = points + velocities
+            outside = np.abs(points) > 1
+            if strays := np.count_nonzero(outside):
+                points[outside] = rng.uniform(-1, 1, strays)
+
+
+def masses(losses: Floats) -> Floats:
+    """How far each loss is below the worst, as shares of 1.
+
+    >>> masses(np.array([1.0, 2.0, 4.0])).tolist()
+    [0.6, 0.4, 0.0]
+    """
+    leads: Floats = losses.max() - losses
+    total = float(leads.sum())
+    return leads / total if total else np.full(len(losses), 1 / len(losses))
+
+
+def attractors(agents: int, progress: float) -> int:
+    """How many of the heaviest agents attract: all at the start, and 2% at the end."""
+    return max(round(agents * (2 + 98 * (1 - progress)) / 100), 1)
+
+
+def field(points: Floats, sources: Indices, pulls: Floats) -> Floats:
+    """At each point i, the sum over the sources j of pulls[i, j]·(x_j − x_i)/R_ij."""
+    # Measured from a source, distances keep their digits when the agents have drawn together.
+    offsets = points - points[sources[0]]
+    norms = np.einsum("ij,ij->i", offsets, offsets)
+    scale = norms[:, None] + norms[sources]
+    squares = scale - 2 * (offsets @ offsets[sources].T)
+    squares[squares <= 1e-13 * scale] = np.inf  # an agent does not attract itself, or its double
+    weights = pulls / np.sqrt(squares)
+    return np.asarray(weights @ offsets[sources] - weights.sum(axis=1, keepdims=True) * offsets)
