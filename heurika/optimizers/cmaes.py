@@ -1,0 +1,53 @@
+"""The covariance matrix adaptation evolution strategy."""
+
+from pydantic import Field
+
+from heurika.core.optimizer import Optimizer
+from heurika.core.task import Search, Task
+from heurika.optimizers.gaussian import Gaussian, discrete_floors, usual_size
+
+#: Past this many dimensions, a full covariance matrix learns too slowly to repay its cost.
+MOST_FULL_DIMENSIONS = 100
+LARGEST_POPULATION = 10_000
+
+
+class CMAES(Optimizer):
+    """Active CMA-ES (Hansen, 2016), restarted with a growing population (Auger and Hansen, 2005).
+
+    It samples a Gaussian, and learns its centre, size and shape from the order of the losses. So
+    it copes with parameters that interact, or whose effects differ by orders of magnitude.
+
+    >>> import heurika as hk
+    >>> hk.minimize(lambda x: abs(x - 1).sum(), [(-5, 5)] * 2, optimizer="cmaes").value < 1e-6
+    True
+    """
+
+    name = "cmaes"
+
+    population: int | None = Field(
+        None,
+        ge=4,
+        le=LARGEST_POPULATION,
+        description="λ in the first run; by default 4 + 3·ln(dimensions), or the batch size.",
+    )
+    step: float = Field(0.2, gt=0, le=1, description="The first σ, as a share of each range.")
+    growth: float = Field(2, ge=1, le=10, description="What a restart multiplies λ by.")
+    restarts: bool = Field(True, description="Whether to go on after the first run converges.")
+    diagonal: bool | None = Field(
+        None, description="Learn no correlations, in linear time; by default past 100 dimensions."
+    )
+
+    def search(self, task: Task) -> Search:
+        size: float = self.population or max(usual_size(task.dimensions), task.batch_size)
+        large = task.dimensions > MOST_FULL_DIMENSIONS
+        diagonal = large if self.diagonal is None else self.diagonal
+        floors = discrete_floors(task.space)
+        while True:
+            gaussian = Gaussian(task.initial(1)[0], 2 * self.step, round(size), diagonal, floors)
+            while True:
+                gaussian.update((yield gaussian.sample(task.rng)))
+                if gaussian.finished():
+                    break
+            if not self.restarts:
+                return "the distribution has converged"
+            size = min(size * self.growth, LARGEST_POPULATION)
