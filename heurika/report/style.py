@@ -1,0 +1,117 @@
+"""The one look of every figure. Nothing here touches pyplot or changes matplotlib's settings.
+
+>>> @styled
+... def draw(name):
+...     figure, axes = new_figure()
+...     axes.plot([1, 2], [3, 4], color=BLUE)
+...     axes.set_xlabel(plain(name))
+...     return figure
+>>> b"cost ($), less tax ($)" in render(draw("cost ($), less tax ($)"))
+True
+"""
+
+import io
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib.style
+from cycler import cycler
+from matplotlib.figure import Figure
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+#: Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+BLUE, RED, GREEN, PINK, ORANGE, SKY = COLOURS[:6]
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+INK, GREY, PALE = "#1f2933", "#7b8794", "#d5dae0"
+SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
+
+#: A journal's column and page, in inches.
+COLUMN, PAGE = 3.5, 7.2
+
+_SETTINGS: dict[str, Any] = {
+    "axes.edgecolor": GREY,
+    "axes.formatter.limits": (-4, 6),
+    "axes.formatter.useoffset": False,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.7,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.axisbelow": True,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial", "sans-serif"],
+    "font.size": 9,
+    "grid.color": PALE,
+    "grid.linewidth": 0.5,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "savefig.dpi": 200,
+    "svg.fonttype": "none",  # text stays editable, and the viewer finds a font for any script
+    "svg.hashsalt": "heurika",  # else ids are random
+    "text.color": INK,
+    **{f"{axis}tick.color": GREY for axis in "xy"},
+    **{f"{axis}tick.labelcolor": INK for axis in "xy"},
+    **{f"{axis}tick.labelsize": 8 for axis in "xy"},
+}
+_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def styled(draw: Callable[P, T]) -> Callable[P, T]:
+    """Decorate a function that draws, so that it has the look whatever the user's settings."""
+
+    @wraps(draw)
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
+        with matplotlib.style.context(_SETTINGS, after_reset=True):
+            return draw(*args, **kwargs)
+
+    return in_style
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (4.8, 3.4), **grid: Any
+) -> tuple[Figure, Any]:
+    """A figure of ``size`` inches and its axes; ``grid`` goes to `Figure.subplots`."""
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, figure.subplots(rows, columns, **grid)
+
+
+def plain(text: object, limit: int = 48) -> str:
+    r"""A user's text as a label that matplotlib shows as it is, cut to ``limit`` characters.
+
+    >>> print(plain("$x$\nper kg"), plain("abcdefgh", limit=5))
+    \$x\$ per kg ab…gh
+    """
+    label = "".join(character if character.isprintable() else " " for character in str(text))
+    if len(label) > limit:
+        label = f"{label[: limit // 2]}…{label[len(label) - (limit - 1) // 2 :]}"
+    if label.startswith("_"):  # which a legend would leave out
+        label = "\N{HAIR SPACE}" + label
+    return label.replace("$", r"\$")
+
+
+@styled
+def render(figure: Figure, kind: str = "svg") -> bytes:
+    """The figure as an SVG, PDF or PNG file. The same drawing always gives the same bytes."""
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        if kind == "svg":  # the viewer supplies the glyphs
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        figure.savefig(buffer, format=kind, metadata=_UNDATED.get(kind))
+    return buffer.getvalue()
+
+
+def save(figure: Figure, path: str | Path) -> None:
+    """Write the figure in the format that the path's suffix names."""
+    path = Path(path)
+    path.write_bytes(render(figure, path.suffix.removeprefix(".").lower()))
