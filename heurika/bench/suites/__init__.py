@@ -1,0 +1,1 @@
+"""The built-in suites. Each is a function that returns a list of problems."""
