@@ -82,7 +82,7 @@ def tournaments(losses: Floats, count: int, rng: np.random.Generator) -> Indices
 
 
 def crossed(parents: Indices, chance: float, rng: np.random.Generator) -> Indices:
-    """Two children for each pair of parents, who with this chance swap a random half of the bits."""
+    """Two children for each pair of parents, who with this chance swap bits at random."""
     pairs = parents.reshape(2, -1, parents.shape[1])
     swapped = rng.integers(2**BITS, size=pairs.shape[1:], dtype=np.int32)
     swapped[rng.random(len(swapped)) >= chance] = 0
