@@ -7,27 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
+from heurika.core.wording import shown
+
 
 def on_terminal() -> bool:
     """Whether to show progress: only to a person who is watching."""
     return sys.stderr.isatty()
-
-
-def shown(value: Any) -> str:
-    """A value for a person to read: four significant digits, and a dash for what is missing.
-
-    >>> [shown(value) for value in (3.14159, 12345.6, None, "svr")]
-    ['3.142', '12346', '-', 'svr']
-    """
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return "-"
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1e4 <= abs(value) < 1e7 else f"{value:.4g}"
-    if isinstance(value, Mapping):
-        return ", ".join(f"{name}={shown(each)}" for name, each in value.items())
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(shown, value))}]"
-    return str(value)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

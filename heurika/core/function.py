@@ -28,6 +28,8 @@ class FunctionObjective(Objective):
     ) -> None:
         if not callable(function):
             raise InputError(f"expected a function, not {function!r}")
+        if not space.parameters:
+            raise InputError("the space is empty; give a list of bounds, or a dict of parameters")
         if vectorized and space.conditions.needs:
             raise InputError("a vectorized function cannot have conditional parameters")
         _check_signature(function, space)

@@ -5,7 +5,8 @@ It evaluates nothing itself, so one loop serves a local run, workers, a journal,
 
 import secrets
 import warnings
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -36,31 +37,28 @@ class SearchLoop:
         trials: Trials,
         optimizer: Optimizer,
         *,
-        budget: int | None = None,
-        seed: int | None = None,
-        start: Any = None,
+        budget: int,
+        seed: int,
+        start: Sequence[Any] = (),
         target: float | None = None,
         batch_size: int = 1,
         deterministic: bool = False,
     ) -> None:
-        if target is not None and len(trials.directions) > 1:
-            raise InputError("a target needs a single objective")
+        if target is not None and (len(trials.directions) > 1 or not isinstance(target, Real)):
+            raise InputError(f"a target is one number, for a single objective, not {target!r}")
         self.trials = trials
         self.optimizer = optimizer
-        self.budget = whole_number(
-            "budget", optimizer.default_budget(trials.space) if budget is None else budget
-        )
-        self.seed = settled_seed(seed)
+        self.budget = budget
+        self.seed = seed
         self.target = target
         self.reason: str | None = None
         self._first_exception: BaseException | None = None
         self._memory: dict[bytes, int] | None = {} if deterministic else None
         self._remember(0)
-        starts = [] if start is None else [start] if isinstance(start, Mapping) else start
         # A search that inherits trials must not draw again the points that led to them.
         rng = np.random.default_rng([self.seed, len(trials)])
-        task = Task(trials, self.budget - len(trials), rng, whole_number("batch_size", batch_size))
-        self._batches = self._propose(task, trials.space.codes(starts))
+        task = Task(trials, self.budget - len(trials), rng, batch_size)
+        self._batches = self._propose(task, trials.space.codes(start))
         self._losses: Any = None
 
     def ask(self) -> Batch | None:
@@ -106,15 +104,15 @@ class SearchLoop:
         """The search as it stands."""
         return Result(self.trials, self.optimizer, self.budget, self.seed, self.reason or "running")
 
-    def require_success(self) -> None:
+    def require_success(self, advice: str = "") -> None:
         """Raise the first error if no trial succeeded."""
         if not len(self.trials):
             raise InputError(f'"{self.optimizer.label}" evaluated no candidate: {self.reason}')
         if len(self.trials.errors) == len(self.trials):
-            summary = f"all {len(self.trials)} candidates failed"
+            summary = f"all {len(self.trials)} candidates failed{advice}"
             if self._first_exception is None:
                 raise InputError(f"{summary}; the first: {self.trials.errors[0]}")
-            self._first_exception.add_note(f"{summary}, and this was the first error")
+            self._first_exception.add_note(f"This was the first error: {summary}")
             raise self._first_exception
 
     def _propose(self, task: Task, starts: Floats) -> Generator[tuple[Floats, Floats], Any, str]:

@@ -1,7 +1,7 @@
 """The interface of what a search evaluates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -15,7 +15,8 @@ class Outcome:
     """All that one evaluation can report, where a bare number is not enough.
 
     ``values`` has one number an objective. The candidate is feasible where every one of
-    ``violations`` is at most 0. With an ``error``, it has failed.
+    ``violations`` is at most 0. With an ``error``, it has failed. ``details`` are kept with the
+    trial and play no part in the search; a journal stores them as JSON.
 
     >>> Outcome(3.2, violations=[-1.0, 0.5]).error is None
     True
@@ -24,6 +25,7 @@ class Outcome:
     values: float | Sequence[float] | None = None
     violations: float | Sequence[float] = ()
     error: str | BaseException | None = None
+    details: Any = None
 
 
 class Objective(ABC):
@@ -48,3 +50,7 @@ class Objective(ABC):
 
         If it yields them one by one, a journal stores each as it comes.
         """
+
+    def identity(self) -> Mapping[str, Any]:
+        """What the values depend on besides the space, as JSON. A journal refuses a change."""
+        return {}

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from heurika.core.arrays import Floats, Indices
-from heurika.core.errors import InputError
+from heurika.core.errors import InputError, one_line
 from heurika.core.objective import Outcome
 
 
@@ -18,6 +18,7 @@ class Outcomes:
     values: Floats
     violations: Floats
     errors: dict[int, str | BaseException] = field(default_factory=dict)
+    details: dict[int, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -42,15 +43,24 @@ class Outcomes:
 
     def take(self, rows: Indices) -> Self:
         """The outcomes of these rows."""
-        taken = type(self)(self.values[rows], self.violations[rows])
-        if self.errors:
-            taken.errors = {i: self.errors[r] for i, r in enumerate(rows) if r in self.errors}
-        return taken
+        errors, details = (
+            {i: notes[row] for i, row in enumerate(rows) if row in notes} if notes else {}
+            for notes in (self.errors, self.details)
+        )
+        return type(self)(self.values[rows], self.violations[rows], errors, details)
 
     def put(self, rows: Indices, outcomes: "Outcomes") -> None:
         """Write other outcomes into these rows."""
         self.values[rows], self.violations[rows] = outcomes.values, outcomes.violations
-        self.errors.update((int(rows[i]), error) for i, error in outcomes.errors.items())
+        for i, error in outcomes.errors.items():
+            self.errors[int(rows[i])] = error
+        for i, details in outcomes.details.items():
+            self.details[int(rows[i])] = details
+
+    def cause(self, row: int) -> str | None:
+        """Why a row failed, in one line; None if it did not."""
+        error = self.errors.get(row)
+        return one_line(error) if isinstance(error, BaseException) else error
 
     def fail(self, row: int, error: str | BaseException) -> None:
         self.values[row], self.violations[row] = np.nan, 0.0
@@ -67,6 +77,8 @@ class Outcomes:
     def _read_one(self, row: int, outcome: Outcome) -> None:
         numbers = as_numbers(outcome.values)
         expected = self.values.shape[1]
+        if outcome.details is not None:
+            self.details[row] = outcome.details
         if outcome.error is not None:
             self.fail(row, outcome.error)
         elif numbers is None:

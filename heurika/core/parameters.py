@@ -162,13 +162,13 @@ class Choice(Parameter):
         return np.asarray(np.floor((coordinates + 1) / 2 * self.size).clip(0, self.size - 1))
 
     def locate(self, codes: Floats) -> Floats:
-        return (2 * codes + 1) / self.size - 1
+        return np.asarray((2 * codes + 1) / self.size - 1)
 
     def code(self, value: Any) -> float:
         equal = [
             position
             for position, option in enumerate(self.options)
-            if option is value or np.array_equal(*(np.asarray(v, object) for v in (option, value)))
+            if option is value or np.array_equal(np.array(option, object), np.array(value, object))
         ]
         if not equal:
             raise unknown("choice", value, self.options)

@@ -106,7 +106,7 @@ class Result:
             rows = rows[
                 rows == self.history.best if single else moocore.is_nondominated(losses[rows])
             ]
-        return rows[losses[rows, 0].argsort(stable=True)]
+        return np.asarray(rows[losses[rows, 0].argsort(stable=True)])
 
     def _matrix(self, column_or_matrix: Floats) -> Floats:
         return column_or_matrix.reshape(self.evaluations, len(self.history.directions))

@@ -38,7 +38,7 @@ class Space:
         #: The parameters that vary, by their column in a matrix of codes: one a dimension.
         self.free = {column: each for column, each in enumerate(listed) if each.size > 1}
         self.dimensions = len(self.free)
-        self._centre = np.concatenate([each.resolve(np.zeros(1)) for each in listed])
+        self._centre = np.array([each.resolve(np.zeros(1))[0] for each in listed])
         self._box = _box(listed)
 
     def __repr__(self) -> str:
@@ -125,7 +125,7 @@ SpaceLike: TypeAlias = Space | Mapping[str, Any] | Sequence[Any] | Floats
 def _parameters(given: SpaceLike) -> dict[str, Parameter]:
     if isinstance(given, Space):
         return given.parameters
-    if not isinstance(given, Mapping | Sequence | np.ndarray) or not len(given):
+    if not isinstance(given, Mapping | Sequence | np.ndarray):
         raise InputError(
             f"a space is a list of (low, high) bounds or a dict of parameters, not {given!r}"
         )
@@ -164,7 +164,7 @@ def _is_pair(entry: Any) -> bool:
 def _box(parameters: list[Parameter]) -> tuple[Floats, ...] | None:
     """Centres, radii and ends, if all are plain reals and so resolve in one array operation."""
     plain = [p for p in parameters if isinstance(p, Real) and not p.log and p.size > 1]
-    if len(plain) < len(parameters):
+    if not plain or len(plain) < len(parameters):
         return None
     rows = [(*centre_and_radius(p.low, p.high), p.low, p.high) for p in plain]
     return tuple(np.array(rows, float).T.copy())

@@ -84,7 +84,7 @@ class Task:
         yield from part.conduct(optimizer, starts)
         seen = np.r_[starts, first : len(self.trials)].astype(int)
         if not len(seen):  # its share was nothing
-            return self.trials.points[self.trials.best].copy() if first else self.initial(1)[0]
+            return np.array(self.trials.points[self.trials.best] if first else self.initial(1)[0])
         losses = self.trials.losses[seen].reshape(len(seen), -1)
         return np.array(self.trials.points[seen[losses[:, 0].argmin()]])
 
@@ -120,7 +120,7 @@ class Task:
         known, self._handed = self._handed, {}
         trials = np.array([known.pop(point.tobytes(), -1) for point in points])
         fresh = np.flatnonzero(trials < 0)[: self.remaining]
-        losses = self.trials.losses[trials]
+        losses: Floats = self.trials.losses[trials]
         if len(fresh):
             losses[fresh] = (yield points[fresh]).reshape(losses[fresh].shape)
         return losses

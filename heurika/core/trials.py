@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from heurika.core.arrays import Floats, Indices
-from heurika.core.errors import InputError, one_line
+from heurika.core.errors import InputError
 from heurika.core.losses import to_losses
 from heurika.core.objective import Direction
 from heurika.core.outcomes import Outcomes
@@ -21,7 +21,7 @@ class Trials:
     """Trials in the order in which they were proposed. Optimizers read it; the loop adds to it.
 
     ``best`` is the position of the lowest loss, the earliest in a tie. ``errors`` gives the cause
-    of each failure by position.
+    of each failure by position, and ``details`` whatever an `Outcome` brought along.
     """
 
     def __init__(self, space: Space, directions: Sequence[Direction]) -> None:
@@ -30,6 +30,7 @@ class Trials:
         self.space = space
         self.directions = tuple(directions)
         self.errors: dict[int, str] = {}
+        self.details: dict[int, Any] = {}
         self.best = 0
         self._signs = np.array([1.0 if way == "minimize" else -1.0 for way in directions])
         self._count = 0
@@ -66,7 +67,7 @@ class Trials:
 
     def outcomes(self, rows: Indices) -> Outcomes:
         """The outcomes of these trials."""
-        return Outcomes(self._view(2), self.violations, self.errors).take(rows)  # type: ignore[arg-type]
+        return Outcomes(self._view(2), self.violations, self.errors, self.details).take(rows)  # type: ignore[arg-type]
 
     def add(self, points: Floats, codes: Floats, outcomes: Outcomes) -> Floats:
         """Record trials, and return their losses."""
@@ -80,8 +81,9 @@ class Trials:
                 self._stores[position] = grown
             self._stores[position][first:end] = part
         for row in sorted(outcomes.errors):
-            error = outcomes.errors[row]
-            self.errors[first + row] = error if isinstance(error, str) else one_line(error)
+            self.errors[first + row] = str(outcomes.cause(row))
+        for row, details in outcomes.details.items():
+            self.details[first + row] = details
         lowest = int(losses[:, 0].argmin())
         if losses[lowest, 0] < self._stores[4][self.best, 0]:
             self.best = first + lowest
@@ -99,13 +101,15 @@ class Trials:
         }
         outcome["violation"] = self.violations
         outcome["error"] = pd.Series(self.errors, dtype=object).reindex(range(len(self))).to_numpy()
+        if self.details:
+            outcome["details"] = [self.details.get(trial) for trial in range(len(self))]
         columns = {
             f"param_{name}" if name in outcome else name: _column(parameter, codes)
             for (name, parameter), codes in zip(
                 self.space.parameters.items(), self.codes.T, strict=True
             )
         }
-        return pd.DataFrame(columns | outcome).rename_axis("trial")
+        return pd.DataFrame(columns | outcome, pd.RangeIndex(len(self), name="trial"))
 
     def _view(self, position: int) -> Floats:
         view = self._stores[position][: self._count]

@@ -1,12 +1,23 @@
-"""Driving a search loop to its end."""
+"""Driving a search to its end."""
 
 import math
 from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from numbers import Real
 from time import monotonic
+from typing import Any
 
+from heurika.core.batch import Batch
+from heurika.core.errors import InputError
 from heurika.core.evaluator import Evaluator
 from heurika.core.loop import SearchLoop
 from heurika.core.result import Result
+from heurika.core.trials import Trials
+from heurika.running.evaluation import Evaluation
+from heurika.running.journal import Diverged, SearchLog
+from heurika.running.journal_file import JournalFile
+from heurika.running.plan import Plan
 
 
 class Interrupted(KeyboardInterrupt):
@@ -17,40 +28,96 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
-def drive(
-    loop: SearchLoop,
-    evaluator: Evaluator,
-    *,
-    time_limit: float | None = None,
-    callback: Callable[[Result], object] | None = None,
-    advance: Callable[[int], object] | None = None,
-) -> Result:
-    """Evaluate the loop's batches until it ends. ``advance`` hears of each few that finish."""
-    deadline = monotonic() + (math.inf if time_limit is None else time_limit)
-    try:
-        while (batch := loop.ask()) is not None:
-            rows, done = batch.waiting(), 0
-            try:
-                for outcomes in evaluator.stream(batch.codes[rows]) if len(rows) else ():
-                    batch.fill(rows[done : done + len(outcomes)], outcomes)
-                    done += len(outcomes)
-                    loop.notice(outcomes)
-                    if advance:
-                        advance(len(outcomes))
-                    if monotonic() > deadline:
-                        break
-            finally:
-                loop.tell(batch)
-            if advance:
-                advance(len(batch) - len(rows))
-            if monotonic() > deadline:
-                loop.stop("the time limit is reached")
-            if callback and callback(loop.result()):
-                loop.stop("the callback asked to stop")
-    except KeyboardInterrupt:
-        loop.stop("interrupted")
-        raise Interrupted(loop.result()) from None
-    finally:
-        loop.stop("an error")
-    loop.require_success()
+@dataclass(frozen=True)
+class Driver:
+    """How searches are run. Nothing here changes which candidates they propose.
+
+    ``advance`` hears of each few candidates that finish.
+    """
+
+    workers: int = 1
+    executor: Any = None
+    timeout: float | None = None
+    time_limit: float | None = None
+    journal: JournalFile | None = None
+    callback: Callable[[Result], object] | None = None
+    advance: Callable[[int], object] | None = None
+
+    def __post_init__(self) -> None:
+        for name, seconds in (("timeout", self.timeout), ("time_limit", self.time_limit)):
+            if seconds is not None and not (isinstance(seconds, Real) and 0 < seconds < math.inf):
+                raise InputError(f"{name} must be a positive number of seconds, not {seconds!r}")
+
+    def search(self, evaluator: Evaluator, plan: Plan, name: str = "") -> Result:
+        """Run one search; in the journal, if there is one, it goes by ``name``."""
+        space, objective = evaluator.space, evaluator.objective
+        log = None
+        if self.journal is not None:
+            identity = {**objective.identity(), "number of constraints": len(evaluator.constraints)}
+            log = SearchLog(self.journal, space, objective.directions, identity, name)
+        evaluation = Evaluation(
+            evaluator,
+            prompt=bool(log or self.time_limit),
+            workers=self.workers,
+            executor=self.executor,
+            timeout=self.timeout,
+        )
+        with closing(evaluation):
+            while True:
+                loop = log.begin(plan) if log else plan.loop(Trials(space, objective.directions))
+                with suppress(Diverged):
+                    return self._drive(loop, evaluation, log)
+
+    def _drive(self, loop: SearchLoop, evaluation: Evaluation, log: SearchLog | None) -> Result:
+        deadline = None
+        try:
+            while (batch := loop.ask()) is not None:
+                if log:
+                    log.recall(batch)
+                if deadline is None and not batch.done.all():  # a replay does not count
+                    deadline = monotonic() + (self.time_limit or math.inf)
+                try:
+                    self._evaluate(loop, batch, evaluation, log, deadline or math.inf)
+                finally:
+                    loop.tell(batch)
+                if monotonic() > (deadline or math.inf):
+                    loop.stop("the time limit is reached")
+                if self.callback and self.callback(loop.result()):
+                    loop.stop("the callback asked to stop")
+        except KeyboardInterrupt:
+            loop.stop("interrupted")
+            raise Interrupted(_result(loop, log)) from None
+        finally:
+            loop.stop("an error")
+        result = _result(loop, log)
+        loop.require_success("; the journal keeps them, so name a new one" if log else "")
+        return result
+
+    def _evaluate(
+        self,
+        loop: SearchLoop,
+        batch: Batch,
+        evaluation: Evaluation,
+        log: SearchLog | None,
+        deadline: float,
+    ) -> None:
+        waiting = batch.waiting()
+        for rows, outcomes in evaluation.run(batch.codes, waiting):
+            batch.fill(rows, outcomes)
+            if log:
+                log.store(batch)
+            if outcomes.errors:
+                loop.notice(outcomes)
+            if self.advance:
+                self.advance(len(rows))
+            evaluation.halted = monotonic() > deadline
+        if log:
+            log.store(batch)  # repeats, which needed no evaluation
+        if self.advance:
+            self.advance(len(batch) - len(waiting))
+
+
+def _result(loop: SearchLoop, log: SearchLog | None) -> Result:
+    if log and log.count() > len(loop.trials):  # it stopped before the replay had caught up
+        loop.trials = log.trials()
     return loop.result()

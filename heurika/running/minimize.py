@@ -6,13 +6,13 @@ from typing import Any, TypedDict, Unpack
 from heurika.core.errors import InputError, unknown, whole_number
 from heurika.core.evaluator import Evaluator
 from heurika.core.function import FunctionObjective
-from heurika.core.loop import SearchLoop
 from heurika.core.objective import Direction, Objective
 from heurika.core.result import Result
 from heurika.core.space import Space, SpaceLike
-from heurika.core.trials import Trials
 from heurika.plugins.lookup import OptimizerLike, get_optimizer
-from heurika.running.driver import drive
+from heurika.running.driver import Driver
+from heurika.running.journal_file import Location, journal_and_seed
+from heurika.running.plan import Plan
 from heurika.running.progress import progress_bar
 
 
@@ -31,6 +31,10 @@ class Options(TypedDict, total=False):
     batch_size: int
     callback: Callable[[Result], object] | None
     progress: bool
+    workers: int
+    executor: Any
+    timeout: float | None
+    journal: Location | None
 
 
 def minimize(
@@ -61,6 +65,13 @@ def minimize(
         batch_size: Candidates at a time, for optimizers that are free to choose.
         callback: Called with the result so far after each batch. A true answer stops the search.
         progress: Show a bar on standard error.
+        workers: Processes that share each batch; -1 is one a core. The trials stay the same.
+        executor: In their place, a ``concurrent.futures`` executor or a Dask client.
+        timeout: Seconds after which a candidate is killed and counts as failed.
+        journal: A file that stores each trial. The same call again resumes from it.
+
+    Raises:
+        Interrupted: On Ctrl-C, with the result so far.
     """
     return _optimize("minimize", objective, space, options)
 
@@ -84,24 +95,29 @@ def _optimize(
     for option in options.keys() - Options.__optional_keys__:
         raise unknown("option", option, Options.__optional_keys__)
     evaluator = _evaluator(direction, given, space, options)
-    loop = SearchLoop(
-        Trials(evaluator.space, evaluator.objective.directions),
-        get_optimizer(options.get("optimizer", "auto")),
-        budget=options.get("budget"),
-        seed=options.get("seed"),
-        start=options.get("start"),
-        target=options.get("target"),
-        batch_size=options.get("batch_size", 1),
-        deterministic=evaluator.objective.deterministic,
-    )
-    with progress_bar(loop.optimizer.label, loop.budget, options.get("progress", False)) as advance:
-        return drive(
-            loop,
-            evaluator,
-            time_limit=options.get("time_limit"),
-            callback=options.get("callback"),
-            advance=advance,
+    optimizer = get_optimizer(options.get("optimizer", "auto"))
+    budget = options.get("budget")
+    with journal_and_seed(options.get("journal"), options.get("seed")) as (journal, seed):
+        plan = Plan(
+            optimizer,
+            optimizer.default_budget(evaluator.space) if budget is None else budget,
+            seed,
+            options.get("start"),
+            options.get("target"),
+            options.get("batch_size", 1),
+            evaluator.objective.deterministic,
         )
+        with progress_bar(optimizer.label, plan.budget, options.get("progress", False)) as advance:
+            driver = Driver(
+                workers=options.get("workers", 1),
+                executor=options.get("executor"),
+                timeout=options.get("timeout"),
+                time_limit=options.get("time_limit"),
+                journal=journal,
+                callback=options.get("callback"),
+                advance=advance,
+            )
+            return driver.search(evaluator, plan)
 
 
 def _evaluator(

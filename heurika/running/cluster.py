@@ -1,0 +1,108 @@
+"""Running jobs on an executor that the user brings, such as a Dask cluster."""
+
+import pickle
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from queue import SimpleQueue
+from typing import Any
+
+from heurika.core.errors import InputError, one_line
+
+
+@dataclass(frozen=True)
+class Lost:
+    """In place of the answer to a job whose worker died or was killed."""
+
+    cause: str = "the worker process died"
+
+
+class ExecutorPool:
+    """A pool over a ``concurrent.futures`` executor or a Dask client, which it leaves running."""
+
+    size = 4096
+
+    def __init__(self, function: Callable[[Any], Any], executor: Any) -> None:
+        self._function: Any = function
+        self._in_process = isinstance(executor, ThreadPoolExecutor)
+        if not self._in_process:
+            self._function = pickled(function)
+        if "distributed" in sys.modules and isinstance(executor, sys.modules["distributed"].Client):
+            # As a task's result it reaches each worker once, and is made anew if its holder dies.
+            self._function = executor.submit(bytes, self._function, pure=False)
+            executor = executor.get_executor(pure=False)
+        if not isinstance(executor, Executor):
+            raise InputError(f"expected a concurrent.futures executor, not {executor!r}")
+        self._executor = executor
+        self._tickets: dict[Future[Any], Any] = {}
+        self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
+
+    def __len__(self) -> int:
+        return len(self._tickets)
+
+    def submit(self, ticket: Any, job: Any) -> None:
+        if self._in_process:
+            future = self._executor.submit(self._function, job)
+        else:
+            future = self._executor.submit(_call, self._function, pickled(job), uuid.uuid4().hex)
+        self._tickets[future] = ticket
+        future.add_done_callback(self._finished.put)
+
+    def collect(self) -> tuple[Any, Any]:
+        future = self._finished.get()
+        ticket, error = self._tickets.pop(future), future.exception()
+        if type(error).__name__ == "KilledWorker":  # Dask gives up on a task that keeps killing
+            return ticket, Lost()
+        if isinstance(error, BrokenExecutor):
+            raise InputError(
+                f"the executor broke ({one_line(error)}); with workers=N, a process that dies "
+                "fails only its own candidate"
+            ) from error
+        return ticket, future.result() if self._in_process else pickle.loads(future.result())
+
+    def close(self) -> None:
+        for future in self._tickets:
+            future.cancel()
+
+
+@contextmanager
+def dask_executor(address: str | None) -> Iterator[Any]:
+    """A connection to the Dask scheduler at this address, for ``executor=``; None without one."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: install heurika's extra [cluster]") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
+    with client:
+        yield client
+
+
+def pickled(thing: object) -> bytes:
+    """Bytes for another process. Lambdas, closures and a notebook's functions go by value."""
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(thing))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"the objective cannot be sent to another process ({error}); open files, locks and "
+            "connections inside the function"
+        ) from error
+
+
+_unpickled = lru_cache(maxsize=2)(pickle.loads)
+
+
+def _call(function: bytes, job: bytes, unique: str) -> bytes:
+    """``unique`` keeps Dask from merging equal jobs, which a noisy function tells apart."""
+    return pickled(_unpickled(function)(pickle.loads(job)))

@@ -1,0 +1,127 @@
+"""Getting candidates evaluated, here or in a pool, with each outcome reported as it finishes."""
+
+import math
+import pickle
+from collections import deque
+from collections.abc import Iterator
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from heurika.core.arrays import Floats, Indices
+from heurika.core.evaluator import Evaluator
+from heurika.core.function import FunctionObjective
+from heurika.core.objective import Outcome
+from heurika.core.outcomes import Outcomes
+from heurika.running.cluster import Lost, pickled
+from heurika.running.pool import open_pool
+
+SLICE_SECONDS = 0.2
+ERRAND_SECONDS = 0.005
+LARGEST_ERRAND = 1024
+
+
+class Evaluation:
+    """Evaluates rows of a batch wherever the options say. Close it to end the workers.
+
+    With ``prompt``, an objective that answers only for whole batches is given slices, so that a
+    journal or a time limit need not wait for the rest.
+    """
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        *,
+        prompt: bool = False,
+        workers: int = 1,
+        executor: Any = None,
+        timeout: float | None = None,
+    ) -> None:
+        paced = _Paced(evaluator)
+        self._stream = paced.stream if prompt else evaluator.stream
+        self._pool = open_pool(paced.errand, workers, executor, timeout)
+        self._objectives = len(evaluator.objective.directions)
+        self._singly = timeout is not None
+        #: Set it, and no further evaluation starts; those in a pool are still awaited.
+        self.halted = False
+
+    def run(self, codes: Floats, rows: Indices) -> Iterator[tuple[Indices, Outcomes]]:
+        """Some of these rows with their outcomes, until all are done."""
+        if self._pool is not None:
+            yield from self._in_pool(codes, rows)
+        elif len(rows):
+            for outcomes in self._stream(codes if len(rows) == len(codes) else codes[rows]):
+                yield rows[: len(outcomes)], outcomes
+                if self.halted:
+                    return
+                rows = rows[len(outcomes) :]
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.close()
+
+    def _in_pool(self, codes: Floats, rows: Indices) -> Iterator[tuple[Indices, Outcomes]]:
+        pool = self._pool
+        assert pool is not None
+        waiting, suspects = deque(rows.tolist()), deque[int]()
+
+        def keep_busy() -> None:
+            while (waiting or suspects) and len(pool) < pool.size and not self.halted:
+                queue = suspects or waiting
+                share = min(math.ceil(len(queue) / pool.size), LARGEST_ERRAND)
+                taken = [queue.popleft() for _ in range(1 if suspects or self._singly else share)]
+                pool.submit(taken, codes[taken])
+
+        keep_busy()
+        while len(pool):
+            taken, pieces = pool.collect()
+            if isinstance(pieces, Lost) and len(taken) > 1:
+                suspects.extend(taken)  # one at a time, only the culprit fails
+                pieces = taken = []
+            elif isinstance(pieces, Lost):
+                pieces = [Outcomes.read([Outcome(error=pieces.cause)], self._objectives)]
+            for outcomes in pieces:
+                yield np.array(taken[: len(outcomes)]), outcomes
+                taken = taken[len(outcomes) :]
+            waiting.extendleft(reversed(taken))
+            keep_busy()
+
+
+class _Paced:
+    """An evaluator that learns how many candidates fit in a short time."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+        self.slice = 1
+
+    def stream(self, codes: Floats) -> Iterator[Outcomes]:
+        if isinstance(self.evaluator.objective, FunctionObjective):
+            yield from self.evaluator.stream(codes)  # it answers one by one, or wants all at once
+            return
+        while len(codes):
+            part, codes, began = codes[: self.slice], codes[self.slice :], perf_counter()
+            yield from self.evaluator.stream(part)
+            fitting = len(part) * SLICE_SECONDS / (perf_counter() - began)
+            self.slice = max(1, int(min(fitting, 2 * self.slice, LARGEST_ERRAND)))
+
+    def errand(self, codes: Floats) -> list[Outcomes]:
+        """In a worker: the first few outcomes. It hands the rest back rather than sit on these."""
+        pieces, due = [], perf_counter() + ERRAND_SECONDS
+        for outcomes in self.stream(codes):
+            outcomes.errors = {row: _portable(error) for row, error in outcomes.errors.items()}
+            pieces.append(outcomes)
+            if perf_counter() > due:
+                break
+        return pieces
+
+
+def _portable(error: str | BaseException) -> str | BaseException:
+    """The error, or a likeness of it if it would not survive the way back."""
+    try:
+        if str(pickle.loads(pickled(error))) == str(error):
+            return error
+    except Exception:
+        pass
+    likeness: Exception = type(type(error).__name__, (Exception,), {})(str(error))
+    return likeness

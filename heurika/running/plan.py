@@ -1,0 +1,45 @@
+"""The settings that decide which candidates a search proposes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from heurika.core.errors import whole_number
+from heurika.core.loop import SearchLoop
+from heurika.core.optimizer import Optimizer
+from heurika.core.space import Space
+from heurika.core.trials import Trials
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Two searches of one problem with the same plan have the same trials."""
+
+    optimizer: Optimizer
+    budget: int
+    seed: int
+    start: Any = None
+    target: float | None = None
+    batch_size: int = 1
+    deterministic: bool = False
+
+    def __post_init__(self) -> None:
+        start = self.start
+        starts = [] if start is None else [start] if isinstance(start, Mapping) else list(start)
+        object.__setattr__(self, "start", starts)
+        object.__setattr__(self, "budget", whole_number("budget", self.budget))
+        object.__setattr__(self, "batch_size", whole_number("batch_size", self.batch_size))
+
+    def loop(self, trials: Trials) -> SearchLoop:
+        """A search that adds to these trials."""
+        return SearchLoop(trials, **vars(self))
+
+    def settings(self, space: Space) -> dict[str, Any]:
+        """The plan as a journal stores it. A target only ends a search, so it is left out."""
+        return {
+            "optimizer": self.optimizer.spec(),
+            "budget": self.budget,
+            "seed": self.seed,
+            "start": space.encode(self.start).tolist(),
+            "batch_size": self.batch_size,
+        }
