@@ -1,0 +1,62 @@
+"""The tables that come with heurika."""
+
+from importlib.resources import files
+
+import numpy as np
+import pandas as pd
+
+from heurika.datasets.table import Table
+
+
+def double_perovskites() -> Table:
+    """Magnetic transition temperatures (K) of 27 rare-earth double perovskites, E2TMO6.
+
+    The descriptors are the applied field (T) and the ionic radii (pm) of the three cations.
+
+    >>> double_perovskites().y.max().item()
+    12.2
+    """
+    X = _packaged("double_perovskites.csv").astype(float)
+    y = X.pop("mtt_K")
+    return Table(X, y, groups=X.index.to_series())
+
+
+def double_perovskites_published() -> pd.DataFrame:
+    """The study's own predictions and its two test splits, row for row with the table.
+
+    >>> int((double_perovskites_published()["svr_split"] == "test").sum())
+    5
+    """
+    return _packaged("double_perovskites_published.csv")
+
+
+def bifurcation() -> Table:
+    """The synthetic set of Nguyen et al. (arXiv 2008.08818): one function that splits in two.
+
+    Of 70 evenly spaced points on [-1, 1], those below -0.4 lie at 0.1. The rest alternate between
+    a straight branch that rises to 0.3 and one that falls to -0.15.
+
+    >>> bifurcation().y.round(2).tolist()[-2:]
+    [-0.14, 0.3]
+    """
+    x = np.linspace(-1, 1, 70)
+    along = np.clip((x + 0.4) / 1.4, 0, None)
+    end = np.where(np.arange(70) % 2, 0.3, -0.15)
+    return Table(pd.DataFrame({"x": x}), pd.Series(0.1 + along * (end - 0.1), name="y"))
+
+
+def diabetes() -> Table:
+    """Disease progression in 442 patients (Efron et al., 2004), as scikit-learn carries it.
+
+    >>> diabetes().X.shape
+    (442, 10)
+    """
+    from sklearn.datasets import load_diabetes
+
+    X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    return Table(X, y.rename("progression"))
+
+
+def _packaged(name: str) -> pd.DataFrame:
+    with (files("heurika.datasets") / "data" / name).open(encoding="utf-8") as stream:
+        return pd.read_csv(stream, index_col="formula")
