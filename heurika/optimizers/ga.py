@@ -9,15 +9,16 @@ from heurika.core.space import Space
 from heurika.core.task import Search, Task
 
 BITS = 20
+DEFAULT_POPULATION = 100
 DEFAULT_GENERATIONS = 100
 _LAST_LEVEL = 2**BITS - 1
-_SMALLEST_SHRUNK = 6
 
 
 class GA(Optimizer):
     """A generational genetic algorithm: tournaments, uniform crossover, bit flips and an elite.
 
     Each parameter is a gene of 20 Gray-coded bits, so it is resolved to a millionth of its range.
+    Under 500 trials the default population shrinks to a fifth of the budget, so that it can evolve.
 
     >>> import heurika as hk
     >>> result = hk.minimize(lambda x: (x[0] - 3) ** 2, [(0, 10)], optimizer=GA(stall=10), seed=0)
@@ -26,22 +27,21 @@ class GA(Optimizer):
     """
 
     name = "ga"
-    population: int = Field(100, ge=2, description="Individuals in a generation.")
+    population: int = Field(DEFAULT_POPULATION, ge=2, description="Individuals in a generation.")
     selection: float = Field(
         0.8, gt=0, le=1, description="The share of a generation that is offspring; the best stay."
     )
     crossover: float = Field(0.9, ge=0, le=1, description="The chance that a pair mixes its bits.")
     mutation: float = Field(0.005, ge=0, le=1, description="The chance that a bit flips.")
     stall: int = Field(50, ge=1, description="Stop after so many generations with no better loss.")
-    min_generations: int = Field(
-        5, ge=1, description="A budget too small for so many generations shrinks the population."
-    )
 
     def default_budget(self, space: Space) -> int:
         return self.population + (DEFAULT_GENERATIONS - 1) * self._births(self.population)
 
     def search(self, task: Task) -> Search:
-        size = min(self.population, max(task.budget // self.min_generations, _SMALLEST_SHRUNK))
+        size = self.population
+        if size == DEFAULT_POPULATION:
+            size = min(size, max(task.budget // 5, 10))
         births = self._births(size)
         points = task.initial(size)
         losses = yield points

@@ -11,8 +11,8 @@ from heurika.core.optimizer import Optimizer
 from heurika.core.space import Space
 from heurika.core.task import Search, Task
 
+DEFAULT_AGENTS = 30
 DEFAULT_ITERATIONS = 100
-_SMALLEST_SHRUNK = 5
 
 
 class GSA(Optimizer):
@@ -20,6 +20,7 @@ class GSA(Optimizer):
 
     The paper's settings on a box [-b, b] are ``GSA(agents=50, g0=100 / b, alpha=20)``. They stall
     when the optimum is off centre, so the defaults follow the dimensions and the budget instead.
+    Under 900 trials the default number of agents shrinks, so that they have time to move.
 
     >>> import heurika as hk
     >>> result = hk.minimize(lambda x: (x[0] - 3) ** 2, [(0, 10)], optimizer=GSA(), seed=0)
@@ -28,26 +29,24 @@ class GSA(Optimizer):
     """
 
     name = "gsa"
-    agents: int = Field(30, ge=2, description="The number of agents.")
+    agents: int = Field(DEFAULT_AGENTS, ge=2, description="The number of agents.")
     g0: float | None = Field(
-        None, gt=0, description="Gravity at the start, in the cube. By default √dimensions."
+        None, gt=0, description="Gravity at the start, in the cube. By default 2√dimensions."
     )
     alpha: float | None = Field(
-        None, ge=0, description="Gravity ends at g0·exp(−alpha). By default it grows with the run."
-    )
-    min_iterations: int = Field(
-        10, ge=1, description="A budget too small for so many iterations gets fewer agents."
+        None, ge=0, description="The decay of gravity. By default √iterations, at most 20."
     )
 
     def default_budget(self, space: Space) -> int:
         return DEFAULT_ITERATIONS * self.agents
 
     def search(self, task: Task) -> Search:
-        rng = task.rng
-        agents = min(self.agents, max(task.budget // self.min_iterations, _SMALLEST_SHRUNK))
+        rng, agents = task.rng, self.agents
+        if agents == DEFAULT_AGENTS:
+            agents = min(agents, max(task.budget // 30, 5))
         iterations = math.ceil(task.budget / agents)
-        g0 = math.sqrt(task.dimensions) if self.g0 is None else self.g0
-        alpha = 2.5 * math.log(iterations) if self.alpha is None else self.alpha
+        g0 = 2 * math.sqrt(task.dimensions) if self.g0 is None else self.g0
+        alpha = min(math.sqrt(iterations), 20) if self.alpha is None else self.alpha
         points = task.initial(agents)
         velocities = np.zeros_like(points)
         iteration = 0

@@ -13,8 +13,8 @@ from heurika.optimizers.ga import tournaments
 from heurika.optimizers.novelty import EXHAUSTED, Novelty
 from heurika.optimizers.variation import other_options, polynomial, simulated_binary
 
+DEFAULT_POPULATION = 100
 DEFAULT_GENERATIONS = 200
-_SMALLEST_SHRUNK = 8
 _BROODS = 10  # attempts at new children, before random newcomers fill a generation
 
 
@@ -22,7 +22,8 @@ class NSGA2(Optimizer):
     """An elitist genetic algorithm that spreads its population along the front of trade-offs.
 
     Numbers are bred by simulated binary crossover and polynomial mutation, and choices by swapping
-    and switching. No candidate is tried twice.
+    and switching. No candidate is tried twice. Under 1,000 trials the default population shrinks to
+    a tenth of the budget.
 
     >>> import heurika as hk
     >>> def costs(n):
@@ -34,7 +35,7 @@ class NSGA2(Optimizer):
 
     name = "nsga2"
     multi_objective = True
-    population: int = Field(100, ge=2, description="Parents, and children, in a generation.")
+    population: int = Field(DEFAULT_POPULATION, ge=2, description="Parents in a generation.")
     crossover: float = Field(0.9, ge=0, le=1, description="The chance that a pair is crossed.")
     mutation: float | None = Field(
         None,
@@ -44,15 +45,14 @@ class NSGA2(Optimizer):
     )
     crossover_index: float = Field(15, ge=0, description="Higher keeps children nearer to parents.")
     mutation_index: float = Field(20, ge=0, description="Higher makes mutations smaller.")
-    min_generations: int = Field(
-        10, ge=1, description="A budget too small for so many generations shrinks the population."
-    )
 
     def default_budget(self, space: Space) -> int:
         return DEFAULT_GENERATIONS * self.population
 
     def search(self, task: Task) -> Search:
-        size = min(self.population, max(task.budget // self.min_generations, _SMALLEST_SHRUNK))
+        size = self.population
+        if size == DEFAULT_POPULATION:
+            size = min(size, max(task.budget // 10, 8))
         options = np.array(
             [p.size if isinstance(p, Choice) else 0 for p in task.space.free.values()]
         )
