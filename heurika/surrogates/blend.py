@@ -1,0 +1,70 @@
+"""A weighted sum of other models."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.base import clone
+
+from heurika.core.arrays import Floats
+from heurika.core.errors import InputError
+from heurika.core.surrogate import Surrogate
+
+
+class Blend(Surrogate):
+    """Fit each member on its own columns, and predict the weighted sum.
+
+    ``subsets`` lists each member's columns by position; by default each has them all. Once
+    fitted, it predicts ``Σ weights_[k] * members_[k].predict(X[:, subsets_[k]])``.
+
+    >>> from heurika import Linear, Mean
+    >>> blend = Blend([Linear(), Mean()], [0.5, 0.5]).fit([[0], [2]], [0, 4])
+    >>> blend.predict([[4]]).round(9).tolist()
+    [5.0]
+    """
+
+    name = "blend"
+
+    def __init__(
+        self,
+        members: Sequence[Surrogate],
+        weights: Sequence[float],
+        subsets: Sequence[Sequence[int]] | None = None,
+    ) -> None:
+        self.members = members
+        self.weights = weights
+        self.subsets = subsets
+
+    def check_size(self, rows: int, descriptors: int) -> None:
+        for member, columns in zip(self.members, self._subsets(descriptors), strict=True):
+            member.check_size(rows, len(columns))
+
+    def cost(self, rows: int, descriptors: int) -> float:
+        pairs = zip(self.members, self._subsets(descriptors), strict=True)
+        return sum(member.cost(rows, len(columns)) for member, columns in pairs)
+
+    def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
+        self.weights_ = np.array(self.weights, float)
+        self.subsets_ = self._subsets(X.shape[1])
+        # A member that takes no weights can still be blended where there are none.
+        given = {} if (weights == 1).all() else {"sample_weight": weights}
+        self.members_ = [
+            clone(member).fit(X[:, columns], y, **given)
+            for member, columns in zip(self.members, self.subsets_, strict=True)
+        ]
+
+    def predict_scaled(self, X: Floats) -> Floats:
+        pairs = zip(self.members_, self.subsets_, strict=True)
+        return np.asarray(
+            self.weights_ @ [member.predict(X[:, columns]) for member, columns in pairs]
+        )
+
+    def _subsets(self, descriptors: int) -> list[list[int]]:
+        every = range(descriptors)
+        subsets = [every] * len(self.members) if self.subsets is None else self.subsets
+        if not 0 < len(self.members) == len(self.weights) == len(subsets):
+            raise InputError(
+                "a blend needs at least one member, and a weight and a subset for each"
+            )
+        if not all(len(columns) and set(columns) <= set(every) for columns in subsets):
+            raise InputError(f"each subset must list column positions from 0 to {descriptors - 1}")
+        return [[int(column) for column in columns] for columns in subsets]

@@ -1,0 +1,138 @@
+"""The extreme learning machine (Huang, Zhu and Siew, 2006)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from heurika.core.arrays import Floats
+from heurika.core.errors import InputError, whole_number
+from heurika.core.folds import FoldData
+from heurika.core.parameters import Choice, Integer, Parameter
+from heurika.surrogates.duplicates import distinct_rows
+from heurika.surrogates.kernels import blocks
+from heurika.surrogates.settings import one_of, positive
+from heurika.surrogates.shortcut import ShortcutSurrogate
+
+ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "sigmoid": lambda n: 0.5 + 0.5 * np.tanh(n / 2),  # 1/(1 + exp(−n)), without overflow
+    "sine": np.sin,
+    "tanh": np.tanh,
+    "radial": lambda n: np.exp(-np.minimum(n**2, 100.0)),
+    "triangular": lambda n: np.maximum(0.0, 1 - np.abs(n)),
+}
+GRID_NODES = 100
+MAX_NODES = 10_000
+#: The pseudo-inverse is the limit of a vanishing ridge. Stopping at this one, for each unit of
+#: weight, sets aside the directions that rounding decides, and keeps every size in one QR.
+LEAST_RIDGE = 1e-14
+
+
+class ELM(ShortcutSurrogate):
+    """One layer of random nodes, with output weights by pseudo-inverse or by ridge regression.
+
+    It predicts ``activation_(x @ input_weights_ + biases_) @ output_weights_``, in scaled units.
+    For one ``random_state``, the first k nodes of any network are the network of k nodes.
+
+    >>> X = np.linspace(0, 3, 30)[:, None]
+    >>> ELM(nodes=10).fit(X, np.sin(X[:, 0])).predict([[np.pi / 2]]).round(3).tolist()
+    [1.0]
+    """
+
+    name = "elm"
+
+    def __init__(
+        self,
+        nodes: int = 50,
+        activation: str = "sigmoid",
+        ridge: float = 0.0,
+        random_state: int | None = 0,
+        scale: bool = True,
+    ) -> None:
+        self.nodes = nodes
+        self.activation = activation
+        self.ridge = ridge
+        self.random_state = random_state
+        self.scale = scale
+
+    def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
+        return {"nodes": Integer(1, GRID_NODES), "activation": Choice(list(ACTIVATIONS))}
+
+    def cost(self, rows: int, descriptors: int) -> float:
+        return 5e-5 + 2e-7 * rows + 1e-9 * rows * descriptors
+
+    def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
+        nodes, self.activation_, ridge, seed = self._settings()
+        self.input_weights_, self.biases_ = draw_nodes(nodes, X.shape[1], seed)
+        first, which = distinct_rows(X)
+        hidden = ACTIVATIONS[self.activation_](X[first] @ self.input_weights_ + self.biases_)
+        triangle, projected = factorise(hidden, which, y, weights, ridge)
+        self.output_weights_ = blas.dtrsv(triangle, projected)
+
+    def predict_scaled(self, X: Floats) -> Floats:
+        activate = ACTIVATIONS[self.activation_]
+        parts = blocks(len(X), len(self.biases_))
+        hidden = (activate(X[rows] @ self.input_weights_ + self.biases_) for rows in parts)
+        return np.concatenate([part @ self.output_weights_ for part in hidden])
+
+    def predict_folds(self, data: FoldData) -> Floats:
+        nodes, *family = self._settings()
+        # The width depends on this candidate alone, and so does the rounding.
+        key = (-(-nodes // GRID_NODES) * GRID_NODES, *family)
+        recent: dict[object, Floats] = data.shared("elm", dict)
+        if key not in recent:
+            if len(recent) >= 2 * len(ACTIVATIONS):  # a searched ridge or seed seldom comes again
+                del recent[next(iter(recent))]
+            recent[key] = every_size(data, *key)
+        return np.asarray(recent[key][nodes - 1])
+
+    def _settings(self) -> tuple[int, str, float, int]:
+        nodes = whole_number("nodes", self.nodes)
+        if nodes > MAX_NODES:
+            raise InputError(f"nodes must be at most {MAX_NODES:,}, not {nodes:,}")
+        return (
+            nodes,
+            one_of("activation", self.activation, ACTIVATIONS),
+            positive("ridge", self.ridge, or_zero=True),
+            whole_number("random_state", self.random_state or 0, 0),
+        )
+
+
+def draw_nodes(nodes: int, descriptors: int, seed: int) -> tuple[Floats, Floats]:
+    """Input weights in [−1, 1), a column a node, and biases in [0, 1); drawn node by node."""
+    uniform = np.random.default_rng(seed).random((nodes, descriptors + 1))
+    return np.ascontiguousarray(2 * uniform[:, 1:].T - 1), uniform[:, 0].copy()
+
+
+def factorise(
+    hidden: Floats, rows: Floats, y: Floats, weights: Floats, ridge: float
+) -> tuple[Floats, Floats]:
+    """R and Qᵀy, from the QR of [√ridge·I; H]. Their leading parts are those of fewer nodes.
+
+    ``hidden`` has each distinct row once, and ``rows`` says which one each target belongs to.
+    """
+    totals, sums = np.bincount(rows, weights), np.bincount(rows, weights * y)
+    used = np.flatnonzero(totals)
+    nodes, roots = hidden.shape[1], np.sqrt(totals[used])
+    top = np.eye(nodes + 1, order="F") * np.sqrt(max(ridge, LEAST_RIDGE * totals.sum()))
+    for part in blocks(len(used), nodes):
+        below = np.empty((len(used[part]), nodes + 1), order="F")
+        below[:, :-1] = hidden[used[part]] * roots[part, None]
+        below[:, -1] = sums[used[part]] / roots[part]
+        top = lapack.dtpqrt(0, min(8, nodes), top, below, overwrite_a=1, overwrite_b=1)[0]
+    return top[:-1, :-1], top[:-1, -1]
+
+
+def every_size(data: FoldData, nodes: int, activation: str, ridge: float, seed: int) -> Floats:
+    """Out-of-fold predictions with a row for each size from 1 to ``nodes``."""
+    first, which = data.shared("distinct rows", lambda: distinct_rows(data.X))
+    input_weights, biases = draw_nodes(nodes, data.X.shape[1], seed)
+    hidden = ACTIVATIONS[activation](data.X[first] @ input_weights + biases)
+    weights = np.ones(len(data.y)) if data.weights is None else data.weights
+    predictions = []
+    for train, test in data.folds:
+        triangle, projected = factorise(hidden, which[train], data.y[train], weights[train], ridge)
+        # Row k of R⁻ᵀHᵀ depends on the first k nodes alone, so each node adds one term.
+        terms = blas.dtrsm(1.0, triangle, hidden[which[test]].T, trans_a=1) * projected[:, None]
+        predictions.append(np.cumsum(terms, axis=0))
+    return np.hstack(predictions)

@@ -1,0 +1,76 @@
+"""Gaussian process regression."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from heurika.core.arrays import Floats
+from heurika.core.errors import whole_number
+from heurika.core.folds import Fold, FoldData
+from heurika.core.surrogate import checked_weights
+from heurika.surrogates.duplicates import distinct_rows
+from heurika.surrogates.gaussian_process import learn
+from heurika.surrogates.kernel_model import KernelExpansion
+from heurika.surrogates.kernels import MATERN
+from heurika.surrogates.krr import ridge_folds
+from heurika.surrogates.ridge import solve_ridge
+from heurika.surrogates.settings import one_of
+
+
+class GP(KernelExpansion):
+    """A Gaussian process with a Matérn kernel, which learns one length scale a descriptor.
+
+    It tunes itself by marginal likelihood, on at most ``subset`` rows, and then conditions on all.
+    ``smoothness`` is Matérn's ν: 0.5, 1.5 or 2.5. The length scales are ``sigma_``.
+
+    >>> X = np.random.default_rng(0).uniform(-2, 2, (40, 2))
+    >>> model = GP().fit(X, np.sin(X[:, 0]))
+    >>> bool(model.sigma_[1] > 10 * model.sigma_[0])  # the second descriptor does not matter
+    True
+    """
+
+    name = "gp"
+
+    def __init__(
+        self, smoothness: float = 2.5, subset: int = 500, random_state: int = 0, scale: bool = True
+    ) -> None:
+        self.smoothness = smoothness
+        self.subset = subset
+        self.random_state = random_state
+        self.scale = scale
+
+    def cost(self, rows: int, descriptors: int) -> float:
+        return 0.02 + 5e-6 * min(rows, self.subset) ** 2 + 3e-11 * rows**3
+
+    def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
+        # A row entered twice would pass for proof that there is no noise.
+        first, which = distinct_rows(np.column_stack([X, y]))
+        X, y, weights = X[first], y[first], np.bincount(which, weights)
+        order = np.random.default_rng(self.random_state or 0).permutation(len(y))
+        rows = order[: whole_number("subset", self.subset, 2)]
+        learnt = learn(
+            X[rows],
+            y[rows],
+            weights[rows] / weights.mean(),
+            smoothness=one_of("smoothness", self.smoothness, MATERN),
+        )
+        self.noise_ = float(learnt.noise * weights.mean())
+        gram = learnt.kernel.matrix(X, X)
+        self.keep(learnt.kernel, X, *solve_ridge(gram, y, self.noise_ / weights))
+
+    def predict_held_out(
+        self, X: Any, y: Any, folds: Sequence[Fold], sample_weight: Any = None
+    ) -> Floats:
+        """Each fold's predictions, end to end, at the hyperparameters that `fit` learnt.
+
+        This takes one factorisation. The hyperparameters have seen the held-out rows, so the
+        errors are a little too small: use them to choose or blend, and never as a score.
+        """
+        check_is_fitted(self)
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=False)
+        X, y = self.x_scaling_.apply(X), self.y_scaling_.apply(y)
+        data = FoldData(X, y, folds, checked_weights(sample_weight, len(y)))
+        kernel = self.fitted_kernel()
+        return self.y_scaling_.undo(ridge_folds(lambda: kernel.matrix(X, X), self.noise_, data))

@@ -1,0 +1,120 @@
+"""What the kernel models share: their fitted state, their size limit and their widths."""
+
+import re
+from typing import Any, Self
+
+import numpy as np
+
+from heurika.core.arrays import Floats
+from heurika.core.errors import InputError, whole_number
+from heurika.core.folds import FoldData
+from heurika.core.parameters import Integer, Parameter, Real
+from heurika.core.surrogate import Surrogate
+from heurika.surrogates.kernels import KERNELS, MEASURES, WITHOUT_SIGMA, Kernel, measure
+from heurika.surrogates.settings import one_of, positive
+from heurika.surrogates.shortcut import ShortcutSurrogate
+
+MAX_ROWS = 20_000
+MAX_SHARED_ROWS = 6_000  # beyond this, stored distances cost much memory and save little time
+
+
+class KernelExpansion(Surrogate):
+    """A model that predicts ``intercept_ + Σ dual_coef_[i] * k(x, support_[i])``, in scaled units.
+
+    The kernel k is ``Kernel(kernel_, sigma_, degree_)``, and ``sigma_`` has one width a descriptor.
+    """
+
+    def check_size(self, rows: int, descriptors: int) -> None:
+        if rows > MAX_ROWS:
+            raise InputError(
+                f"{self.name} takes at most {MAX_ROWS:,} rows, not {rows:,}, because its memory "
+                'grows with their square; use the model "elm", or fewer rows'
+            )
+
+    def keep(self, kernel: Kernel, support: Floats, coefficients: Floats, intercept: float) -> None:
+        """Store a solution as the fitted state."""
+        self.kernel_, self.degree_ = kernel.name, kernel.degree
+        self.sigma_ = np.ones(support.shape[1]) * kernel.sigma
+        self.support_, self.dual_coef_, self.intercept_ = support, coefficients, float(intercept)
+
+    def fitted_kernel(self) -> Kernel:
+        return Kernel(self.kernel_, self.sigma_, self.degree_)
+
+    def predict_scaled(self, X: Floats) -> Floats:
+        return self.fitted_kernel().expand(X, self.support_, self.dual_coef_) + self.intercept_
+
+
+class KernelMachine(KernelExpansion, ShortcutSurrogate):
+    """A kernel model whose kernel is a setting, to be given or searched."""
+
+    kernel: str
+    sigma: Any
+    degree: int
+    per_descriptor: bool
+    scale: bool
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. ``sigma_0``, ``sigma_1``, ... set the widths of single descriptors."""
+        names = [name for name in params if re.fullmatch(r"sigma_\d{1,5}", name)]
+        widths = {int(name.removeprefix("sigma_")): params.pop(name) for name in names}
+        super().set_params(**params)
+        if widths:
+            known = dict(enumerate(self.sigma)) if np.ndim(self.sigma) else {}
+            others = None if known else self.sigma
+            known |= widths
+            self.sigma = tuple(known.get(column, others) for column in range(max(known) + 1))
+        return self
+
+    def chosen_kernel(self, descriptors: int) -> Kernel:
+        """The kernel that the settings describe, once they are checked."""
+        name, degree = one_of("kernel", self.kernel, KERNELS), whole_number("degree", self.degree)
+        if name in WITHOUT_SIGMA:
+            return Kernel(name, degree=degree)
+        if not isinstance(self.sigma, list | tuple | np.ndarray):
+            return Kernel(name, positive("sigma", self.sigma))
+        if np.shape(self.sigma) != (descriptors,):
+            raise InputError(
+                f"sigma must be one number, or one for each of the {descriptors} descriptors, "
+                f"not {np.size(self.sigma)}"
+            )
+        return Kernel(name, np.array([positive("sigma", width) for width in self.sigma]))
+
+    def gram(self, data: FoldData) -> Floats:
+        """A fresh kernel matrix of all the rows, from distances that the candidates share."""
+        kernel = self.chosen_kernel(data.X.shape[1])
+        if isinstance(kernel.sigma, np.ndarray) or len(data.X) > MAX_SHARED_ROWS:
+            return kernel.matrix(data.X, data.X)
+        name = MEASURES[kernel.name]
+        return kernel.of(data.shared(name, lambda: measure(name, data.X, data.X)), kernel.sigma)
+
+    def kernel_space(self, X: Floats) -> dict[str, Parameter]:
+        """The kernel's own parameters, in ranges around the usual distance between two rows."""
+        name = one_of("kernel", self.kernel, KERNELS)
+        if name in WITHOUT_SIGMA:
+            return {"degree": Integer(2, 4)} if name == "polynomial" else {}
+        spreads = self.spreads(X)
+        if self.per_descriptor:
+            reach = len(spreads) if name == "laplacian" else len(spreads) ** 0.5
+            return {
+                f"sigma_{column}": log_range(0.1, 100, reach * spread)
+                for column, spread in enumerate(spreads)
+            }
+        if name == "laplacian":
+            return {"sigma": log_range(0.1, 100, spreads.sum())}
+        return {"sigma": log_range(0.1, 10, float(np.linalg.norm(spreads)))}
+
+    def kernel_size(self, X: Floats) -> float:
+        """About how large the kernel's values are, which sets the scale of the penalty."""
+        return float((self.spreads(X) ** 2).sum()) if self.kernel in WITHOUT_SIGMA else 1.0
+
+    def spreads(self, values: Floats) -> Floats:
+        """Standard deviations in the units that the model takes; 1 for what is constant."""
+        if self.scale:
+            return np.ones(np.shape(values)[1:])
+        spreads = np.nanstd(values, axis=0)
+        return np.where(spreads > 0, spreads, 1.0)
+
+
+def log_range(low: float, high: float, unit: float = 1.0) -> Real:
+    """A log range in multiples of a unit, with ends that are short to print."""
+    return Real(float(f"{low * unit:.3g}"), float(f"{high * unit:.3g}"), log=True)

@@ -1,0 +1,93 @@
+"""Kernels, each a function of one number for a pair of rows: a distance or a dot product."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from heurika.core.arrays import Floats
+
+KERNELS = ("gaussian", "laplacian", "polynomial", "sigmoid", "linear")
+MATERN = {0.5: "matern12", 1.5: "matern32", 2.5: "matern52"}
+
+#: What each kernel is a function of.
+MEASURES = {
+    "gaussian": "sqeuclidean",
+    "laplacian": "cityblock",
+    **dict.fromkeys(MATERN.values(), "euclidean"),
+    **dict.fromkeys(("polynomial", "sigmoid", "linear"), "dot"),
+}
+WITHOUT_SIGMA = ("polynomial", "linear")
+BLOCK = 2**20  # entries that are worked on at once, where a whole matrix would waste memory
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A kernel with its settings. ``sigma`` is one width, or an array with one a descriptor.
+
+    With u = x/σ, v = z/σ and r = ‖u − v‖: ``gaussian`` is exp(−r²/2), ``laplacian``
+    exp(−‖u − v‖₁), ``sigmoid`` tanh(u·v), ``polynomial`` (x·z + 1)^degree, ``linear`` x·z,
+    ``matern12`` exp(−r), ``matern32`` (1 + √3r)exp(−√3r), ``matern52`` (1 + √5r + 5r²/3)exp(−√5r).
+
+    >>> Kernel("polynomial", degree=2).matrix(np.array([[1.0, 2.0]]), np.array([[3.0, 4.0]]))
+    array([[144.]])
+    """
+
+    name: str
+    sigma: float | Floats = 1.0
+    degree: int = 3
+
+    def matrix(self, X: Floats, Z: Floats) -> Floats:
+        """The kernel between each row of ``X`` and each row of ``Z``."""
+        if self.name not in WITHOUT_SIGMA:
+            X, Z = X / self.sigma, Z / self.sigma
+        values = np.empty((len(X), len(Z)))
+        for rows in blocks(len(X), len(Z)):
+            values[rows] = self.of(measure(MEASURES[self.name], X[rows], Z))
+        return values
+
+    def expand(self, X: Floats, support: Floats, coefficients: Floats) -> Floats:
+        """Σ c·k(x, s) over the support rows s, for each row x."""
+        parts = blocks(len(X), len(support))
+        return np.concatenate([self.matrix(X[rows], support) @ coefficients for rows in parts])
+
+    def of(self, measured: Floats, sigma: float = 1.0) -> Floats:
+        """The kernel of pairs of rows that measure so much, and are still to be divided by σ."""
+        values: Floats
+        if self.name == "linear":
+            return measured.copy()
+        if self.name == "polynomial":
+            base, values = measured + 1, measured + 1
+            with np.errstate(over="ignore"):  # the solvers refuse what is not finite
+                for _ in range(self.degree - 1):  # far quicker than a general power
+                    values *= base
+            return values
+        if self.name == "sigmoid":
+            values = np.tanh(measured / sigma**2)
+            return values
+        if self.name == "gaussian":
+            return _decay(measured, 0.5 / sigma**2)
+        if self.name in ("laplacian", "matern12"):
+            return _decay(measured, 1 / sigma)
+        r = measured * ((3 if self.name == "matern32" else 5) ** 0.5 / sigma)
+        values = _decay(r, 1.0)
+        values *= 1 + r if self.name == "matern32" else 1 + r * (1 + r / 3)
+        return values
+
+
+def measure(name: str, X: Floats, Z: Floats) -> Floats:
+    """A distance, or the dot product, between each row of ``X`` and each row of ``Z``."""
+    return np.asarray(X @ Z.T if name == "dot" else cdist(X, Z, name))
+
+
+def blocks(rows: int, columns: int) -> list[slice]:
+    """Runs of rows of a matrix, each of about `BLOCK` entries."""
+    step = max(1, BLOCK // max(1, columns))
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def _decay(values: Floats, rate: float) -> Floats:
+    exponents = values * -rate
+    # Lower values change no sum, but their products are subnormal numbers, which are very slow.
+    np.maximum(exponents, -46.0, out=exponents)
+    return np.asarray(np.exp(exponents, out=exponents))

@@ -1,0 +1,85 @@
+"""Kernel ridge regression."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from heurika.core.arrays import Floats
+from heurika.core.errors import InputError
+from heurika.core.folds import FoldData
+from heurika.core.parameters import Parameter
+from heurika.surrogates.kernel_model import KernelMachine, log_range
+from heurika.surrogates.ridge import held_out_residuals, solve_ridge, stack_sets
+from heurika.surrogates.settings import positive
+
+
+class KRR(KernelMachine):
+    """Kernel ridge regression with an unpenalised intercept.
+
+    ``alpha`` is the penalty. ``sigma`` is the kernel's width, or a sequence with one for each
+    descriptor; with ``per_descriptor``, the default space searches them all. With ``scale``,
+    descriptors and target are standardised, and the widths are in those units.
+
+    >>> model = KRR(alpha=1e-9).fit([[0], [1], [2]], [1, 3, 2])
+    >>> model.predict([[1]]).round(6).tolist()
+    [3.0]
+    """
+
+    name = "krr"
+
+    def __init__(
+        self,
+        alpha: float = 0.1,
+        sigma: Any = 10.0,
+        kernel: str = "laplacian",
+        degree: int = 3,
+        per_descriptor: bool = False,
+        scale: bool = True,
+    ) -> None:
+        self.alpha = alpha
+        self.sigma = sigma
+        self.kernel = kernel
+        self.degree = degree
+        self.per_descriptor = per_descriptor
+        self.scale = scale
+
+    def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
+        return {"alpha": log_range(1e-6, 100, self.kernel_size(X)), **self.kernel_space(X)}
+
+    def cost(self, rows: int, descriptors: int) -> float:
+        return 6e-5 + 1e-8 * rows**2 + 2e-11 * rows**3
+
+    def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
+        kernel, alpha = self.chosen_kernel(X.shape[1]), positive("alpha", self.alpha)
+        try:
+            self.keep(kernel, X, *solve_ridge(kernel.matrix(X, X), y, alpha / weights))
+        except np.linalg.LinAlgError:
+            raise InputError(
+                f"krr's equations are singular with alpha={alpha:g}; raise alpha, or use scale=True"
+            ) from None
+
+    def predict_folds(self, data: FoldData) -> Floats:
+        return ridge_folds(lambda: self.gram(data), positive("alpha", self.alpha), data)
+
+
+def ridge_folds(gram: Callable[[], Floats], alpha: float, data: FoldData) -> Floats:
+    """Out-of-fold predictions of kernel ridge regression, given a maker of its kernel matrix."""
+    weights = np.ones(len(data.y)) if data.weights is None else data.weights
+    if data.complementary and weights.all():
+        stacks = data.shared("stacks", lambda: stack_sets([test for _, test in data.folds]))
+        with suppress(np.linalg.LinAlgError):
+            residuals = held_out_residuals(gram(), data.y, alpha / weights, stacks)
+            return np.asarray(data.y[data.held_out] - residuals)
+    matrix, predictions = gram(), []
+    for train, test in data.folds:
+        train = train[weights[train] > 0]
+        try:
+            coefficients, intercept = solve_ridge(
+                matrix[np.ix_(train, train)], data.y[train], alpha / weights[train]
+            )
+        except np.linalg.LinAlgError:
+            return np.full(len(data.held_out), np.nan)
+        predictions.append(matrix[np.ix_(test, train)] @ coefficients + intercept)
+    return np.concatenate(predictions)

@@ -1,0 +1,39 @@
+"""Ordinary least squares."""
+
+import numpy as np
+
+from heurika.core.arrays import Floats
+from heurika.core.surrogate import Surrogate
+
+
+class Linear(Surrogate):
+    """Least squares: it predicts ``x @ coef_ + intercept_``, in scaled units.
+
+    Where descriptors are collinear or outnumber the rows, it takes the smallest coefficients.
+
+    >>> Linear().fit([[0], [1], [2]], [1, 3, 5]).predict([[10]]).round(9).tolist()
+    [21.0]
+    """
+
+    name = "linear"
+
+    def __init__(self, scale: bool = True) -> None:
+        self.scale = scale
+
+    def cost(self, rows: int, descriptors: int) -> float:
+        return 4e-3 + rows * descriptors * (1e-7 + 1e-9 * min(rows, descriptors))
+
+    def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
+        self.coef_, self.intercept_ = least_squares(X, y, weights)
+
+    def predict_scaled(self, X: Floats) -> Floats:
+        return np.asarray(X @ self.coef_ + self.intercept_)
+
+
+def least_squares(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, float]:
+    """The coefficients and the intercept of a weighted fit."""
+    shares, roots = weights / weights.sum(), np.sqrt(weights)
+    centre, mean = shares @ X, shares @ y
+    # The cut-off is above what centring leaves of a column that is a sum of others.
+    coefficients = np.linalg.lstsq((X - centre) * roots[:, None], (y - mean) * roots, 1e-11)[0]
+    return coefficients, float(mean - centre @ coefficients)

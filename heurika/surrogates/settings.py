@@ -1,0 +1,28 @@
+"""Checks of a model's settings, which scikit-learn's rules put off until it is fitted."""
+
+import math
+from collections.abc import Collection
+from numbers import Real
+from typing import Any, TypeVar
+
+from heurika.core.errors import InputError, unknown
+
+T = TypeVar("T")
+
+
+def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
+    """``value`` as a float, if it is a finite number above zero."""
+    if isinstance(value, float | Real) and (
+        0 < float(value) < math.inf or (or_zero and value == 0)
+    ):
+        return float(value)
+    least = "of at least 0" if or_zero else "above 0"
+    raise InputError(f"{name} must be a finite number {least}, not {value!r}")
+
+
+def one_of(name: str, value: Any, options: Collection[T]) -> T:
+    """The option that equals ``value``."""
+    for option in options:
+        if option == value:
+            return option
+    raise unknown(name, value, options)

@@ -1,0 +1,38 @@
+"""The base of models that cross-validate a candidate without a fit for each fold."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from sklearn.base import clone
+
+from heurika.core.arrays import Floats
+from heurika.core.folds import FoldData
+from heurika.core.space import Params
+from heurika.core.surrogate import Surrogate
+
+
+class ShortcutSurrogate(Surrogate):
+    """Candidates go one by one through `predict_folds`, so none can change another's value."""
+
+    def predict_folds(self, data: FoldData) -> Floats:
+        """This model's predictions of ``data.held_out``; NaN if it cannot be fitted."""
+        raise NotImplementedError
+
+    def out_of_fold(self, data: FoldData, candidates: Sequence[Params]) -> Floats:
+        predictions = np.empty((len(candidates), len(data.held_out)))
+        for row, params in enumerate(candidates):
+            if params.get("scale"):  # each fold then has its own scaling, and shares nothing
+                predictions[row] = super().out_of_fold(data, [params])[0]
+            else:
+                predictions[row] = self._with(params).predict_folds(data)
+        return predictions
+
+    def _with(self, params: Params) -> Self:
+        model: Self
+        if params.keys() <= vars(self).keys():  # clone takes longer than a small table's folds
+            model = object.__new__(type(self))
+            vars(model).update(vars(self), **params)
+        else:
+            model = clone(self).set_params(**params)
+        return model
