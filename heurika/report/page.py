@@ -18,8 +18,8 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from heurika.core.wording import shown
 from heurika.report.style import render
-from heurika.report.wording import shown
 
 MOST_ROWS = 60
 
