@@ -1,6 +1,7 @@
 from . import testing as testing
 from .bench.experiment import benchmark as benchmark
 from .bench.problem import Problem as Problem
+from .bench.results import Benchmark as Benchmark
 from .core.errors import ContractError as ContractError
 from .core.errors import FailureWarning as FailureWarning
 from .core.errors import InputError as InputError
@@ -45,10 +46,12 @@ from .plugins.lookup import dataset_names as dataset_names
 from .plugins.lookup import load as load
 from .plugins.lookup import optimizer_names as optimizer_names
 from .plugins.lookup import surrogate_names as surrogate_names
+from .report.benchmark import write_benchmark as write_benchmark
 from .report.figures import figures as figures
 from .report.front import plot_front as plot_front
 from .report.writing import write_report as write_report
 from .running.ask_tell import AskTell as AskTell
+from .running.ask_tell import Proposal as Proposal
 from .running.driver import Interrupted as Interrupted
 from .running.journal import read_journal as read_journal
 from .running.minimize import maximize as maximize
@@ -60,9 +63,11 @@ from .surrogates.linear import Linear as Linear
 from .surrogates.mean import Mean as Mean
 from .surrogates.stepwise import Stepwise as Stepwise
 from .surrogates.svr import SVR as SVR
+from .tuning.compare import Comparison as Comparison
 from .tuning.compare import compare as compare
 from .tuning.cross_validation import CrossValidation as CrossValidation
 from .tuning.search_cv import SearchCV as SearchCV
+from .tuning.selection import Selection as Selection
 from .tuning.selection import select as select
 from .tuning.tune import Tuned as Tuned
 from .tuning.tune import tune as tune

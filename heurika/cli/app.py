@@ -1,13 +1,15 @@
 """The ``heurika`` program: it finds the command, runs it, and words what goes wrong."""
 
 import sys
+import traceback
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
-from heurika.core.errors import InputError
+from heurika.core.errors import FIRST_ERROR, InputError, one_line
 
 #: Each is the function ``command`` in the module of that name.
 COMMANDS = (
@@ -20,7 +22,7 @@ def main(arguments: list[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _announcing_compilation(arguments):
             warnings.showwarning = _show_warning
             app = _app(arguments)
             return int(app(arguments or ["--help"], "heurika", standalone_mode=False) or 0)
@@ -29,9 +31,21 @@ def main(arguments: list[str] | None = None) -> int:
     except OSError as error:
         return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
-        if not hasattr(error, "format_message"):  # which marks the parser's own errors
-            raise
-        return _refuse(f"{error.format_message()} (see --help)")
+        if hasattr(error, "format_message"):  # which marks the parser's own errors
+            return _refuse(f"{error.format_message()} (see --help)")
+        if any(note.startswith(FIRST_ERROR) for note in getattr(error, "__notes__", ())):
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            return _refuse(f"every candidate failed: {one_line(error)} ({place[0]}:{place[1]})")
+        raise
+
+
+def _announcing_compilation(arguments: list[str]) -> AbstractContextManager[None]:
+    if not arguments or "--help" in arguments:
+        return nullcontext()  # so that help does not wait for numpy
+    from heurika.surrogates.compiling import on_compiling
+
+    message = "Compiling the fast solvers; this takes a few seconds, on the first run only."
+    return on_compiling(lambda: print(message, file=sys.stderr))
 
 
 def _app(arguments: list[str]) -> typer.Typer:

@@ -31,3 +31,31 @@ Workers = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Out = Annotated[Path | None, Option("--out", metavar="DIR", help="Write the results here.")]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
+Folds = Annotated[
+    int | None, Option("--folds", min=2, help="Inner and outer folds; five by default.")
+]
+Journal = Annotated[
+    Path | None,
+    Option("--journal", metavar="FILE", help="Store each trial here; run again to resume."),
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+]
+Timeout = Annotated[
+    float | None, Option("--timeout", metavar="SECONDS", help="Fail a candidate that takes longer.")
+]
+BatchSize = Annotated[
+    int,
+    Option("--batch-size", min=1, help="Candidates at a time, if the optimizer is free to choose."),
+]
+Maximize = Annotated[bool, Option("--maximize", help="Seek the highest value.")]
+Objectives = Annotated[int, Option("--objectives", min=1, help="Values that a candidate has.")]
+Evaluate = Annotated[
+    bool, Option("--evaluate/--no-evaluate", help="Run the outer folds, which give the error.")
+]
+RequiredJournal = Annotated[
+    Path, Option("--journal", metavar="FILE", help="The file that keeps the search.")
+]
+Decimal = Annotated[
+    str | None, Option("--decimal", metavar="MARK", help="The decimal mark, if it is ambiguous.")
+]

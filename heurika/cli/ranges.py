@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from heurika.core.errors import InputError, unknown
 from heurika.core.parameters import Choice, Integer, Parameter, Real
+from heurika.core.space import MAX_PARAMETERS
 from heurika.plugins.specs import literal, split_list
 
 _NEXT_PARAMETER = re.compile(r"[,;\s]+(?=\w+\s*=)")
@@ -28,6 +29,25 @@ def parse_ranges(entries: Iterable[str] | None) -> dict[str, Parameter]:
         except InputError as error:
             raise InputError(f'--space "{entry}": {error}') from None
     return parameters
+
+
+def parse_space(
+    entries: list[str] | None, dimensions: int
+) -> dict[str, Parameter] | list[Parameter]:
+    """Named parameters, or ranges with no name as bounds, repeated ``dimensions`` times.
+
+    >>> parse_space(["-5:5"], 2)
+    [Real(low=-5, high=5, log=False), Real(low=-5, high=5, log=False)]
+    """
+    if not entries:
+        raise InputError("give a --space: NAME=LOW:HIGH for each parameter, or LOW:HIGH for f(x)")
+    if any("=" in entry for entry in entries):
+        if dimensions > 1:
+            raise InputError("--dimensions repeats bounds with no name, as in --space -5:5")
+        return parse_ranges(entries)
+    bounds = [part for entry in entries for part in split_list(entry)]
+    named = parse_ranges(f"x{position}={text}" for position, text in enumerate(bounds))
+    return list(named.values()) * min(dimensions, MAX_PARAMETERS + 1)
 
 
 def _parameter(text: str) -> Parameter:

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from numbers import Integral
 
+#: Opens the note on an exception that is raised again because no candidate succeeded.
+FIRST_ERROR = "This was the first error"
+
 
 class InputError(ValueError):
     """A mistake that the user can mend. Its message is one line, with the cause and the fix."""

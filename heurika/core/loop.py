@@ -4,7 +4,6 @@ It evaluates nothing itself, so one loop serves a local run, workers, a journal,
 """
 
 import secrets
-import warnings
 from collections.abc import Generator, Sequence
 from numbers import Real
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 
 from heurika.core.arrays import Floats
 from heurika.core.batch import Batch
-from heurika.core.errors import FailureWarning, InputError, one_line, whole_number
+from heurika.core.errors import FIRST_ERROR, InputError, whole_number
 from heurika.core.losses import INFEASIBLE
 from heurika.core.optimizer import Optimizer
 from heurika.core.outcomes import Outcomes
@@ -84,16 +83,13 @@ class SearchLoop:
             self.trials.add(batch.points[rows], batch.codes[rows], batch.outcomes.take(rows))
         self._remember(batch.first)
 
-    def notice(self, outcomes: Outcomes) -> None:
-        """Warn of the search's first exception at once, since it may be a bug in the objective."""
+    def notice(self, outcomes: Outcomes) -> BaseException | None:
+        """The search's first exception, if it is among these outcomes."""
         if self._first_exception is not None:
-            return
-        for error in outcomes.errors.values():
-            if isinstance(error, BaseException):
-                self._first_exception = error
-                message = f"a candidate failed, and the search goes on: {one_line(error)}"
-                warnings.warn(message, FailureWarning, stacklevel=2)
-                return
+            return None
+        raised = (error for error in outcomes.errors.values() if isinstance(error, BaseException))
+        self._first_exception = next(raised, None)
+        return self._first_exception
 
     def stop(self, reason: str) -> None:
         """End the search, unless it has ended, and close the optimizer's generator."""
@@ -112,7 +108,7 @@ class SearchLoop:
             summary = f"all {len(self.trials)} candidates failed{advice}"
             if self._first_exception is None:
                 raise InputError(f"{summary}; the first: {self.trials.errors[0]}")
-            self._first_exception.add_note(f"This was the first error: {summary}")
+            self._first_exception.add_note(f"{FIRST_ERROR}: {summary}")
             raise self._first_exception
 
     def _propose(self, task: Task, starts: Floats) -> Generator[tuple[Floats, Floats], Any, str]:

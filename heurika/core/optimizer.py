@@ -30,6 +30,8 @@ class Optimizer(BaseModel):
     name: ClassVar[str]
     #: If true, the optimizer takes several objectives, and is always sent a matrix of losses.
     multi_objective: ClassVar[bool] = False
+    #: False for a design, such as a grid, whose points do not depend on the losses.
+    adaptive: ClassVar[bool] = True
 
     @abstractmethod
     def search(self, task: "Task") -> "Search":

@@ -1,5 +1,6 @@
 """From a name, a spec, a class or an instance to the component itself."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from pydantic import ValidationError
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from heurika.datasets.table import Table
 
-OptimizerLike: TypeAlias = str | Optimizer | type[Optimizer]
+OptimizerLike: TypeAlias = str | Optimizer | type[Optimizer] | Mapping[str, Any]
 
 
 def optimizer_names() -> list[str]:
@@ -65,10 +66,13 @@ def get_optimizer(optimizer: OptimizerLike) -> Optimizer:
         return optimizer
     if isinstance(optimizer, type) and issubclass(optimizer, Optimizer):
         return optimizer()
-    if not isinstance(optimizer, str):
+    if isinstance(optimizer, str):
+        name, settings = split_spec(optimizer)
+    elif isinstance(optimizer, Mapping) and optimizer.keys() == {"name", "settings"}:
+        name, settings = optimizer["name"], dict(optimizer["settings"])  # from `Optimizer.spec`
+    else:
         raise InputError(f'expected an optimizer or a name such as "ga", not {optimizer!r}')
-    name, settings = split_spec(optimizer)
-    cls: type[Optimizer] = component_class("optimizer", name, Optimizer)
+    cls: type[Optimizer] = component("optimizer", name)
     for setting, field in cls.model_fields.items():
         if field.annotation is Optimizer and setting in settings:
             settings[setting] = get_optimizer(settings[setting])
@@ -86,11 +90,9 @@ def get_optimizer(optimizer: OptimizerLike) -> Optimizer:
 
 def get_surrogate(model: Any) -> Any:
     """A surrogate, from any way of naming one. Any scikit-learn regressor passes through."""
-    from heurika.core.surrogate import Surrogate
-
     if isinstance(model, str):
         name, settings = split_spec(model)
-        surrogate = component_class("surrogate", name, Surrogate)()
+        surrogate = component("surrogate", name)()
         check_parameter_names(surrogate, settings)
         return surrogate.set_params(**settings)
     if not all(hasattr(model, method) for method in ("fit", "predict", "get_params")):
@@ -105,6 +107,17 @@ def check_parameter_names(estimator: Any, names: Any) -> None:
         # The parameters of a step are not known while the step itself is being searched.
         if name not in known and name.rpartition("__")[0] not in names:
             raise unknown("parameter", name, known, f"for {type(estimator).__name__}")
+
+
+def component(kind: Kind, name: str) -> Any:
+    """What a plugin offers under a name, checked if it is an optimizer or a surrogate."""
+    if kind == "surrogate":
+        from heurika.core.surrogate import Surrogate
+
+        return component_class(kind, name, Surrogate)
+    if kind == "optimizer":
+        return component_class(kind, name, Optimizer)
+    return installed().get(kind, name)
 
 
 def component_class(kind: Kind, name: str, base: type) -> Any:

@@ -53,6 +53,8 @@ def is_file_spec(name: str) -> bool:
 
 def from_file(spec: str) -> Any:
     """The object that ``path/to/file.py:name`` names. The file may import its neighbours."""
+    if not is_file_spec(spec):
+        raise InputError(f'expected path/to/file.py:name, not "{spec}"')
     location, _, name = spec.rpartition(":")
     path = Path(location).expanduser()
     if not path.is_file():

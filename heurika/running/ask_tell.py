@@ -15,11 +15,16 @@ from heurika.core.objective import Direction, Outcome
 from heurika.core.outcomes import Outcomes
 from heurika.core.result import Result
 from heurika.core.space import Space, SpaceLike
+from heurika.core.task import BUDGET_SPENT
 from heurika.plugins.lookup import OptimizerLike, get_optimizer
 from heurika.running.journal import Diverged, SearchLog
 from heurika.running.journal_file import JournalFile, Location, exclusive
 from heurika.running.plan import Plan
-from heurika.running.records import INSERT, split_numbers, to_records
+from heurika.running.records import INSERT, read_records, split_numbers, to_records
+
+_OPEN = """FROM proposals WHERE NOT EXISTS (
+    SELECT 1 FROM trials WHERE segment = proposals.segment AND number = proposals.number
+)"""
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,8 @@ class AskTell:
                 plan = replace(plan, seed=log.journal.last_settings().get("seed", plan.seed))
             self._add_measurements(log, list(measured))
             self._plan = plan
-            self._propose(log)
+            if not log.journal.last_settings():  # so that the journal holds the plan from now on
+                self._propose(log)
 
     def ask(self, count: int | None = None) -> list[Proposal]:
         """Up to ``count`` new candidates, or the optimizer's whole batch.
@@ -102,8 +108,18 @@ class AskTell:
         """Report several values by id. If one is refused, none is stored."""
         with self._opened() as log:
             records = [record for each in values.items() for record in self._record(log, *each)]
-            done = [(int(id),) for id in values]
-            log.journal.write((INSERT, records), ("DELETE FROM proposals WHERE id = ?", done))
+            log.journal.write((INSERT, records))
+
+    def told(self, id: int) -> Floats | None:
+        """The values that were told for an id, NaN for a failure; None if there are none."""
+        query = (
+            "SELECT segment, number FROM proposals JOIN trials USING (segment, number) WHERE id = ?"
+        )
+        with self._opened() as log:
+            for segment, number in log.journal.read(query, id):
+                page = read_records(log.journal, self.space, segment, number, 1)
+                return page and page[3].values[0]
+        return None
 
     @property
     def pending(self) -> list[Proposal]:
@@ -120,10 +136,9 @@ class AskTell:
     def result(self) -> Result:
         """Everything that has been told so far."""
         with self._opened() as log:
-            waiting = self._propose(log)
-            reason = "running" if waiting or not self._loop else str(self._loop.reason)
-            plan = self._plan
-            return Result(log.trials(), plan.optimizer, plan.budget, plan.seed, reason)
+            trials, plan = log.trials(), self._plan_with_measurements(log)
+        ended = BUDGET_SPENT if len(trials) >= plan.budget else self._loop and self._loop.reason
+        return Result(trials, plan.optimizer, plan.budget, plan.seed, ended or "running")
 
     @contextmanager
     def _opened(self) -> Iterator[SearchLog]:
@@ -131,8 +146,7 @@ class AskTell:
         with ExitStack() as stack:
             journal = self._in_memory or stack.enter_context(exclusive(self._path or ""))
             if self._log is None:
-                identity = {"number of constraints": 0}
-                self._log = SearchLog(journal, self.space, self.directions, identity)
+                self._log = SearchLog(journal, self.space, self.directions)
             self._log.journal = journal
             yield self._log
 
@@ -141,7 +155,7 @@ class AskTell:
 
         Proposals are stored whole, so what is told days later needs no replay to be understood.
         """
-        while not log.journal.read("SELECT 1 FROM proposals LIMIT 1"):
+        while not log.journal.read(f"SELECT 1 {_OPEN} LIMIT 1"):
             if self._loop is None or log.segments()[-1:] != self._last_segment:
                 self._loop, self._batch = log.begin(self._plan_with_measurements(log)), None
                 self._last_segment = log.segments()[-1:]
@@ -167,21 +181,23 @@ class AskTell:
             (batch.first + row, segment, first + row, matrix[row].tobytes())
             for row in batch.waiting().tolist()
         ]
-        log.journal.write(("INSERT INTO proposals VALUES (?, ?, ?, ?, 0)", rows))
+        log.journal.write(("INSERT OR REPLACE INTO proposals VALUES (?, ?, ?, ?, 0)", rows))
         self._last_segment = log.segments()[-1:]
 
     def _plan_with_measurements(self, log: SearchLog) -> Plan:
-        return replace(self._plan, budget=self._plan.budget + len(measurements(log)))
+        """Earlier measurements are in segments with no settings, and outside the budget."""
+        measured = log.trials([segment for segment, _, settings in log.segments() if not settings])
+        return replace(self._plan, budget=self._plan.budget + len(measured))
 
     def _proposals(self, log: SearchLog, condition: str, limit: int = -1) -> list[Proposal]:
-        query = f"SELECT id, numbers FROM proposals WHERE {condition} ORDER BY id LIMIT ?"
+        query = f"SELECT id, numbers {_OPEN} AND {condition} ORDER BY id LIMIT ?"
         return [
             Proposal(id, self.space.candidates(self._point_and_codes(numbers)[1])[0])
             for id, numbers in log.journal.read(query, limit)
         ]
 
     def _record(self, log: SearchLog, id: int, value: Any) -> Iterator[tuple[Any, ...]]:
-        query = "SELECT segment, number, numbers FROM proposals WHERE id = ? AND asked"
+        query = f"SELECT segment, number, numbers {_OPEN} AND id = ? AND asked"
         found = log.journal.read(query, whole_number("an id", id, 0))
         if not found:
             waiting = ", ".join(str(each.id) for each in self._proposals(log, "asked", 20))
@@ -212,8 +228,3 @@ class AskTell:
 
     def _point_and_codes(self, numbers: bytes) -> list[Floats]:
         return split_numbers(np.frombuffer(numbers, "<f8")[None], self.space)[:2]
-
-
-def measurements(log: SearchLog) -> Any:
-    """The trials that were measured before the search, and so are outside its budget."""
-    return log.trials([segment for segment, _, settings in log.segments() if not settings])

@@ -1,6 +1,7 @@
 """Driving a search to its end."""
 
 import math
+import warnings
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -9,12 +10,12 @@ from time import monotonic
 from typing import Any
 
 from heurika.core.batch import Batch
-from heurika.core.errors import InputError
+from heurika.core.errors import FailureWarning, InputError, one_line
 from heurika.core.evaluator import Evaluator
 from heurika.core.loop import SearchLoop
 from heurika.core.result import Result
 from heurika.core.trials import Trials
-from heurika.running.evaluation import Evaluation
+from heurika.running.evaluation import Evaluation, Workers
 from heurika.running.journal import Diverged, SearchLog
 from heurika.running.journal_file import JournalFile
 from heurika.running.plan import Plan
@@ -28,20 +29,28 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
 
 
+def warn_of(error: BaseException) -> None:
+    """Show an exception at once, since it may be a bug in the objective."""
+    message = f"a candidate failed, and the search goes on: {one_line(error)}"
+    warnings.warn(message, FailureWarning, stacklevel=2)
+
+
 @dataclass(frozen=True)
 class Driver:
     """How searches are run. Nothing here changes which candidates they propose.
 
-    ``advance`` hears of each few candidates that finish.
+    ``advance`` hears of each few candidates that finish, and ``on_exception`` of the first
+    exception that one raises.
     """
 
-    workers: int = 1
+    workers: Workers = 1
     executor: Any = None
     timeout: float | None = None
     time_limit: float | None = None
     journal: JournalFile | None = None
     callback: Callable[[Result], object] | None = None
     advance: Callable[[int], object] | None = None
+    on_exception: Callable[[BaseException], None] = warn_of
 
     def __post_init__(self) -> None:
         for name, seconds in (("timeout", self.timeout), ("time_limit", self.time_limit)):
@@ -53,7 +62,9 @@ class Driver:
         space, objective = evaluator.space, evaluator.objective
         log = None
         if self.journal is not None:
-            identity = {**objective.identity(), "number of constraints": len(evaluator.constraints)}
+            identity = dict(objective.identity())
+            if evaluator.constraints:
+                identity["number of constraints"] = len(evaluator.constraints)
             log = SearchLog(self.journal, space, objective.directions, identity, name)
         evaluation = Evaluation(
             evaluator,
@@ -106,8 +117,8 @@ class Driver:
             batch.fill(rows, outcomes)
             if log:
                 log.store(batch)
-            if outcomes.errors:
-                loop.notice(outcomes)
+            if outcomes.errors and (error := loop.notice(outcomes)) is not None:
+                self.on_exception(error)
             if self.advance:
                 self.advance(len(rows))
             evaluation.halted = monotonic() > deadline

@@ -4,12 +4,14 @@ import math
 import pickle
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from time import perf_counter
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from heurika.core.arrays import Floats, Indices
+from heurika.core.errors import InputError
 from heurika.core.evaluator import Evaluator
 from heurika.core.function import FunctionObjective
 from heurika.core.objective import Outcome
@@ -20,6 +22,10 @@ from heurika.running.pool import open_pool
 SLICE_SECONDS = 0.2
 ERRAND_SECONDS = 0.005
 LARGEST_ERRAND = 1024
+SLOW_SECONDS = 0.002
+WORTH_WORKERS = 1.0
+
+Workers: TypeAlias = int | Literal["auto"]
 
 
 class Evaluation:
@@ -34,13 +40,18 @@ class Evaluation:
         evaluator: Evaluator,
         *,
         prompt: bool = False,
-        workers: int = 1,
+        workers: Workers = 1,
         executor: Any = None,
         timeout: float | None = None,
     ) -> None:
         paced = _Paced(evaluator)
         self._stream = paced.stream if prompt else evaluator.stream
+        self._errand = paced.errand
+        self._undecided = workers == "auto" and executor is None and timeout is None
+        if workers == "auto":
+            workers = -1 if timeout else 1
         self._pool = open_pool(paced.errand, workers, executor, timeout)
+        self._shareable_seconds = 0.0
         self._objectives = len(evaluator.objective.directions)
         self._singly = timeout is not None
         #: Set it, and no further evaluation starts; those in a pool are still awaited.
@@ -48,18 +59,31 @@ class Evaluation:
 
     def run(self, codes: Floats, rows: Indices) -> Iterator[tuple[Indices, Outcomes]]:
         """Some of these rows with their outcomes, until all are done."""
-        if self._pool is not None:
-            yield from self._in_pool(codes, rows)
-        elif len(rows):
+        if self._pool is None and len(rows):
+            began = perf_counter()
             for outcomes in self._stream(codes if len(rows) == len(codes) else codes[rows]):
                 yield rows[: len(outcomes)], outcomes
-                if self.halted:
-                    return
                 rows = rows[len(outcomes) :]
+                if self._undecided and len(rows):
+                    self._consider_workers(perf_counter() - began, len(outcomes))
+                    began = perf_counter()
+                if self.halted or self._pool is not None:
+                    break
+        if self._pool is not None:
+            yield from self._in_pool(codes, rows)
 
     def close(self) -> None:
         if self._pool is not None:
             self._pool.close()
+
+    def _consider_workers(self, seconds: float, evaluations: int) -> None:
+        """Start workers once slow evaluations, which they could have shared, have added up."""
+        if seconds > SLOW_SECONDS * evaluations:
+            self._shareable_seconds += seconds
+        if self._shareable_seconds > WORTH_WORKERS:
+            self._undecided = False
+            with suppress(InputError):  # a function that cannot be sent stays here
+                self._pool = open_pool(self._errand, -1, None)
 
     def _in_pool(self, codes: Floats, rows: Indices) -> Iterator[tuple[Indices, Outcomes]]:
         pool = self._pool

@@ -11,6 +11,7 @@ from heurika.core.result import Result
 from heurika.core.space import Space, SpaceLike
 from heurika.plugins.lookup import OptimizerLike, get_optimizer
 from heurika.running.driver import Driver
+from heurika.running.evaluation import Workers
 from heurika.running.journal_file import Location, journal_and_seed
 from heurika.running.plan import Plan
 from heurika.running.progress import progress_bar
@@ -31,7 +32,7 @@ class Options(TypedDict, total=False):
     batch_size: int
     callback: Callable[[Result], object] | None
     progress: bool
-    workers: int
+    workers: Workers
     executor: Any
     timeout: float | None
     journal: Location | None
@@ -65,7 +66,8 @@ def minimize(
         batch_size: Candidates at a time, for optimizers that are free to choose.
         callback: Called with the result so far after each batch. A true answer stops the search.
         progress: Show a bar on standard error.
-        workers: Processes that share each batch; -1 is one a core. The trials stay the same.
+        workers: Processes that share each batch; -1 is one a core, and ``"auto"`` is that once
+            the function proves slow enough. The trials stay the same.
         executor: In their place, a ``concurrent.futures`` executor or a Dask client.
         timeout: Seconds after which a candidate is killed and counts as failed.
         journal: A file that stores each trial. The same call again resumes from it.

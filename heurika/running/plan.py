@@ -40,6 +40,8 @@ class Plan:
             "optimizer": self.optimizer.spec(),
             "budget": self.budget,
             "seed": self.seed,
-            "start": space.encode(self.start).tolist(),
+            "start": [
+                [c if c == c else None for c in row] for row in space.codes(self.start).tolist()
+            ],
             "batch_size": self.batch_size,
         }

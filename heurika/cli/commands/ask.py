@@ -1,0 +1,73 @@
+"""``heurika ask``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from heurika.cli import options
+
+Count = Annotated[
+    int | None, Option("--count", "-n", min=1, help="At most so many; else the whole batch.")
+]
+Optimizer = Annotated[str | None, Option(metavar="NAME", help="By default auto.")]
+BatchSize = Annotated[
+    int | None, Option(min=1, help="Candidates in a round; by default the first --count, or 1.")
+]
+Measured = Annotated[
+    Path | None,
+    Option(metavar="TABLE", help="Earlier results: a column a parameter, and the value last."),
+]
+Sheet = Annotated[
+    Path | None, Option("--out", metavar="FILE", help="Write here, not to the screen.")
+]
+
+
+def command(
+    journal: options.RequiredJournal,
+    space: options.Ranges = None,
+    count: Count = None,
+    optimizer: Optimizer = None,
+    budget: options.Budget = None,
+    maximize: options.Maximize = False,
+    objectives: Annotated[int | None, Option(min=1, help="Values that a candidate has.")] = None,
+    batch_size: BatchSize = None,
+    measured: Measured = None,
+    seed: Annotated[int | None, Option(min=0, help="By default 0.")] = None,
+    decimal: options.Decimal = None,
+    out: Sheet = None,
+    force: options.Force = False,
+) -> None:
+    """Write the next candidates as CSV, to be measured by hand.
+
+    The first call needs --space. The journal remembers every option.
+    """
+    from heurika.cli.ranges import parse_ranges
+    from heurika.core.errors import InputError
+    from heurika.datasets.writing import claim_outputs, write_csv
+    from heurika.running.ask_tell import AskTell
+    from heurika.running.reopening import stored_arguments
+    from heurika.running.sheets import proposals_sheet, read_measurements
+
+    if out:
+        claim_outputs(out.parent, [out.name], force)
+    given: dict[str, Any] = {"optimizer": optimizer, "budget": budget, "seed": seed}
+    given |= {"space": parse_ranges(space) or None, "batch_size": batch_size}
+    arguments = stored_arguments(journal) or {"batch_size": count or 1, "seed": 0}
+    arguments |= {name: value for name, value in given.items() if value is not None}
+    if "space" not in arguments:
+        raise InputError(f'"{journal}" holds no search yet; begin one with --space NAME=LOW:HIGH')
+    directions = arguments.get("direction", ["minimize"])
+    direction = "maximize" if maximize else directions[0]
+    if maximize or objectives:
+        arguments["direction"] = directions = [direction] * (objectives or len(directions))
+    if measured:
+        arguments["measured"] = read_measurements(measured, arguments["space"], directions, decimal)
+    search = AskTell(**arguments, journal=journal)
+    proposals = search.ask(count)
+    if not proposals:
+        proposals = search.pending
+        waiting = f"Nothing is new until these {len(proposals)} are told: heurika tell TABLE"
+        print(waiting if proposals else f"The search is over: {search.result()}", file=sys.stderr)
+    write_csv(proposals_sheet(search, proposals), out or sys.stdout, index=False)

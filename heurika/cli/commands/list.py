@@ -1,0 +1,41 @@
+"""``heurika list``."""
+
+from typing import Any
+
+from heurika.cli import options
+from heurika.cli.printing import print_json, print_table
+
+AUTO = "Tune several surrogates, and blend those that help. The default of tune."
+
+
+def command(json: options.Json = False) -> None:
+    """List the installed optimizers, surrogates, data sets and suites of problems."""
+    from heurika.plugins.registry import installed
+
+    registry = installed()
+    found = {
+        f"{kind}s": {name: _summary(kind, name) for name in registry.names(kind)}
+        for kind in registry.offers
+    }
+    if json:
+        print_json({**found, "faults": registry.faults})
+        return
+    found["surrogates"] = {"auto": AUTO, **found["surrogates"]}
+    for kind, summaries in found.items():
+        print_table([kind.upper(), ""], summaries.items())
+        print()
+
+
+def _summary(kind: Any, name: str) -> str:
+    """The first line of a component's docstring, or what is wrong with it."""
+    from heurika.core.errors import InputError
+    from heurika.plugins.lookup import component
+    from heurika.plugins.registry import installed
+
+    try:
+        thing = component(kind, name)
+    except InputError as error:
+        return f"BROKEN: {error}"
+    plugin = installed().offers[kind][name][0].plugin
+    summary = ((thing.__doc__ or "") if callable(thing) else "").strip().partition("\n")[0]
+    return summary.replace("``", "") + ("" if plugin == "heurika" else f" [{plugin}]")

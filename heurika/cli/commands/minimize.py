@@ -1,0 +1,111 @@
+"""``heurika minimize``."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from heurika.cli import options
+from heurika.cli.outcome import print_result
+from heurika.cli.printing import on_terminal
+
+if TYPE_CHECKING:
+    from heurika.core.result import Result
+
+Function = Annotated[str, Argument(metavar="FILE.py:FUNCTION", help="The function to minimize.")]
+Space = Annotated[
+    list[str] | None,
+    Option(
+        "--space",
+        metavar="NAME=RANGE",
+        help="A parameter of f(**params): x=-5:5, C=10:1e4:log, n=1:100:int or kind=a,b; repeat "
+        "for each. For f(x) of one array, bounds with no name: -5:5, with --dimensions.",
+    ),
+]
+Dimensions = Annotated[int, Option("--dimensions", min=1, help="Repeat the bounds so many times.")]
+Constraints = Annotated[
+    list[str] | None,
+    Option("--constraint", metavar="FILE.py:FUNCTION", help="Feasible where it is at most 0."),
+]
+
+
+def command(
+    function: Function,
+    space: Space = None,
+    dimensions: Dimensions = 1,
+    optimizer: options.Optimizer = "auto",
+    budget: options.Budget = None,
+    maximize: options.Maximize = False,
+    objectives: options.Objectives = 1,
+    constraints: Constraints = None,
+    target: Annotated[float | None, Option(help="Stop at a value this good.")] = None,
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Stop after this.")] = None,
+    batch_size: options.BatchSize = 1,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    timeout: options.Timeout = None,
+    journal: options.Journal = None,
+    json: options.Json = False,
+    out: options.Out = None,
+    force: options.Force = False,
+) -> None:
+    """Minimize a Python function from a file."""
+    from heurika.cli.ranges import parse_space
+    from heurika.plugins.specs import from_file
+    from heurika.running import minimize as running
+    from heurika.running.cluster import dask_executor
+    from heurika.running.driver import Interrupted
+
+    parameters = parse_space(space, dimensions)
+    objective, limits = from_file(function), [from_file(each) for each in constraints or ()]
+    if out:
+        from heurika.datasets.writing import claim_outputs
+
+        claim_outputs(
+            out, ["trials.csv", "front.csv", "front.svg"][: 3 if objectives > 1 else 1], force
+        )
+    search = running.maximize if maximize else running.minimize
+    try:
+        # What the function prints must not spoil the JSON.
+        with (
+            dask_executor(scheduler) as executor,
+            redirect_stdout(sys.stderr if json else sys.stdout),
+        ):
+            result = search(
+                objective,
+                parameters,
+                optimizer=optimizer,
+                budget=budget,
+                objectives=objectives,
+                constraints=limits,
+                target=target,
+                time_limit=time_limit,
+                batch_size=batch_size,
+                seed=seed,
+                workers=workers or "auto",
+                executor=executor,
+                timeout=timeout,
+                journal=journal,
+                progress=on_terminal(),
+            )
+    except Interrupted as interruption:
+        _report(interruption.result, json, out)
+        raise Exit(130) from None
+    _report(result, json, out)
+
+
+def _report(result: "Result", json: bool, out: Path | None) -> None:
+    print_result(result, json)
+    if out:
+        from heurika.datasets.writing import write_csv
+
+        write_csv(result.trials, out / "trials.csv", index=True)
+        if len(result.history.directions) > 1 and result.feasible:
+            from heurika.report.front import plot_front
+            from heurika.report.style import save
+
+            write_csv(result.front, out / "front.csv", index=True)
+            save(plot_front(result), out / "front.svg")

@@ -1,0 +1,44 @@
+"""``heurika tune``."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from heurika.cli import options
+from heurika.cli.groups import with_groups
+from heurika.cli.printing import print_json
+from heurika.cli.study import StudyInput, print_score, print_search, tuned_json
+from heurika.cli.table_input import TableInput
+
+Protocol = Annotated[
+    str,
+    Option(
+        "--protocol",
+        help="nested, or holdout: choose the model on the test rows and report their error, "
+        "which is not the error to expect.",
+    ),
+]
+
+
+@with_groups
+def command(
+    source: TableInput,
+    study: StudyInput,
+    model: options.Model = "auto",
+    optimizer: options.Optimizer = "auto",
+    protocol: Protocol = "nested",
+    evaluate: options.Evaluate = True,
+) -> None:
+    """Tune a model on a table, and estimate its error on new samples."""
+    from heurika.tuning.tune import Tuned, tune
+
+    table = source.read(json=study.json)
+    own: dict[str, Any] = {"optimizer": optimizer, "protocol": protocol, "evaluate": evaluate}
+    with study.keywords(Tuned) as keywords:
+        tuned = tune(model, table, **own, **keywords)
+    if study.json:
+        print_json(tuned_json(tuned))
+    else:
+        print_search(tuned)
+        print_score(tuned)
+    study.write(tuned)

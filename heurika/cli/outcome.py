@@ -1,0 +1,29 @@
+"""Printing the result of a search."""
+
+from typing import TYPE_CHECKING, Any
+
+from heurika.cli.printing import print_json, print_table
+
+if TYPE_CHECKING:
+    from heurika.core.result import Result
+
+MOST_OF_A_FRONT = 20
+
+
+def print_result(result: "Result", json: bool) -> None:
+    """The best candidate or the front, and how the search ended."""
+    several, succeeded = len(result.history.directions) > 1, result.failures < result.evaluations
+    front = result.front.drop(columns=["violation", "error"]) if several and succeeded else None
+    if not json:
+        if front is not None:
+            step = len(front) // MOST_OF_A_FRONT + 1
+            print_table(["trial", *front.columns], front[::step].itertuples())
+        print(result)
+        return
+    found: dict[str, Any] = {"params": None, "value": None}
+    if several:
+        found = {"front": [] if front is None else front.to_dict("records")}
+    elif succeeded:
+        found = {"params": result.params, "value": result.value}
+    summary = ("feasible", "reason", "evaluations", "failures", "seed")
+    print_json(found | {name: getattr(result, name) for name in summary})

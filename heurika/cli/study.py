@@ -1,0 +1,121 @@
+"""What the commands tune, compare and select share: their options, and how they print a score."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from heurika.cli import options
+from heurika.cli.printing import on_terminal, print_table
+from heurika.core.wording import shown
+
+if TYPE_CHECKING:
+    from heurika.tuning.tuned import Tuned
+
+
+@dataclass(frozen=True)
+class StudyInput:
+    """How a study runs, and where its results go."""
+
+    space: options.Ranges = None
+    budget: options.Budget = None
+    metric: options.Metric = "rmse"
+    folds: options.Folds = None
+    seed: options.Seed = 0
+    json: options.Json = False
+    out: options.Out = None
+    force: options.Force = False
+    workers: options.Workers = None
+    scheduler: options.Scheduler = None
+    timeout: options.Timeout = None
+    journal: options.Journal = None
+
+    @contextmanager
+    def keywords(self, kind: type) -> Iterator[dict[str, Any]]:
+        """The keywords of the library's function. It refuses an ``--out`` that is taken."""
+        from heurika.cli.ranges import parse_ranges
+        from heurika.running.cluster import dask_executor
+
+        ranges = parse_ranges(self.space)
+        if self.out:
+            from heurika.report.writing import claim
+
+            claim(kind, self.out, self.force)
+        with dask_executor(self.scheduler) as executor:
+            yield {
+                "ranges": ranges,
+                "budget": self.budget,
+                "metric": self.metric,
+                "cv": self.folds,
+                "seed": self.seed,
+                "workers": self.workers or "auto",
+                "executor": executor,
+                "timeout": self.timeout,
+                "journal": self.journal,
+                "progress": on_terminal(),
+            }
+
+    def write(self, result: Any) -> None:
+        """Write the results, if ``--out`` asks for them."""
+        if self.out:
+            from heurika.report.writing import write_report
+
+            write_report(result, self.out, force=self.force)
+            if not self.json:
+                print(f"\nWritten to {self.out}; open {self.out / 'report.html'}")
+
+
+def tuned_json(tuned: "Tuned") -> dict[str, Any]:
+    return {
+        "model": tuned.label,
+        "optimizer": tuned.search.optimizer.label,
+        "params": tuned.params,
+        "reason": tuned.search.reason,
+        "selection_score": tuned.selection_score,
+        "protocol": tuned.protocol,
+        "score": tuned.score,
+        "baseline": tuned.baseline,
+        "beats_baseline": tuned.beats_baseline,
+        "verdict": tuned.verdict,
+        "rows": len(tuned.sample),
+        "features": list(tuned.sample.columns.labels),
+        "target": tuned.sample.target,
+        "seed": tuned.seed,
+    }
+
+
+def print_search(tuned: "Tuned") -> None:
+    """The best parameters, and how each search ended."""
+    if tuned.label == "auto":
+        print("\nBest blend:")
+        for member, params in tuned.params.items():
+            print(f"  {member}: {shown(params)}")
+    else:
+        print(f"\nBest parameters of {tuned.label}: {shown(tuned.params) or 'it has none to tune'}")
+    for member, search in tuned.searches.items():
+        if search.history.space.dimensions:
+            failed = f", {search.failures:,} failed" if search.failures else ""
+            print(
+                f"Search of {member}: {search.evaluations:,} candidates by {search.optimizer.label}"
+                f"{failed}; stopped because {search.reason}."
+            )
+    if tuned.search_rows < len(tuned.sample):
+        print(f"To save time it searched on {tuned.search_rows:,} rows; --budget uses them all.")
+    figure = f"{tuned.metric.label} {shown(tuned.selection_score)}"
+    print(f"Selection score: {figure}. It chose the model, so it is not the error to expect.")
+
+
+def print_score(tuned: "Tuned") -> None:
+    """The held-out metrics beside the baseline, and the verdict."""
+    from heurika.tuning.metrics import METRICS
+
+    print()
+    if tuned.score is not None:
+        rows = [[tuned.label, *tuned.score.values()]]
+        if len(draws := tuned.scores_by_draw) > 1:
+            rows += [["  lowest draw", *draws.min()], ["  highest draw", *draws.max()]]
+        rows.append(["the mean", *tuned.baseline.values()])
+        print(f"Error in {tuned.sample.target} by {tuned.evaluation}:")
+        print_table(["", *(metric.label for metric in METRICS.values())], rows)
+        print()
+    print(tuned.verdict)

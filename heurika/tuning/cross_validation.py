@@ -1,0 +1,122 @@
+"""A model's cross-validated error, as an objective."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from heurika.core.arrays import Floats
+from heurika.core.folds import Fold, FoldData, refit_folds
+from heurika.core.objective import Objective, Outcome
+from heurika.core.scaling import Scaling
+from heurika.core.space import Params, Space
+from heurika.core.surrogate import Surrogate, is_scaled
+from heurika.plugins.lookup import check_parameter_names
+from heurika.tuning.metrics import get_metric, weight_shares
+from heurika.tuning.sample import Sample, digest
+from heurika.tuning.search_space import Tunable
+from heurika.tuning.splitting import make_folds, warn_of_leaks
+from heurika.tuning.threads import one_thread
+
+LEAST_ROWS = 5
+#: The most predictions to hold at once, over all the candidates of a batch.
+PREDICTIONS_AT_ONCE = 5_000_000
+
+
+class CrossValidation(Objective):
+    """The metric of a model's pooled out-of-fold predictions, for each candidate.
+
+    A surrogate's rows are imputed and standardised once, so that folds share their distances. Any
+    other estimator gets X as it is. The lowest value that a search finds is a selection score and
+    flatters the model; `tune` gives the error to expect.
+
+    >>> import heurika as hk
+    >>> X, y = hk.load("diabetes", return_X_y=True)
+    >>> objective = CrossValidation("krr", X, y)
+    >>> (error,) = objective.evaluate([{"alpha": 1.0, "sigma": 30.0}])
+    >>> 50 < error < 60
+    True
+
+    Args:
+        model: A surrogate or its name, or any scikit-learn regressor.
+        space: The parameters to search. By default, the surrogate's own that you have not set.
+        cv: A number of shuffled folds (5), a scikit-learn splitter, or (train, test) pairs.
+        groups: A label a row. Rows with one label, one name or equal descriptors share a fold.
+        sample_weight: Weights of the rows, in fitting and in the metric.
+        metric: ``rmse``, ``mae`` or ``mape`` to minimize; ``cc`` or ``r2`` to maximize.
+        seed: Draws the folds.
+    """
+
+    deterministic = True
+    space: Space
+
+    def __init__(
+        self,
+        model: Any,
+        X: Any,
+        y: Any = None,
+        *,
+        space: Any = None,
+        cv: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+        metric: str = "rmse",
+        seed: int = 0,
+    ) -> None:
+        self._model = Tunable.of(model, space)
+        self._sample = sample = Sample.of(X, y, groups, sample_weight, LEAST_ROWS)
+        self.estimator = self._model.estimator
+        self.metric = get_metric(metric, sample.y)
+        self.directions = (self.metric.direction,)
+        self.space = self._model.space_for(sample)
+        self.folds: list[Fold] = make_folds(cv, sample, seed)
+        if sample is not X:  # a study that passes its own sample has warned already
+            warn_of_leaks(self.folds, sample)
+        inputs, scaled = sample.inputs(sample.fill_for(self.estimator)), is_scaled(self.estimator)
+        self._y_scaling = Scaling.of(sample.y, sample.weights, scaled)
+        if scaled:
+            inputs = Scaling.of(inputs, sample.weights).apply(inputs)
+        self.data = FoldData(inputs, self._y_scaling.apply(sample.y), self.folds, sample.weights)
+        held_out = sample.take(self.data.held_out)
+        self._measured = held_out.y
+        self._shares = weight_shares(held_out.weights, len(held_out))
+        self._known = {*self.estimator.get_params(), *self.space.parameters}
+
+    def evaluate(self, candidates: Sequence[Params]) -> list[float | Outcome]:
+        """The metric of each candidate, or an `Outcome` with an error if it cannot be fitted."""
+        return self.evaluate_on(self.data, candidates)
+
+    def evaluate_on(self, data: FoldData, candidates: Sequence[Params]) -> list[float | Outcome]:
+        """The same for some of the descriptors, which ``data`` holds."""
+        values: list[float | Outcome] = []
+        step = max(1, PREDICTIONS_AT_ONCE // len(self._measured))
+        for first in range(0, len(candidates), step):
+            predicted = self.predictions(data, candidates[first : first + step])
+            with np.errstate(over="ignore", invalid="ignore"):
+                measured = self.metric.measure(self._measured, predicted, self._shares)
+            values += [
+                value if math.isfinite(value) else Outcome(error="the model could not be fitted")
+                for value in measured.tolist()
+            ]
+        return values
+
+    def predictions(self, data: FoldData, candidates: Sequence[Params]) -> Floats:
+        """Out-of-fold predictions in the target's units, in the order of ``data.held_out``."""
+        if strange := set().union(*candidates) - self._known:
+            check_parameter_names(self.estimator, strange)
+        with one_thread():
+            if isinstance(self.estimator, Surrogate):
+                return self._y_scaling.undo(
+                    np.asarray(self.estimator.out_of_fold(data, candidates))
+                )
+            return refit_folds(self.estimator, data, candidates)
+
+    def identity(self) -> Mapping[str, Any]:
+        rows = (part for fold in self.folds for part in (*fold, [-1]))
+        return {
+            "table": self._sample.fingerprint(),
+            "model": self._model.identity(),
+            "metric": self.metric.name,
+            "set of folds": digest(*rows),
+        }

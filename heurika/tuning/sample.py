@@ -1,0 +1,140 @@
+"""The rows that a study works on: checked, encoded, and linked into groups."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from heurika.core.arrays import Floats, Indices
+from heurika.core.errors import InputError
+from heurika.core.folds import take_rows
+from heurika.core.surrogate import Surrogate, checked_weights
+from heurika.datasets.table import Table
+from heurika.models.columns import Columns
+from heurika.models.imputation import fill_values, impute
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows of a table.
+
+    ``given`` is X as the user gave it, and ``matrix`` is X as numbers, NaN where one is missing.
+    Rows with the same number in ``groups`` belong in one fold; ``labels`` are the user's groups.
+    """
+
+    given: Any
+    matrix: Floats
+    y: Floats
+    weights: Floats | None
+    groups: Indices
+    labels: Any
+    columns: Columns
+    target: str
+
+    @classmethod
+    def of(cls, X: Any, y: Any, groups: Any, sample_weight: Any, least_rows: int) -> "Sample":
+        """Check a user's data. ``X`` may also be a `Table`, with no ``y``."""
+        if isinstance(X, Sample):
+            return X
+        if isinstance(X, Table):
+            X, y, groups = X.X, X.y if y is None else y, X.groups if groups is None else groups
+        if y is None:
+            raise InputError("the target y is missing; give X and y, or a table from read_table")
+        X = X if isinstance(X, pd.DataFrame) else np.asarray(X)
+        if X.ndim != 2 or not X.shape[1]:
+            raise InputError(f"X needs a row a sample and a column a descriptor, not {X.shape}")
+        if len(X) < least_rows:
+            raise InputError(f"too few rows: {len(X)}, and this needs at least {least_rows}")
+        columns = Columns.learn(X)
+        matrix = columns.encode(X)
+        name = getattr(y, "name", None)
+        target = "y" if name is None else str(name)
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(X))
+        labels = None if groups is None else _labels(groups, len(X))
+        linked = _link(matrix, X.index if isinstance(X, pd.DataFrame) else None, labels)
+        y = numeric_column(y, f'the target "{target}"', X)
+        if not np.ptp(y):
+            raise InputError(f'the target "{target}" is constant, so there is nothing to predict')
+        return cls(X, matrix, y, weights, linked, labels, columns, target)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def index(self) -> pd.Index:
+        """The rows' names, or their positions."""
+        return (
+            self.given.index if isinstance(self.given, pd.DataFrame) else pd.RangeIndex(len(self))
+        )
+
+    def take(self, rows: Indices) -> Self:
+        """These rows alone."""
+        parts = ("given", "matrix", "y", "weights", "groups", "labels")
+        present = {name: part for name in parts if (part := getattr(self, name)) is not None}
+        return replace(self, **{name: take_rows(part, rows) for name, part in present.items()})
+
+    def fill_for(self, estimator: Any) -> Floats | None:
+        """What stands in for missing descriptors; None for an estimator that takes X as given."""
+        return fill_values(self.matrix) if isinstance(estimator, Surrogate) else None
+
+    def inputs(self, fill: Floats | None) -> Any:
+        """What an estimator is fitted on or predicts from."""
+        return self.given if fill is None else impute(self.matrix, fill)
+
+    def fingerprint(self) -> str:
+        """Words that tell this table from any other."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        content = digest(self.matrix, self.y, weights, self.groups)
+        return f'{len(self)} rows of "{self.target}" ({content})'
+
+
+def digest(*arrays: Any) -> str:
+    """A short hash of numbers, the same on every machine."""
+    content = hashlib.sha256()
+    for array in arrays:
+        content.update(np.nan_to_num(np.asarray(array), nan=np.pi).astype("<f8").tobytes())
+    return content.hexdigest()[:12]
+
+
+def numeric_column(y: Any, what: str, X: Any) -> Floats:
+    """One finite number for each row of X."""
+    cells = np.asarray(y)
+    if cells.shape not in ((len(X),), (len(X), 1)):
+        raise InputError(f"{what} needs one number for each of {len(X)} rows, not {cells.shape}")
+    shuffled = (
+        isinstance(y, pd.Series) and isinstance(X, pd.DataFrame) and not y.index.equals(X.index)
+    )
+    if shuffled and y.index.isin(X.index).all():
+        raise InputError(f"the rows of X and of {what} are in different orders; sort both alike")
+    values: Floats = pd.to_numeric(pd.Series(cells.ravel()), errors="coerce").to_numpy(float)
+    for row in np.flatnonzero(~np.isfinite(values))[:1]:
+        raise InputError(f"row {row + 1} of {what} is not a number: {cells.flat[row]}")
+    return values
+
+
+def _labels(groups: Any, rows: int) -> Any:
+    if np.shape(groups) != (rows,):
+        raise InputError(f"expected one group for each of {rows} rows, not {np.shape(groups)}")
+    return np.asarray(groups)
+
+
+def _link(matrix: Floats, index: pd.Index | None, labels: Any) -> Indices:
+    """A number a row, shared by rows with the same descriptors, name or group, also indirectly."""
+    keys = [pd.util.hash_pandas_object(pd.DataFrame(matrix + 0.0), index=False).to_numpy()]
+    if index is not None and not pd.api.types.is_numeric_dtype(index):
+        keys.append(index.to_flat_index())
+    if labels is not None:
+        keys.append(labels)
+    rows = np.arange(len(matrix))
+    firsts = []
+    for key in keys:
+        codes = pd.factorize(key)[0]  # -1 where it is missing, which links to nothing
+        _, first, inverse = np.unique(codes, return_index=True, return_inverse=True)
+        firsts.append(np.where(codes < 0, rows, first[inverse]))
+    links = np.tile(rows, len(keys)), np.concatenate(firsts)
+    graph = coo_array((np.ones(len(links[0])), links), shape=(len(rows), len(rows)))
+    return np.asarray(connected_components(graph, directed=False)[1])

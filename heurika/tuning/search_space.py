@@ -1,0 +1,101 @@
+"""Which of a model's parameters are searched."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+
+from heurika.core.errors import InputError
+from heurika.core.parameters import Parameter
+from heurika.core.space import Space
+from heurika.core.surrogate import Surrogate
+from heurika.plugins.lookup import check_parameter_names, get_surrogate
+from heurika.plugins.specs import split_spec
+from heurika.running.description import stable_repr
+from heurika.tuning.sample import Sample
+
+
+@dataclass(frozen=True)
+class Tunable:
+    """An estimator, with the user's say on what to search.
+
+    A ``space`` is searched as it is. Otherwise it is the surrogate's own, less the settings that
+    the user has ``fixed``, and with the user's ``ranges`` in place of its own.
+    """
+
+    estimator: Any
+    label: str
+    fixed: frozenset[str] = frozenset()
+    space: Any = None
+    ranges: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of(cls, model: Any, space: Any = None, ranges: Any = None) -> "Tunable":
+        if isinstance(model, Tunable):
+            return model
+        if isinstance(model, str) and model == "auto":
+            raise InputError('the model "auto" is a choice among models; name one, such as "svr"')
+        estimator = get_surrogate(model)
+        if not isinstance(getattr(space, "parameters", space) or {}, Mapping):
+            raise InputError(f"a model's space is a dict of its parameters, not {space!r}")
+        if space is not None and ranges:
+            raise InputError("give a whole space, or ranges that change the default; not both")
+        if not isinstance(estimator, Surrogate):
+            if space is None and not ranges:
+                name = type(estimator).__name__
+                raise InputError(
+                    f"{name} has no default space; give space=, or {{}} to search none"
+                )
+            label = type(estimator).__name__
+            return cls(estimator, label, space=ranges if space is None else space)
+        fixed = split_spec(model)[1] if isinstance(model, str) else _changed(estimator)
+        settings = ",".join(f"{name}={value}" for name, value in fixed.items())
+        name = getattr(estimator, "name", type(estimator).__name__)
+        return cls(estimator, f"{name}:{settings}".rstrip(":"), frozenset(fixed), space, ranges)
+
+    def space_for(self, sample: Sample) -> Space:
+        """The space to search on these rows."""
+        space = Space(self._default(sample) if self.space is None else self.space)
+        probe = clone(self.estimator)
+        if isinstance(probe, Surrogate):  # it may take names that get_params does not list
+            probe.check_size(*sample.matrix.shape)
+            known = self._own(probe, sample)
+            check_parameter_names(probe, space.parameters.keys() - known.keys())
+        else:
+            check_parameter_names(probe, space.parameters)
+        return space
+
+    def identity(self) -> str:
+        return self.label if isinstance(self.estimator, Surrogate) else stable_repr(self.estimator)
+
+    def _default(self, sample: Sample) -> dict[str, Any]:
+        ranges = dict(self.ranges or {})
+        check_parameter_names(self.estimator, ranges.keys() - self._own(self.estimator, sample))
+        # A setting such as the kernel decides which others there are, and their ranges.
+        estimator = clone(self.estimator)
+        plain = {name: each for name, each in ranges.items() if not getattr(each, "when", None)}
+        for name, parameter in Space(plain).parameters.items():
+            if parameter.size == 1:
+                estimator.set_params(**{name: _only_value(parameter)})
+        own = self._own(estimator, sample)
+        return {name: own[name] for name in own if name not in self.fixed} | ranges
+
+    @staticmethod
+    def _own(estimator: Surrogate, sample: Sample) -> dict[str, Parameter]:
+        return estimator.default_space(sample.inputs(sample.fill_for(estimator)), sample.y)
+
+
+def _only_value(parameter: Parameter) -> Any:
+    return Space({"only": parameter}).decode([[]])[0]["only"]
+
+
+def _changed(estimator: Surrogate) -> dict[str, Any]:
+    """The settings that differ from those of the class."""
+    defaults = inspect.signature(type(estimator)).parameters
+    return {
+        name: value
+        for name, value in estimator.get_params(deep=False).items()
+        if repr(value) != repr(defaults[name].default)
+    }

@@ -1,0 +1,105 @@
+"""The search that `select` uses by default: over subsets and a model's parameters, in turn."""
+
+from collections.abc import Generator
+from typing import TypeAlias
+
+import numpy as np
+
+from heurika.core.arrays import Floats
+from heurika.core.optimizer import Optimizer
+from heurika.core.task import Search, Task
+
+#: A step yields batches, and returns the best point that it knows with its loss.
+Step: TypeAlias = Generator[Floats, Floats, tuple[Floats, float]]
+
+ON = 0.5
+RETUNING_SCALES = np.repeat([0.6, 0.2, 0.07], 4)[:, None]
+#: Candidates that an exhaustive search needs for the parameters, besides those for the subsets.
+RETUNING_BUDGET = 150
+#: Backward elimination takes d²/2 candidates, which is too many past this many descriptors.
+MOST_FOR_BACKWARD = 30
+FRUITLESS_RESTARTS = 6
+
+
+class SubsetSearch(Optimizer):
+    """Try every subset if the budget allows; else add and drop descriptors one at a time.
+
+    The first ``descriptors`` coordinates are switches, and the rest are the model's parameters.
+    """
+
+    name = "subsets"
+    descriptors: int
+
+    def search(self, task: Task) -> Search:
+        everything = np.zeros(task.dimensions)
+        everything[: self.descriptors] = ON
+        if is_exhaustive(self.descriptors, task.budget):
+            yield from self._sweep(task, everything)
+            return "every subset was tried"
+        best, lowest = yield from _best_of(self._flips(-everything))
+        best, lowest = yield from self._descend(task, best, lowest)
+        start = everything if self.descriptors <= MOST_FOR_BACKWARD else self._kick(task, best)
+        fruitless = 0
+        while fruitless < FRUITLESS_RESTARTS:
+            point, loss = yield from self._descend(task, *(yield from _best_of(start[None])))
+            fruitless = 0 if loss < 0.999 * lowest else fruitless + 1
+            if loss < lowest:
+                best, lowest = point, loss
+            start = self._kick(task, best)
+        return "no added or dropped descriptor helps"
+
+    def _sweep(self, task: Task, start: Floats) -> Step:
+        """Every subset at the best parameters so far, again while that changes the winner."""
+        numbers = np.arange(1, 2**self.descriptors)[:, None]
+        switches = np.where(numbers >> np.arange(self.descriptors) & 1, ON, -ON)
+        point, loss = yield from self._retune(task, *(yield from _best_of(start[None])), rounds=4)
+        while task.remaining >= len(switches):
+            before = point[: self.descriptors]
+            points = np.tile(point, (len(switches), 1))
+            points[:, : self.descriptors] = switches
+            point, loss = yield from self._retune(task, *(yield from _best_of(points)), rounds=6)
+            if np.array_equal(before, point[: self.descriptors]):
+                break
+        return point, loss
+
+    def _descend(self, task: Task, point: Floats, loss: float) -> Step:
+        point, loss = yield from self._retune(task, point, loss, rounds=2)
+        while True:
+            neighbour, its_loss = yield from _best_of(self._flips(point))
+            if its_loss >= loss:
+                return (yield from self._retune(task, point, loss, rounds=1))
+            point, loss = yield from self._retune(task, neighbour, its_loss, rounds=1)
+
+    def _retune(self, task: Task, point: Floats, loss: float, rounds: int) -> Step:
+        """Steps of several sizes in the model's parameters alone."""
+        parameters = task.dimensions - self.descriptors
+        for _ in range(rounds if parameters else 0):
+            points = np.tile(point, (len(RETUNING_SCALES), 1))
+            noise = task.rng.normal(size=(len(points), parameters))
+            points[:, self.descriptors :] += RETUNING_SCALES * noise
+            moved, its_loss = yield from _best_of(points.clip(-1, 1))
+            if its_loss < loss:
+                point, loss = moved, its_loss
+        return point, loss
+
+    def _flips(self, point: Floats) -> Floats:
+        points = np.tile(point, (self.descriptors, 1))
+        points[np.diag_indices(self.descriptors)] *= -1
+        return points
+
+    def _kick(self, task: Task, point: Floats) -> Floats:
+        """Trade one descriptor for two others, which single flips cannot do."""
+        switches = point[: self.descriptors]
+        chosen, others = np.flatnonzero(switches > 0), np.flatnonzero(switches < 0)
+        kicked = point.copy()
+        kicked[np.r_[task.rng.permutation(chosen)[:1], task.rng.permutation(others)[:2]]] *= -1
+        return kicked
+
+
+def is_exhaustive(descriptors: int, budget: int) -> bool:
+    return bool(2**descriptors + RETUNING_BUDGET <= budget)
+
+
+def _best_of(points: Floats) -> Step:
+    losses = yield points
+    return points[losses.argmin()], float(losses.min())
