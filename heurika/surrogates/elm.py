@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import blas, lapack
+from scipy.special import expit
 
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, whole_number
@@ -15,7 +16,7 @@ from heurika.surrogates.settings import one_of, positive
 from heurika.surrogates.shortcut import ShortcutSurrogate
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
-    "sigmoid": lambda n: 0.5 + 0.5 * np.tanh(n / 2),  # 1/(1 + exp(−n)), without overflow
+    "sigmoid": expit,
     "sine": np.sin,
     "tanh": np.tanh,
     "radial": lambda n: np.exp(-np.minimum(n**2, 100.0)),

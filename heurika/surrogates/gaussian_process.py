@@ -66,7 +66,7 @@ def condition(X: Floats, y: Floats, hyperparameters: Hyperparameters) -> Posteri
     (1.0, True)
     """
     kernel = hyperparameters.kernel
-    factor = inverse_factor(kernel.matrix(X, X), hyperparameters.noise)
+    factor = inverse_factor(kernel.gram(X), hyperparameters.noise)
     return Posterior(kernel, X, factor, *_estimates(factor, y))
 
 

@@ -57,7 +57,7 @@ class GP(KernelExpansion):
             smoothness=one_of("smoothness", self.smoothness, MATERN),
         )
         self.noise_ = float(learnt.noise * weights.mean())
-        gram = learnt.kernel.matrix(X, X)
+        gram = learnt.kernel.gram(X)
         self.keep(learnt.kernel, X, *solve_ridge(gram, y, self.noise_ / weights))
 
     def predict_held_out(
@@ -73,4 +73,4 @@ class GP(KernelExpansion):
         X, y = self.x_scaling_.apply(X), self.y_scaling_.apply(y)
         data = FoldData(X, y, folds, checked_weights(sample_weight, len(y)))
         kernel = self.fitted_kernel()
-        return self.y_scaling_.undo(ridge_folds(lambda: kernel.matrix(X, X), self.noise_, data))
+        return self.y_scaling_.undo(ridge_folds(lambda: kernel.gram(X), self.noise_, data))

@@ -10,12 +10,19 @@ from heurika.core.errors import InputError, whole_number
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Integer, Parameter, Real
 from heurika.core.surrogate import Surrogate
-from heurika.surrogates.kernels import KERNELS, MEASURES, WITHOUT_SIGMA, Kernel, measure
+from heurika.surrogates.kernels import (
+    KERNELS,
+    MAX_PACKED_ROWS,
+    MEASURES,
+    WITHOUT_SIGMA,
+    Kernel,
+    measure_pairs,
+    unpack,
+)
 from heurika.surrogates.settings import one_of, positive
 from heurika.surrogates.shortcut import ShortcutSurrogate
 
 MAX_ROWS = 20_000
-MAX_SHARED_ROWS = 6_000  # beyond this, stored distances cost much memory and save little time
 
 
 class KernelExpansion(Surrogate):
@@ -82,10 +89,11 @@ class KernelMachine(KernelExpansion, ShortcutSurrogate):
     def gram(self, data: FoldData) -> Floats:
         """A fresh kernel matrix of all the rows, from distances that the candidates share."""
         kernel = self.chosen_kernel(data.X.shape[1])
-        if isinstance(kernel.sigma, np.ndarray) or len(data.X) > MAX_SHARED_ROWS:
-            return kernel.matrix(data.X, data.X)
+        if isinstance(kernel.sigma, np.ndarray) or len(data.X) > MAX_PACKED_ROWS:
+            return kernel.gram(data.X)
         name = MEASURES[kernel.name]
-        return kernel.of(data.shared(name, lambda: measure(name, data.X, data.X)), kernel.sigma)
+        measured = data.shared(name, lambda: measure_pairs(name, data.X))
+        return unpack(kernel.of(measured, kernel.sigma))
 
     def kernel_space(self, X: Floats) -> dict[str, Parameter]:
         """The kernel's own parameters, in ranges around the usual distance between two rows."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from heurika.core.arrays import Floats
 
@@ -19,6 +19,8 @@ MEASURES = {
 }
 WITHOUT_SIGMA = ("polynomial", "linear")
 BLOCK = 2**20  # entries that are worked on at once, where a whole matrix would waste memory
+MAX_PACKED_ROWS = 6_000  # beyond this, a triangle beside the matrix is too much memory
+MANY_DESCRIPTORS = 32  # from here on, Euclidean distances come far quicker from a matrix product
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,13 @@ class Kernel:
         for rows in blocks(len(X), len(Z)):
             values[rows] = self.of(measure(MEASURES[self.name], X[rows], Z))
         return values
+
+    def gram(self, X: Floats) -> Floats:
+        """The same as ``matrix(X, X)``, for half the work."""
+        if len(X) > MAX_PACKED_ROWS:
+            return self.matrix(X, X)
+        scaled = X if self.name in WITHOUT_SIGMA else X / self.sigma
+        return unpack(self.of(measure_pairs(MEASURES[self.name], scaled)))
 
     def expand(self, X: Floats, support: Floats, coefficients: Floats) -> Floats:
         """Σ c·k(x, s) over the support rows s, for each row x."""
@@ -77,7 +86,32 @@ class Kernel:
 
 def measure(name: str, X: Floats, Z: Floats) -> Floats:
     """A distance, or the dot product, between each row of ``X`` and each row of ``Z``."""
-    return np.asarray(X @ Z.T if name == "dot" else cdist(X, Z, name))
+    if name == "dot":
+        return np.asarray(X @ Z.T)
+    if name == "cityblock" or X.shape[1] < MANY_DESCRIPTORS or not len(Z):
+        return np.asarray(cdist(X, Z, name))
+    X, Z = X - Z[0], Z - Z[0]  # far from the origin, the sum below would cancel
+    sizes = (X**2).sum(axis=1)[:, None] + (Z**2).sum(axis=1)
+    squares = sizes - 2 * X @ Z.T
+    squares[squares < 1e-14 * sizes] = 0  # equal rows, but for rounding
+    return np.asarray(squares if name == "sqeuclidean" else np.sqrt(squares))
+
+
+def measure_pairs(name: str, X: Floats) -> Floats:
+    """`measure` of each pair of rows once, and then of each row with itself."""
+    if name == "cityblock" or (name != "dot" and X.shape[1] < MANY_DESCRIPTORS):
+        pairs = pdist(X, name)
+    else:
+        pairs = squareform(measure(name, X, X), checks=False)
+    return np.concatenate([pairs, (X**2).sum(axis=1) if name == "dot" else np.zeros(len(X))])
+
+
+def unpack(packed: Floats) -> Floats:
+    """The symmetric matrix of values that are in the order of `measure_pairs`."""
+    rows = int((2 * len(packed)) ** 0.5)
+    matrix: Floats = squareform(packed[:-rows], checks=False)
+    matrix.ravel()[:: rows + 1] = packed[-rows:]
+    return matrix
 
 
 def blocks(rows: int, columns: int) -> list[slice]:

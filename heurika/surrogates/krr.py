@@ -54,7 +54,7 @@ class KRR(KernelMachine):
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         kernel, alpha = self.chosen_kernel(X.shape[1]), positive("alpha", self.alpha)
         try:
-            self.keep(kernel, X, *solve_ridge(kernel.matrix(X, X), y, alpha / weights))
+            self.keep(kernel, X, *solve_ridge(kernel.gram(X), y, alpha / weights))
         except np.linalg.LinAlgError:
             raise InputError(
                 f"krr's equations are singular with alpha={alpha:g}; raise alpha, or use scale=True"

@@ -8,8 +8,12 @@ from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Parameter
+from heurika.core.scaling import Scaling
 from heurika.surrogates.kernel_model import KernelMachine, log_range
 from heurika.surrogates.settings import positive
+
+TOLERANCE = 1e-4  # of the folds' solutions, in standard deviations of the target
+POLISHING_WORK = 1e9  # what a fit may spend on going from a good solution to an exact one
 
 
 class SVR(KernelMachine):
@@ -57,23 +61,50 @@ class SVR(KernelMachine):
         return 1e-4 + 1e-7 * rows**2
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
-        from heurika.surrogates.svr_solver import solve_svr
+        from heurika.surrogates.svr_solver import solve_svr  # loads numba
 
         kernel = self.chosen_kernel(X.shape[1])
-        C, epsilon = positive("C", self.C), positive("epsilon", self.epsilon, or_zero=True)
-        beta, _, intercept = solve_svr(kernel.matrix(X, X), y, C * weights, epsilon, 1e-4, 20.0)
-        if np.isnan(intercept):
-            raise InputError(f"svr did not converge with C={C:g}; lower C, or use scale=True")
-        self.keep(kernel, X[beta != 0], beta[beta != 0], intercept)
+        C, epsilon, convex = self._settings()
+        centre, spread = _centre_and_spread(y, weights)
+        problem = (kernel.gram(X), y - centre, C * weights, epsilon)
+        # With more slack and more time than a fold gets, what the folds could fit fits here too.
+        rough = solve_svr(*problem, 10 * TOLERANCE * spread, 10 * work_limit(len(y)), convex)
+        if rough is None:
+            raise InputError(
+                f"svr did not converge with C={C:g} and the {kernel.name} kernel; "
+                f"lower C{'' if self.scale else ', or use scale=True'}"
+            )
+        exact = solve_svr(*problem, 1e-10 * spread, POLISHING_WORK, convex, rough)
+        beta, _, intercept = exact or rough
+        self.keep(kernel, X[beta != 0], beta[beta != 0], intercept + centre)
 
     def predict_folds(self, data: FoldData) -> Floats:
         from heurika.surrogates.svr_solver import solve_svr
 
-        C, epsilon = positive("C", self.C), positive("epsilon", self.epsilon, or_zero=True)
-        gram, predictions = self.gram(data), []
+        C, epsilon, convex = self._settings()
+        gram, limit, predictions = self.gram(data), work_limit(len(data.y)), []
+        centre, spread = data.shared("target", lambda: _centre_and_spread(data.y, data.weights))
+        y = data.y - centre
         for train, test in data.folds:
-            counts = np.bincount(train, minlength=len(data.y))
-            bounds = C * counts * (1.0 if data.weights is None else data.weights)
-            _, fitted, intercept = solve_svr(gram, data.y, bounds, epsilon, 1e-4, 1.0)
-            predictions.append(fitted[test] + intercept)
-        return np.concatenate(predictions)
+            bounds = C * np.bincount(train, minlength=len(y))
+            if data.weights is not None:
+                bounds *= data.weights
+            solution = solve_svr(gram, y, bounds, epsilon, TOLERANCE * spread, limit, convex)
+            if solution is None:
+                return np.full(len(data.held_out), np.nan)
+            predictions.append(solution.intercept - solution.residuals[test])
+        return np.asarray(data.y[data.held_out] + np.concatenate(predictions))
+
+    def _settings(self) -> tuple[float, float, bool]:
+        epsilon = positive("epsilon", self.epsilon, or_zero=True)
+        return positive("C", self.C), epsilon, self.kernel != "sigmoid"
+
+
+def work_limit(rows: int) -> float:
+    """The multiplications that a fold may take: far more than any in the default space does."""
+    return 5e7 + 5e3 * rows**2
+
+
+def _centre_and_spread(y: Floats, weights: Floats | None) -> tuple[float, float]:
+    scaling = Scaling.of(y, weights)
+    return float(scaling.mean), float(scaling.spread)
