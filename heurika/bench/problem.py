@@ -13,6 +13,8 @@ from heurika.running.minimize import minimize
 
 #: The default budget of a problem, for each of its dimensions.
 BUDGET_PER_DIMENSION = 1000
+#: An error this small counts as solved, so that rounding decides no comparison.
+PRECISION = 1e-8
 
 
 @dataclass(frozen=True, eq=False)

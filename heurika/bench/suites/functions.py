@@ -33,10 +33,14 @@ def step(X: Floats) -> Floats:
 
 
 def noisy_quartic(X: Floats) -> Floats:
-    """The uniform noise is a hash of the point, so that a seeded run can be repeated."""
-    weights = np.arange(1, X.shape[1] + 1, dtype=np.uint64)
-    bits = _scramble(_scramble(np.ascontiguousarray(X, float).view(np.uint64) + weights).sum(1))
-    return np.asarray(_row_sums(weights * np.square(X**2)) + (bits >> 11) / 2.0**53)
+    return np.asarray(_row_sums(np.arange(1, X.shape[1] + 1) * np.square(X**2)) + noise(X))
+
+
+def noise(X: Floats) -> Floats:
+    """Uniform on [0, 1). It is a hash of the point, so that a seeded run can be repeated."""
+    bits = np.ascontiguousarray(X, float).view(np.uint64)
+    mixed = _scramble(_scramble(bits + np.arange(1, X.shape[1] + 1, dtype=np.uint64)).sum(axis=1))
+    return np.asarray((mixed >> 11) / 2.0**53)
 
 
 def schwefel_2_26(X: Floats) -> Floats:

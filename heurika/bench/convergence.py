@@ -1,0 +1,47 @@
+"""How a benchmark's runs close in on the optimum as their evaluations go by."""
+
+import numpy as np
+import pandas as pd
+
+from heurika.bench.problem import PRECISION
+from heurika.bench.results import Benchmark
+from heurika.bench.run import checkpoints
+from heurika.core.arrays import Floats
+
+TARGETS = 51
+
+
+def gaps_and_targets(result: Benchmark, problem: str) -> tuple[Floats, Floats]:
+    """The distance of each curve from the optimum, and the distances that count as targets.
+
+    These are BBOB's, from 100 down to 1e-8. Where the optimum is unknown, the best value of any run
+    stands for it, and the targets fall over four decades from the gap of a typical first trial.
+    """
+    curves = result.curves[problem]
+    finite = np.isfinite(curves)
+    if result.settings["problems"][problem]["optimum"] is not None or not finite.any():
+        return curves, np.geomspace(100, PRECISION, TARGETS)
+    gaps = curves - curves.min()
+    first = np.where(finite, gaps, -np.inf).max(axis=2)[finite.any(axis=2)]
+    return gaps, (np.median(first) or 1.0) * np.geomspace(1, 1e-4, TARGETS)
+
+
+def quartiles(result: Benchmark, problem: str) -> Floats:
+    """Of the gaps over the runs, no lower than the last target: (3, optimizers, checkpoints)."""
+    gaps, targets = gaps_and_targets(result, problem)
+    # Without interpolation, since a run that has nothing feasible yet is at infinity.
+    levels = np.quantile(gaps, [0.25, 0.5, 0.75], axis=1, method="inverted_cdf")
+    return np.asarray(np.maximum(levels, targets[-1]))
+
+
+def target_shares(result: Benchmark) -> pd.DataFrame:
+    """The share of all problems' targets that each optimizer has reached, by evaluations."""
+    shares = []
+    for name, problem in result.settings["problems"].items():
+        gaps, targets = gaps_and_targets(result, name)
+        reached = TARGETS - targets[::-1].searchsorted(gaps)
+        share = reached.mean(axis=1).T / TARGETS
+        shares.append(pd.DataFrame(share, checkpoints(problem["budget"]), result.optimizers))
+    evaluations = np.unique(np.concatenate([share.index for share in shares]))
+    total: pd.DataFrame = sum(share.reindex(evaluations, method="ffill") for share in shares)
+    return (total / len(shares)).rename_axis("evaluations")

@@ -1,0 +1,79 @@
+"""Tests and effect sizes for paired results, in which lower is better and infinity is the worst.
+
+They follow Demšar, "Statistical comparisons of classifiers over multiple data sets" (2006).
+"""
+
+import numpy as np
+from scipy import stats
+
+from heurika.core.arrays import Floats
+
+ALPHA = 0.05
+_MOST_EXACT = 50
+
+
+def mean_ranks(table: Floats) -> Floats:
+    """Each column's rank within a row, averaged over the rows. Ties share their ranks."""
+    return np.asarray(stats.rankdata(table, axis=1).mean(axis=0))
+
+
+def friedman(table: Floats) -> tuple[float, float]:
+    """The χ², corrected for ties, and the p of the hypothesis that all columns rank alike."""
+    ranks = stats.rankdata(table, axis=1)
+    if not np.ptp(ranks):
+        return 0.0, 1.0
+    statistic, p = stats.friedmanchisquare(*ranks.T)
+    return float(statistic), float(p)
+
+
+def signed_rank(differences: Floats) -> tuple[float, int]:
+    """Wilcoxon's two-sided p, and the sign of the side with more rank. Zeros are dropped.
+
+    >>> signed_rank(np.array([-1.0, -2, -3, -4, -5, -6, 0]))
+    (0.03125, -1)
+    """
+    differences = differences[differences != 0]
+    if not len(differences):
+        return 1.0, 0
+    ranks = np.sign(differences) * stats.rankdata(np.abs(differences))
+    # Under ties the exact distribution errs on the safe side; scipy's permutations are slow.
+    test = stats.wilcoxon(ranks, method="exact" if len(ranks) <= _MOST_EXACT else "auto")
+    return float(test.pvalue), int(np.sign(ranks.sum()))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Raise p-values so that the chance of any false finding among them stays below the level.
+
+    >>> holm(np.array([0.04, 0.01, 0.03])).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    order = p_values.argsort()
+    raised = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.asarray(np.minimum(raised, 1)[order.argsort()])
+
+
+def superiority(first: Floats, second: Floats) -> float:
+    """Vargha and Delaney's A: the chance that a result of the first beats one of the second.
+
+    >>> superiority(np.array([1, 3]), np.array([3, 4]))
+    0.875
+    """
+    ranks = stats.rankdata(np.concatenate([second, first]))[: len(second)]
+    return float((ranks.mean() - (len(second) + 1) / 2) / len(first))
+
+
+def differences(first: Floats, second: Floats) -> Floats:
+    """``first - second``, where two infinities tie."""
+    return np.subtract(first, second, out=np.zeros(len(first)), where=first != second)
+
+
+def relative_differences(first: Floats, second: Floats) -> Floats:
+    """(a − b)/(|a| + |b|), which orders pairs as log(a/b) does, and is defined at 0 and infinity.
+
+    The plain difference would give a problem as much say as its values are large.
+
+    >>> relative_differences(np.array([1e-6, 3e6, 0, np.inf]), np.array([3e-6, 1e6, 0, 5])).round(9)
+    array([-0.5,  0.5,  0. ,  1. ])
+    """
+    gaps, sizes = differences(first, second), np.abs(first) + np.abs(second)
+    return np.divide(gaps, sizes, out=np.sign(gaps), where=np.isfinite(sizes) & (sizes > 0))

@@ -1,0 +1,66 @@
+"""``heurika check``."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from heurika.cli import options
+from heurika.cli.printing import print_json
+
+if TYPE_CHECKING:
+    from heurika.testing import Finding
+
+
+def command(
+    components: Annotated[
+        list[str],
+        Argument(help="Optimizers or surrogates: a name, name:setting=value,... or file.py:Class."),
+    ],
+    budget: Annotated[
+        int | None,
+        Option("--budget", help="Evaluations in an optimizer's runs. Lower it for a slow one."),
+    ] = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
+) -> None:
+    """Find the faults of an optimizer or surrogate, and any centre bias. A fault gives status 1."""
+    examinations = {spec: _findings(spec, budget, seed) for spec in components}
+    found: dict[str, list[Finding]] = {spec: [] for spec in components}
+    for spec, findings in examinations.items():
+        if not json:
+            print(spec)
+        for finding in findings:
+            found[spec].append(finding)
+            if not json:
+                print(f"  {finding}", flush=True)
+    counts = Counter(finding.status for findings in found.values() for finding in findings)
+    if json:
+        listed = {spec: list(map(asdict, findings)) for spec, findings in found.items()}
+        print_json({"passed": not counts["failed"], "findings": listed})
+    else:
+        print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['warning']} warned")
+    if counts["failed"]:
+        raise Exit(1)
+
+
+def _findings(spec: str, budget: int | None, seed: int) -> "Iterator[Finding]":
+    from heurika.cli.scaffold import located
+    from heurika.core.errors import unknown
+    from heurika.plugins.lookup import optimizer_names, surrogate_names
+    from heurika.plugins.specs import from_file, is_file_spec, split_spec
+    from heurika.testing.checking import optimizer_findings, surrogate_findings
+
+    spec = located(spec)
+    name, _ = split_spec(spec)
+    if is_file_spec(name):
+        is_surrogate = hasattr(from_file(name), "get_params")
+    elif name in (known := optimizer_names() + surrogate_names()):
+        is_surrogate = name not in optimizer_names()
+    else:
+        raise unknown("optimizer or surrogate", name, known, "heurika list shows all")
+    return (
+        surrogate_findings(spec, seed) if is_surrogate else optimizer_findings(spec, budget, seed)
+    )

@@ -1,0 +1,78 @@
+"""`check_optimizer` and `check_surrogate`, and the findings that they rest on."""
+
+import copy
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from heurika.core.errors import InputError, whole_number
+from heurika.plugins.lookup import OptimizerLike, get_optimizer, get_surrogate
+from heurika.testing import optimizer_checks, progress_checks
+from heurika.testing.findings import Finding, examine
+from heurika.testing.subject import Subject
+
+
+class CheckWarning(UserWarning):
+    """A component works, but has a trait that its users should know of, such as a centre bias."""
+
+
+def check_optimizer(
+    optimizer: OptimizerLike, *, budget: int | None = None, seed: int = 0
+) -> list[Finding]:
+    """Raise an `AssertionError` that tells how to mend each fault of an optimizer.
+
+    A centre bias is no fault, since it may be the published algorithm's. It is a `CheckWarning`.
+
+    >>> findings = check_optimizer("pso")
+    >>> findings[0].check, findings[0].status
+    ('keeps to the contract', 'passed')
+
+    Args:
+        budget: The most evaluations in a run. By default it follows the optimizer's own.
+        seed: Draws the problems and the seeds of the runs.
+    """
+    __tracebackhide__ = True
+    return _demand(optimizer_findings(optimizer, budget, seed))
+
+
+def check_surrogate(surrogate: Any, *, seed: int = 0) -> list[Finding]:
+    """Raise an `AssertionError` that tells how to mend each fault of a surrogate.
+
+    >>> {finding.status for finding in check_surrogate("mean")}
+    {'passed'}
+    """
+    __tracebackhide__ = True
+    return _demand(surrogate_findings(surrogate, seed))
+
+
+def optimizer_findings(
+    optimizer: OptimizerLike, budget: int | None = None, seed: int = 0
+) -> Iterator[Finding]:
+    """The finding of each check, as it ends."""
+    budget = None if budget is None else whole_number("budget", budget, 20)
+    subject = Subject(copy.deepcopy(get_optimizer(optimizer)), budget, seed)
+    checks = [*optimizer_checks.CHECKS, *progress_checks.checks_for(subject.optimizer)]
+    return examine(checks, subject)
+
+
+def surrogate_findings(surrogate: Any, seed: int = 0) -> Iterator[Finding]:
+    """The finding of each check, as it ends."""
+    # These load scikit-learn, which the check of an optimizer need not wait for.
+    from heurika.core.surrogate import Surrogate
+    from heurika.testing.surrogate_checks import CHECKS, Specimen
+
+    model = get_surrogate(surrogate)
+    if not isinstance(model, Surrogate):
+        raise InputError(f"{type(model).__name__} must be a subclass of hk.Surrogate")
+    return examine(CHECKS, Specimen(model, seed))
+
+
+def _demand(findings: Iterable[Finding]) -> list[Finding]:
+    __tracebackhide__ = True  # pytest then shows the message, and not this code
+    found = list(findings)
+    for finding in found:
+        if finding.status == "warning":
+            warnings.warn(str(finding), CheckWarning, stacklevel=3)
+    if failed := [str(finding) for finding in found if finding.status == "failed"]:
+        raise AssertionError("\n".join([f"{len(failed)} check(s) failed", *failed]))
+    return found

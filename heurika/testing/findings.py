@@ -1,0 +1,123 @@
+"""Running checks, so that whatever a component does becomes a finding and harms nothing."""
+
+import io
+import pickle
+import random
+import sysconfig
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+from heurika.core.errors import ContractError, one_line
+
+Status: TypeAlias = Literal["passed", "warning", "failed"]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome of one check: what was seen and, unless it passed, how to mend it."""
+
+    check: str
+    status: Status
+    detail: str = ""
+    mend: str = ""
+
+    def __str__(self) -> str:
+        lines = [f"{self.status:8}{self.check}", self.detail, self.mend and f"mend: {self.mend}"]
+        return "\n          ".join(filter(None, lines))
+
+
+@dataclass
+class Fault(Exception):
+    """What a check raises."""
+
+    detail: str
+    mend: str
+    status: Status = "failed"
+
+
+def examine(checks: Sequence[Callable[[T], str | None]], subject: T) -> Iterator[Finding]:
+    """Run each check, titled by its name. If the first fails, the rest would only echo it."""
+    output, files = io.StringIO(), []
+    for check in checks:
+        with (
+            TemporaryDirectory() as folder,
+            chdir(folder),
+            redirect_stdout(output),
+            redirect_stderr(output),
+        ):
+            finding = _finding(check, subject)
+            files += [path.name for path in Path(folder).iterdir()]
+        yield finding
+        if finding.status == "failed" and check is checks[0]:
+            return
+    traces = [f"printed {line!r:.80}" for line in output.getvalue().strip().splitlines()[:1]]
+    traces += [f"wrote the file {name}" for name in files[:1]]
+    if traces:
+        mend = "print and write nothing; a result holds every trial, and progress=True shows a bar"
+        yield Finding("is quiet", "failed", "it " + " and ".join(traces), mend)
+    else:
+        yield Finding("is quiet", "passed")
+
+
+@contextmanager
+def situation(what: str, mend: str) -> Iterator[None]:
+    """Turn an exception in this block into a fault that says what was being tried."""
+    try:
+        yield
+    except Fault:
+        raise
+    except Exception as error:
+        raise Fault(f"{what}: {_cause(error)}", mend) from error
+
+
+@contextmanager
+def global_random_state_kept(mend: str) -> Iterator[None]:
+    """Raise a fault if this block draws from or seeds a global generator."""
+
+    def states() -> dict[str, bytes]:
+        legacy = np.random.get_state()  # noqa: NPY002
+        return {"np.random": pickle.dumps(legacy), "random": pickle.dumps(random.getstate())}
+
+    # One draw first, or a component that always sets the same seed would leave no trace.
+    np.random.random(), random.random()  # noqa: NPY002
+    before = states()
+    yield
+    for module, state in states().items():
+        if state != before[module]:
+            raise Fault(f"it uses the global random state of {module}", mend)
+
+
+def _finding(check: Callable[[T], str | None], subject: T) -> Finding:
+    title = check.__name__.replace("_", " ")
+    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
+    try:
+        with warnings.catch_warnings(), np.errstate(all="warn", under="ignore"):
+            warnings.simplefilter("ignore")
+            warnings.simplefilter("error", RuntimeWarning)
+            return Finding(title, "passed", check(subject) or "")
+    except Fault as fault:
+        return Finding(title, fault.status, fault.detail, fault.mend)
+    except Exception as error:
+        return Finding(title, "failed", _cause(error))
+    finally:
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        random.setstate(python_state)
+
+
+def _cause(error: Exception) -> str:
+    """The error, with the last line that it passed through outside heurika and the libraries."""
+    if isinstance(error, ContractError):
+        return str(error)
+    theirs = (str(Path(__file__).parents[1]), "<", *map(sysconfig.get_path, ("stdlib", "purelib")))
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = [frames[-1], *(each for each in frames if not each.filename.startswith(theirs))][-1]
+    return f"{one_line(error):.300} ({Path(frame.filename).name}, line {frame.lineno})"

@@ -1,0 +1,133 @@
+"""The checks that an optimizer runs soundly. The name of each is its title."""
+
+import json
+import pickle
+from collections.abc import Callable
+
+import cloudpickle
+import numpy as np
+
+from heurika.core.arrays import Floats
+from heurika.core.optimizer import Optimizer
+from heurika.core.parameters import Choice, Integer, Real
+from heurika.core.result import Result
+from heurika.core.task import Search, Task
+from heurika.testing.findings import Fault, global_random_state_kept, situation
+from heurika.testing.subject import Subject, bowl, terraces
+
+_USE_TASK_RNG = "draw every random number from task.rng, and seed any library from it too"
+_GUARD_DIVISIONS = (
+    "guard each division by a spread or a sum of losses, which may be zero, negative or huge"
+)
+
+
+def keeps_to_the_contract(subject: Subject) -> None:
+    subject.first_run  # noqa: B018 (the search loop raises if it does not)
+
+
+def has_its_own_name(subject: Subject) -> None:
+    cls = type(subject.optimizer)
+    if not isinstance(vars(cls).get("name"), str):
+        raise Fault(
+            f"{cls.__name__} has no name, or one that is inherited or annotated",
+            'write name = "..." in the body of the class itself, with no annotation',
+        )
+
+
+def leaves_global_random_state_alone(subject: Subject) -> None:
+    with global_random_state_kept(_USE_TASK_RNG):
+        subject.run(bowl)
+
+
+def repeats_a_seeded_run(subject: Subject) -> None:
+    subject.run(lambda X: bowl(-X) - 100, seed=subject.seed + 1)  # tempting to remember
+    if not same_trials(subject.first_run, subject.run(terraces)):
+        raise Fault(
+            "the same seed gave other trials the second time: it keeps state between runs, or has "
+            "another source of randomness",
+            "keep state in local variables of search, not on the object, its class or its module; "
+            + _USE_TASK_RNG,
+        )
+
+
+def can_be_recorded_and_sent_to_workers(subject: Subject) -> None:
+    mend = "let settings be numbers, text, tuples or optimizers, and create the rest inside search"
+    with situation("in storing its settings", mend):
+        json.dumps(subject.optimizer.spec())
+        subject.run(bowl, optimizer=pickle.loads(cloudpickle.dumps(subject.optimizer)), budget=20)
+
+
+def stays_in_the_cube(subject: Subject) -> None:
+    mend = "bring back every point before it is yielded, as with np.clip(points, -1, 1)"
+    signs = np.resize([1, -1], subject.dimensions)
+    with situation("with the optimum in a corner", mend):
+        subject.run(lambda X: X @ signs)
+
+
+def copes_with_flat_or_extreme_values(subject: Subject) -> None:
+    functions: dict[str, Callable[[Floats], Floats]] = {
+        "a flat objective": lambda X: np.zeros(len(X)),
+        "negative values": lambda X: bowl(X) - 1000,
+        "values of ±1e300": lambda X: 1e300 * (bowl(X) - 2),
+    }
+    for what, function in functions.items():
+        with situation(f"with {what}", _GUARD_DIVISIONS):
+            subject.run(function)
+
+
+def spends_any_budget(subject: Subject) -> None:
+    mend = (
+        "yield batches until the search is closed, since the last is cut to fit; to stop sooner, "
+        'return "the reason"'
+    )
+    for budget in (1, 2, min(137, subject.short + 1)):
+        with situation(f"with a budget of {budget}", mend):
+            result = subject.run(bowl, budget=budget)
+        if result.evaluations < budget and result.reason == "the optimizer finished":
+            raise Fault(f"it stopped at {result.evaluations} of {budget}, and gave no reason", mend)
+
+
+def searches_every_kind_of_space(subject: Subject) -> None:
+    mixed = {
+        "rate": Real(1e-5, 0.1, log=True),
+        "kind": Choice(["plain", "deep", "wide"]),
+        "depth": Integer(1, 3, when={"kind": "deep"}),
+        "fixed": Real(2, 2),
+    }
+    mend = "work on task.dimensions coordinates in [-1, 1]; the search loop decodes them"
+    with situation("in one dimension", mend):
+        subject.run(bowl, [(-1, 1)])
+    with situation("with choices, integers and a condition", mend):
+        subject.run(lambda rate, kind, fixed, depth=4: rate + depth, mixed, vectorized=False)
+
+
+def runs_inside_a_hybrid(subject: Subject) -> None:
+    class Hybrid(Optimizer):
+        name = subject.optimizer.label
+
+        def search(self, task: Task) -> Search:
+            best = yield from task.run(subject.optimizer, budget=task.budget // 2)
+            yield from task.run(subject.optimizer, start=best)
+            return None
+
+    mend = "count with task.budget and task.remaining, as task.trials may hold earlier trials"
+    with situation("under task.run, with starting points and batches of four", mend):
+        subject.run(bowl, optimizer=Hybrid(), start=np.eye(subject.dimensions)[:2], batch_size=4)
+
+
+def same_trials(first: Result, second: Result) -> bool:
+    return np.array_equal(first.history.points, second.history.points)
+
+
+CHECKS = (
+    keeps_to_the_contract,
+    has_its_own_name,
+    leaves_global_random_state_alone,
+    repeats_a_seeded_run,
+    can_be_recorded_and_sent_to_workers,
+    stays_in_the_cube,
+    copes_with_flat_or_extreme_values,
+    spends_any_budget,
+    searches_every_kind_of_space,
+    runs_inside_a_hybrid,
+)

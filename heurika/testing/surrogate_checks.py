@@ -1,0 +1,265 @@
+"""The checks of a surrogate. The name of each is its title."""
+
+import pickle
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import get_tags
+from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import has_fit_parameter
+
+from heurika.core.arrays import Floats
+from heurika.core.errors import InputError, one_line
+from heurika.core.folds import FoldData
+from heurika.core.scaling import Scaling
+from heurika.core.space import Params, Space
+from heurika.core.surrogate import Surrogate, is_scaled
+from heurika.testing.findings import Fault, global_random_state_kept, situation
+
+ROWS, CANDIDATES = 40, 6
+#: As a share of the target's spread. An iterative solver stops short of the exact answer.
+TOLERANCE = 0.01
+
+_SEED_IT = "draw from np.random.default_rng(self.random_state), and give random_state a default"
+
+
+@dataclass
+class Specimen:
+    """A surrogate under examination, with a smooth table that has some rows twice."""
+
+    model: Surrogate
+    seed: int
+
+    def table(self, number: int = 0) -> tuple[Floats, Floats]:
+        rng = np.random.default_rng([self.seed, number])
+        X = rng.uniform(-1, 1, (ROWS, 3))
+        X[-3:] = X[:3]
+        y = 2 * X[:, 0] - X[:, 1] + np.sin(2 * X[:, 2]) + rng.normal(0, 0.1, ROWS)
+        return 3 * X + 5, 10 * y + 50
+
+    @cached_property
+    def candidates(self) -> list[Params]:
+        """The model as it is, then some from all over its default space."""
+        if not (parameters := self.model.default_space(*self.table())):
+            return [{}]
+        space, rng = Space(parameters), np.random.default_rng(self.seed)
+        return [{}, *space.decode(rng.uniform(-1, 1, (CANDIDATES, space.dimensions)))]
+
+    @cached_property
+    def first_predictions(self) -> Floats:
+        """Its very first, before it can have kept anything from another fit."""
+        return self.predictions(*self.table())
+
+    def predictions(self, X: Floats, y: Floats) -> Floats:
+        """Of all rows, by a copy that is fitted to the first three quarters."""
+        known = slice(3 * len(y) // 4)
+        return np.asarray(clone(self.model).fit(X[known], y[known]).predict(X))
+
+    def fold_data(self, number: int, folds: Any, weights: Floats | None = None) -> FoldData:
+        """A table as `CrossValidation` would pass it."""
+        X, y = (
+            Scaling.of(part, weights, is_scaled(self.model)).apply(part)
+            for part in self.table(number)
+        )
+        return FoldData(X, y, folds, weights)
+
+
+def fits_and_predicts(specimen: Specimen) -> None:
+    predicted = specimen.first_predictions
+    if predicted.shape != (ROWS,) or not np.isfinite(predicted).all():
+        raise Fault(
+            f"for {ROWS} rows it predicted the shape {predicted.shape}, or NaN or infinity",
+            "return one finite number a row",
+        )
+
+
+def has_its_own_name(specimen: Specimen) -> None:
+    cls = type(specimen.model)
+    if not isinstance(vars(cls).get("name"), str):
+        mend = 'write name = "..." in the body of the class itself'
+        raise Fault(f"{cls.__name__} has no name, or an inherited one", mend)
+
+
+def leaves_global_random_state_alone(specimen: Specimen) -> None:
+    with global_random_state_kept(_SEED_IT):
+        specimen.predictions(*specimen.table())
+
+
+def repeats_a_fit(specimen: Specimen) -> None:
+    X, y = specimen.table()
+    used = clone(specimen.model).fit(*specimen.table(1))
+    again = pickle.loads(cloudpickle.dumps(used.fit(X[: 3 * ROWS // 4], y[: 3 * ROWS // 4])))
+    if not np.allclose(again.predict(X), specimen.first_predictions, rtol=1e-9):
+        raise Fault(
+            "the same rows gave another model the second time: it keeps state between fits, or "
+            "has an unseeded source of randomness",
+            f"set every fitted attribute anew in each fit; {_SEED_IT}",
+        )
+
+
+def passes_the_estimator_checks(specimen: Specimen) -> None:
+    results = check_estimator(specimen.model, on_skip=None, on_fail=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    failed.pop("check_estimators_pickle", None)  # a lone file's class goes by cloudpickle
+    # scikit-learn excuses its own iterative and randomised models from this one.
+    inexact = failed.pop("check_sample_weight_equivalence_on_dense_data", None)
+    for name, error in failed.items():
+        raise Fault(
+            f"{len(failed)} failed; the first is {name}, with {one_line(error):.300}",
+            "sklearn.utils.estimator_checks.check_estimator shows it in full; most often, __init__ "
+            "does more than store its arguments, or a fitted attribute lacks its last underscore",
+        )
+    if inexact:
+        raise Fault(
+            "a weight of 2 is not the same as a row given twice, to seven digits",
+            "weight every sum over rows; with an iterative or randomised solver, this is expected",
+            "warning",
+        )
+
+
+def honours_sample_weights(specimen: Specimen) -> str | None:
+    if not has_fit_parameter(specimen.model, "sample_weight"):
+        return "its fit takes none, so they are refused"
+    X, y = specimen.table()
+    raised = np.arange(ROWS) % 2
+    light, heavy = (
+        clone(specimen.model).fit(X, y + 10 * y.std() * raised, sample_weight=weights)
+        for weights in (np.where(raised, 0.1, 1.9), np.where(raised, 1.9, 0.1))
+    )
+    unseen = specimen.table(1)[0]
+    if not heavy.predict(unseen).mean() > light.predict(unseen).mean() + TOLERANCE * y.std():
+        mend = "use the weights in fitting, or write a fit that has no parameter sample_weight"
+        raise Fault("more weight on the rows with high targets does not raise it", mend)
+    return None
+
+
+def has_a_usable_default_space(specimen: Specimen) -> None:
+    mend = "default_space must give ranges, by the names in __init__, over which the model fits"
+    with situation("with candidates from its default space", mend):
+        refitted = _refit(specimen, specimen.fold_data(0, _folds(2)))
+    if (failures := int(np.isnan(refitted).any(axis=1).sum())) > len(refitted) / 2:
+        raise Fault(f"{failures} of {len(refitted)} candidates could not be fitted", mend)
+
+
+def beats_the_mean_on_a_smooth_table(specimen: Specimen) -> str | None:
+    if get_tags(specimen.model).regressor_tags.poor_score:
+        return "not asked of it, as its tags say poor_score"
+    data = specimen.fold_data(0, _folds(5))
+    errors = _refit(specimen, data) - data.y[data.held_out]
+    if not (share := np.nanmin((errors**2).mean(axis=1)) / data.y.var()) < 0.8:
+        raise Fault(
+            f"the best of {len(errors)} candidates has an R² of {1 - share:.2f}",
+            "look for a fault in fitting or in default_space; a baseline sets scikit-learn's tag "
+            "regressor_tags.poor_score",
+        )
+    return None
+
+
+def has_a_fast_path_that_equals_the_refit(specimen: Specimen) -> str | None:
+    if type(specimen.model).out_of_fold is Surrogate.out_of_fold:
+        return "it has none, so each fold is refitted"
+    rng = np.random.default_rng(specimen.seed)
+    rows = np.arange(ROWS)
+    cases = {
+        "uneven folds": specimen.fold_data(1, _folds(3, rng.permutation(ROWS))),
+        "single rows held out": specimen.fold_data(3, _folds(ROWS)[:4]),
+        "folds that leave rows unused": specimen.fold_data(
+            4, [(rows[:20], rows[20:25]), (rows[10:], rows[:4])]
+        ),
+    }
+    if has_fit_parameter(specimen.model, "sample_weight"):
+        cases["sample weights"] = specimen.fold_data(2, _folds(4), rng.uniform(0.2, 3, ROWS))
+    mend = (
+        "out_of_fold must give what fit and predict give on each of data.folds, with data.weights, "
+        "in the order of data.held_out; or remove it, and the folds are refitted"
+    )
+    for what, data in cases.items():
+        expected = _refit(specimen, data)
+        with situation(f"with {what}", mend):
+            fast = np.asarray(specimen.model.out_of_fold(data, specimen.candidates))
+        if fast.shape != expected.shape:
+            raise Fault(f"with {what} it gave the shape {fast.shape}, not {expected.shape}", mend)
+        for params, given, right in zip(specimen.candidates, fast, expected, strict=True):
+            spread = max(data.y.std(), np.abs(right - data.y.mean()).max())
+            gap = np.abs(given - right).max() / spread
+            if np.isnan(given).any() != np.isnan(right).any() or gap > TOLERANCE:
+                detail = f"with {what} and {params or 'its defaults'}, it differs from the refit"
+                raise Fault(f"{detail} by {gap:.2g} of the predictions' spread", mend)
+    return None
+
+
+def scores_each_candidate_by_itself(specimen: Specimen) -> None:
+    model, candidates = specimen.model, specimen.candidates
+    together = model.out_of_fold(specimen.fold_data(0, _folds(3)), candidates)
+    data = specimen.fold_data(0, _folds(3))
+    alone = [model.out_of_fold(data, [params])[0] for params in reversed(candidates)][::-1]
+    if not np.allclose(alone, together, rtol=1e-6, atol=1e-6 * data.y.std(), equal_nan=True):
+        raise Fault(
+            "a candidate's predictions depend on the others in its batch, or on those before it",
+            "carry nothing from one candidate to the next, change nothing in data, and put in the "
+            "key of data.shared every parameter that the shared thing depends on",
+        )
+
+
+def ignores_the_units(specimen: Specimen) -> str | None:
+    if getattr(specimen.model, "scale", True) is False:
+        return "not asked of it, as it is set not to scale"
+    X, y = specimen.table()
+    cases = {
+        "the target is shifted by 1,000": specimen.predictions(X, y + 1000) - 1000,
+        "a descriptor is in other units": specimen.predictions(X * [1000, 1, 1], y),
+    }
+    for what, predicted in cases.items():
+        if np.abs(predicted - specimen.first_predictions).max() > TOLERANCE * y.std():
+            raise Fault(
+                f"its predictions change when {what}",
+                "give __init__ a parameter scale=True, and write fit_scaled and predict_scaled",
+            )
+    return None
+
+
+def copes_with_a_constant_column_and_three_rows(specimen: Specimen) -> None:
+    X, y = specimen.table()
+    mend = "guard each division by a spread; refuse too few rows with hk.InputError, in check_size"
+    with situation("with a constant column", mend):
+        predicted = specimen.predictions(X * [1, 1, 0], y)
+    with situation("with three rows", mend), suppress(InputError):
+        predicted = np.r_[predicted, specimen.predictions(X[:4], y[:4])]
+    if not np.isfinite(predicted).all():
+        raise Fault("it predicted NaN or infinity", mend)
+
+
+def _folds(count: int, order: Any = None) -> list[tuple[Floats, Floats]]:
+    rows = np.arange(ROWS) if order is None else order
+    return [(np.setdiff1d(rows, test), test) for test in np.array_split(rows, count)]
+
+
+def _refit(specimen: Specimen, data: FoldData) -> Floats:
+    """The slow and obvious out-of-fold predictions, and NaN for a candidate that cannot fit."""
+    predictions = np.full((len(specimen.candidates), len(data.held_out)), np.nan)
+    for row, params in enumerate(specimen.candidates):
+        clone(specimen.model).set_params(**params)  # a wrong name is no mere failure to fit
+        with suppress(ArithmeticError, RuntimeError, ValueError):
+            predictions[row] = Surrogate.out_of_fold(specimen.model, data, [params])[0]
+    return predictions
+
+
+CHECKS = (
+    fits_and_predicts,
+    has_its_own_name,
+    leaves_global_random_state_alone,
+    repeats_a_fit,
+    passes_the_estimator_checks,
+    honours_sample_weights,
+    has_a_usable_default_space,
+    beats_the_mean_on_a_smooth_table,
+    has_a_fast_path_that_equals_the_refit,
+    scores_each_candidate_by_itself,
+    ignores_the_units,
+    copes_with_a_constant_column_and_three_rows,
+)
