@@ -2,14 +2,19 @@
 
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
-from heurika.optimizers.cmaes import CMAES
+from heurika.optimizers.novelty import EXHAUSTED
+from heurika.optimizers.portfolio import Portfolio
 
 #: The largest budget that is spent on a Gaussian process.
 MOST_BAYES_TRIALS = 300
 
 
 class Auto(Optimizer):
-    """Choose an algorithm from the space and the budget.
+    """Choose from the space and the budget: the default.
+
+    Several objectives go to `nsga2`, a finite space that the budget covers to `grid`, and named
+    parameters with at most 300 trials to `bayes`. Anything else gets a quasi-Newton descent,
+    searches along the coordinates, and restarts of CMA-ES.
 
     >>> import heurika as hk
     >>> hk.minimize(lambda x: ((x - 1) ** 2).sum(), [(-5, 5)] * 2, seed=0).params.round(4).tolist()
@@ -20,12 +25,12 @@ class Auto(Optimizer):
     multi_objective = True
 
     def search(self, task: Task) -> Search:
-        yield from task.run(_choice(task))
-        return None
+        yield from task.run(choose(task))
+        return EXHAUSTED  # none of them has another reason to end before the budget does
 
 
-def _choice(task: Task) -> Optimizer:
-    # Each is imported only when chosen, since some load scipy.
+def choose(task: Task) -> Optimizer:
+    """The optimizer for this task. The rarer ones are imported on demand, since some load scipy."""
     if len(task.trials.directions) > 1:
         from heurika.optimizers.nsga2 import NSGA2
 
@@ -38,4 +43,4 @@ def _choice(task: Task) -> Optimizer:
         from heurika.optimizers.bayes import Bayes
 
         return Bayes()
-    return CMAES()
+    return Portfolio()

@@ -4,11 +4,7 @@ from pydantic import Field
 
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
-from heurika.optimizers.gaussian import Gaussian, discrete_floors, usual_size
-
-#: Past this many dimensions, a full covariance matrix learns too slowly to repay its cost.
-MOST_FULL_DIMENSIONS = 100
-LARGEST_POPULATION = 10_000
+from heurika.optimizers.gaussian import LARGEST_POPULATION, Gaussian, usual_size
 
 
 class CMAES(Optimizer):
@@ -39,11 +35,9 @@ class CMAES(Optimizer):
 
     def search(self, task: Task) -> Search:
         size: float = self.population or max(usual_size(task.dimensions), task.batch_size)
-        large = task.dimensions > MOST_FULL_DIMENSIONS
-        diagonal = large if self.diagonal is None else self.diagonal
-        floors = discrete_floors(task.space)
         while True:
-            gaussian = Gaussian(task.initial(1)[0], 2 * self.step, round(size), diagonal, floors)
+            (start,) = task.initial(1)
+            gaussian = Gaussian(task.space, start, 2 * self.step, round(size), self.diagonal)
             while True:
                 gaussian.update((yield gaussian.sample(task.rng)))
                 if gaussian.finished():

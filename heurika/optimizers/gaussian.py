@@ -6,31 +6,32 @@ from collections import deque
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.core.parameters import Real
 from heurika.core.space import Space
+from heurika.optimizers.bins import bin_widths
+from heurika.optimizers.folding import fold, unfold
 
-#: The depth, either side of a face of the cube, over which `fold` bends.
-MARGIN = 0.05
+#: Past this many dimensions, a full covariance matrix learns too slowly to repay its cost.
+MOST_FULL_DIMENSIONS = 100
+LARGEST_POPULATION = 10_000
 
 
 class Gaussian:
     """N(mean, sigma² C). Call `sample`, then `update` with the losses of those points.
 
-    With ``diagonal``, C is a vector and learns faster (Ros and Hansen, 2008). ``floors`` holds the
-    least deviation of each coordinate, without which an integer would freeze on one value.
+    With ``diagonal``, C is a vector and learns faster (Ros and Hansen, 2008).
     """
 
     def __init__(
-        self,
-        start: Floats,
-        sigma: float,
-        size: int,
-        diagonal: bool = False,
-        floors: Floats | None = None,
+        self, space: Space, start: Floats, sigma: float, size: int, diagonal: bool | None = None
     ) -> None:
         n = len(start)
         self.mean, self.sigma, self.size = unfold(start), sigma, size
-        self.diagonal, self.floors = diagonal, floors
+        self.diagonal = diagonal = n > MOST_FULL_DIMENSIONS if diagonal is None else diagonal
+        # Without a least deviation, an integer or a choice would freeze on one value.
+        # The more there are, the less each may move, or no sample would keep them all.
+        widths = bin_widths(space)
+        share = min(0.25, 0.5 / math.sqrt(2 * math.log(2 + np.count_nonzero(widths))))
+        self._floors = share * widths if widths.any() else None
         self.covariance = np.ones(n) if diagonal else np.eye(n)
         self.root = self.covariance.copy()  # the symmetric square root of C
         self.lengths = np.ones(n)  # of its axes
@@ -65,9 +66,9 @@ class Gaussian:
         self._normals = rng.standard_normal((self.size, len(self.mean)))
         self._steps = self._normals * self.root if self.diagonal else self._normals @ self.root
         self._scale: Floats | float = self.sigma
-        if self.floors is not None:
+        if self._floors is not None:
             variances = self.covariance if self.diagonal else self.covariance.diagonal()
-            self._scale = np.maximum(self.sigma, self.floors / np.sqrt(variances))
+            self._scale = np.maximum(self.sigma, self._floors / np.sqrt(variances))
         return fold(self.mean + self._scale * self._steps)  # (40)
 
     def update(self, losses: Floats) -> None:
@@ -104,8 +105,8 @@ class Gaussian:
         if self.diagonal or self.generation % self._refresh == 0:
             self._decompose()
 
-    def finished(self, tolerance: float = 1e-12) -> bool:
-        """Whether going on is futile: it has converged, degenerated, or spread far past the cube."""
+    def finished(self) -> bool:
+        """Whether going on is futile: it has converged, degenerated, or outgrown the cube."""
         if self.generation % 4:
             return False
         longest, shortest = self.lengths.max(), self.lengths.min()
@@ -113,7 +114,7 @@ class Gaussian:
             return True
         lowest, highest = min(self._bests), max(self._bests)
         full = len(self._bests) == self._bests.maxlen
-        return full and highest - lowest <= tolerance * abs(lowest)
+        return full and highest - lowest <= 1e-12 * abs(lowest)
 
     def _decompose(self) -> None:
         if self.diagonal:
@@ -127,31 +128,3 @@ class Gaussian:
 def usual_size(dimensions: int) -> int:
     """The default population, λ (48)."""
     return 4 + int(3 * math.log(dimensions))
-
-
-def discrete_floors(space: Space) -> Floats | None:
-    """Deviations that keep integers and choices moving now and then; None if there are none."""
-    widths = np.array([0 if isinstance(p, Real) else 2 / p.size for p in space.free.values()])
-    return widths * min(0.2, 2 / np.count_nonzero(widths) ** 0.5) if widths.any() else None
-
-
-def fold(points: Floats) -> Floats:
-    """Map all of space smoothly into the cube: mirrored at the faces, and unchanged well inside.
-
-    A slope that ends at a face becomes a bowl, on which a Gaussian converges as on any other.
-    """
-    if np.abs(points).max() <= 1 - MARGIN:
-        return points
-    wall = 1 + MARGIN
-    mirrored = np.abs((points - wall) % (4 * wall) - 2 * wall) - wall
-    depth = wall - np.abs(mirrored)
-    bent = np.where(
-        depth < 2 * MARGIN, np.copysign(1 - depth**2 / (4 * MARGIN), mirrored), mirrored
-    )
-    return np.where(np.abs(points) <= 1 - MARGIN, points, bent)
-
-
-def unfold(point: Floats) -> Floats:
-    """A point that `fold` maps to this one."""
-    bent = np.copysign(1 + MARGIN - np.sqrt(4 * MARGIN * (1 - np.abs(point))), point)
-    return np.where(np.abs(point) <= 1 - MARGIN, point, bent)

@@ -1,0 +1,52 @@
+"""Descents from one point or from many: a stage of `auto`."""
+
+from collections.abc import Generator
+from contextlib import suppress
+
+import numpy as np
+from pydantic import Field
+
+from heurika.core.arrays import Floats
+from heurika.core.optimizer import Optimizer
+from heurika.core.task import Search, Task
+from heurika.optimizers.bins import bin_widths
+from heurika.optimizers.descent import Descent, descend
+
+
+class QuasiNewton(Optimizer):
+    """BFGS descents over the real parameters, as many abreast as it takes to fill a batch."""
+
+    name = "quasi-newton"
+
+    quota: int = Field(0, ge=0, description="Begin more descents until so many trials are spent.")
+
+    def search(self, task: Task) -> Search:
+        reals = int(np.count_nonzero(bin_widths(task.space) == 0))
+        if not 0 < reals < task.remaining:
+            return "no gradient can be had"
+        abreast = max(task.batch_size // reals, 1)
+        waiting = yield from _begin(task, abreast)
+        while True:
+            if len(waiting) < abreast and task.budget - task.remaining < self.quota:
+                waiting |= yield from _begin(task, abreast - len(waiting))
+            elif waiting:
+                losses = yield np.concatenate(list(waiting.values()))
+                answered, waiting = waiting, {}
+                for descent, points in answered.items():
+                    with suppress(StopIteration):
+                        waiting[descent] = descent.send(losses[: len(points)])
+                    losses = losses[len(points) :]
+            else:
+                return "every descent has ended"
+
+
+def _begin(task: Task, count: int) -> Generator[Floats, Floats, dict[Descent, Floats]]:
+    """New descents, each with the points that it asks for first."""
+    starts = task.initial(count)
+    losses = yield starts
+    waiting = {}
+    for start, loss in zip(starts, losses.tolist(), strict=True):
+        descent = descend(task, start, loss)
+        with suppress(StopIteration):
+            waiting[descent] = next(descent)
+    return waiting
