@@ -37,6 +37,7 @@ class Grid(Optimizer):
     """
 
     name = "grid"
+    adaptive = False
     levels: int | None = Field(
         None, ge=2, description="Values of each real. By default 10, or what a budget allows."
     )
