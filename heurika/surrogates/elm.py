@@ -12,7 +12,7 @@ from heurika.core.folds import FoldData
 from heurika.core.parameters import Choice, Integer, Parameter
 from heurika.surrogates.duplicates import distinct_rows
 from heurika.surrogates.kernels import blocks
-from heurika.surrogates.settings import one_of, positive
+from heurika.surrogates.settings import one_of, positive, seed_of
 from heurika.surrogates.shortcut import ShortcutSurrogate
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -95,7 +95,7 @@ class ELM(ShortcutSurrogate):
             nodes,
             one_of("activation", self.activation, ACTIVATIONS),
             positive("ridge", self.ridge, or_zero=True),
-            whole_number("random_state", self.random_state or 0, 0),
+            seed_of(self.random_state),
         )
 
 

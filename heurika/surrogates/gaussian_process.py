@@ -12,7 +12,7 @@ from scipy.linalg import blas, lapack
 from scipy.optimize import minimize
 
 from heurika.core.arrays import Floats
-from heurika.surrogates.kernels import MATERN, Kernel, measure
+from heurika.surrogates.kernels import MATERN, Kernel, measure_pairs, unpack
 from heurika.surrogates.ridge import inverse_factor
 
 # Normal priors on the logarithms, as (centre, deviation). Lengths are in units of the usual
@@ -30,6 +30,7 @@ class Hyperparameters:
     lengths: Floats
     noise: float
     smoothness: float = 2.5
+    loss: float = np.inf  # the negative log posterior, if they were learnt
 
     @property
     def kernel(self) -> Kernel:
@@ -89,9 +90,10 @@ def learn(
         logs = np.append(np.zeros(len(units)), np.log(0.05))
     else:
         logs = np.log(np.append(start.lengths / units, start.noise))
+    loss = np.inf
     if np.ptp(y) > 0:
         weights = np.ones(len(y)) if weights is None else weights
-        logs = minimize(
+        found = minimize(
             negative_log_posterior,
             logs,
             args=((X - X.mean(axis=0)) / units, (y - y.mean()) / y.std(), weights, smoothness),
@@ -99,8 +101,20 @@ def learn(
             method="L-BFGS-B",
             bounds=[LENGTH_BOUNDS] * len(units) + [NOISE_BOUNDS],
             options={"maxiter": iterations, "maxfun": 2 * iterations + 5, "ftol": 1e-5},
-        ).x
-    return Hyperparameters(np.exp(logs[:-1]) * units, float(np.exp(logs[-1])), smoothness)
+        )
+        logs, loss = found.x, float(found.fun)
+    return Hyperparameters(np.exp(logs[:-1]) * units, float(np.exp(logs[-1])), smoothness, loss)
+
+
+def learn_with_smoothness(X: Floats, y: Floats, weights: Floats | None = None) -> Hyperparameters:
+    """`learn` with ever rougher kernels, for as long as that explains the rows clearly better."""
+    best = learn(X, y, weights)
+    for smoothness in (1.5, 0.5):
+        rougher = learn(X, y, weights, smoothness=smoothness, start=best, iterations=20)
+        if not rougher.loss < best.loss - 0.5:
+            break
+        best = rougher
+    return best
 
 
 def negative_log_posterior(
@@ -108,8 +122,11 @@ def negative_log_posterior(
 ) -> tuple[float, Floats]:
     """What `learn` minimises, and its gradient, at the logarithms of the lengths and the noise."""
     U, noise = X / np.exp(logs[:-1]), np.exp(logs[-1]) / weights
-    gram, slopes = _matern_with_slopes(measure("euclidean", U, U), smoothness)
-    factor = inverse_factor(gram, noise)
+    gram, slopes = map(unpack, _matern_with_slopes(measure_pairs("euclidean", U), smoothness))
+    try:
+        factor = inverse_factor(gram, noise)
+    except np.linalg.LinAlgError:  # too little noise for these weights; the line search backs off
+        return 1e6, np.zeros(len(logs))
     coefficients, _, variance = _estimates(factor, y)
     ones = factor.sum(axis=1)
     sums, total = ones @ factor, ones @ ones
@@ -123,7 +140,7 @@ def negative_log_posterior(
     slopes *= lower.T
     by_lengths = (slopes.sum(axis=0) + slopes.sum(axis=1)) @ U**2 - 2 * (U * (slopes @ U)).sum(0)
 
-    centres, deviations = np.array([LENGTH_PRIOR] * X.shape[1] + [NOISE_PRIOR]).T
+    centres, deviations = np.repeat([LENGTH_PRIOR, NOISE_PRIOR], [X.shape[1], 1], axis=0).T
     z = (logs - centres) / deviations
     return value + z @ z / 2, np.append(by_lengths, by_noise) + z / deviations
 

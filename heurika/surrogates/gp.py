@@ -11,19 +11,20 @@ from heurika.core.errors import whole_number
 from heurika.core.folds import Fold, FoldData
 from heurika.core.surrogate import checked_weights
 from heurika.surrogates.duplicates import distinct_rows
-from heurika.surrogates.gaussian_process import learn
+from heurika.surrogates.gaussian_process import learn, learn_with_smoothness
 from heurika.surrogates.kernel_model import KernelExpansion
 from heurika.surrogates.kernels import MATERN
 from heurika.surrogates.krr import ridge_folds
 from heurika.surrogates.ridge import solve_ridge
-from heurika.surrogates.settings import one_of
+from heurika.surrogates.settings import one_of, seed_of
 
 
 class GP(KernelExpansion):
     """A Gaussian process with a Matérn kernel, which learns one length scale a descriptor.
 
     It tunes itself by marginal likelihood, on at most ``subset`` rows, and then conditions on all.
-    ``smoothness`` is Matérn's ν: 0.5, 1.5 or 2.5. The length scales are ``sigma_``.
+    ``smoothness`` is Matérn's ν: 0.5, 1.5, 2.5, or None to learn it too. The length scales are
+    ``sigma_``.
 
     >>> X = np.random.default_rng(0).uniform(-2, 2, (40, 2))
     >>> model = GP().fit(X, np.sin(X[:, 0]))
@@ -34,7 +35,11 @@ class GP(KernelExpansion):
     name = "gp"
 
     def __init__(
-        self, smoothness: float = 2.5, subset: int = 500, random_state: int = 0, scale: bool = True
+        self,
+        smoothness: float | None = None,
+        subset: int = 500,
+        random_state: int | None = 0,
+        scale: bool = True,
     ) -> None:
         self.smoothness = smoothness
         self.subset = subset
@@ -48,14 +53,13 @@ class GP(KernelExpansion):
         # A row entered twice would pass for proof that there is no noise.
         first, which = distinct_rows(np.column_stack([X, y]))
         X, y, weights = X[first], y[first], np.bincount(which, weights)
-        order = np.random.default_rng(self.random_state or 0).permutation(len(y))
+        order = np.random.default_rng(seed_of(self.random_state)).permutation(len(y))
         rows = order[: whole_number("subset", self.subset, 2)]
-        learnt = learn(
-            X[rows],
-            y[rows],
-            weights[rows] / weights.mean(),
-            smoothness=one_of("smoothness", self.smoothness, MATERN),
-        )
+        sample = X[rows], y[rows], weights[rows] / weights.mean()
+        if self.smoothness is None:
+            learnt = learn_with_smoothness(*sample)
+        else:
+            learnt = learn(*sample, smoothness=one_of("smoothness", self.smoothness, MATERN))
         self.noise_ = float(learnt.noise * weights.mean())
         gram = learnt.kernel.gram(X)
         self.keep(learnt.kernel, X, *solve_ridge(gram, y, self.noise_ / weights))

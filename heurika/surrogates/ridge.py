@@ -45,7 +45,8 @@ def inverse_factor(gram: Floats, ridge: Floats | float) -> Floats:
     lower, failed = lapack.dpotrf(_plus(gram, ridge), lower=1, overwrite_a=1)
     if failed or not np.isfinite(lower[-1, -1]):
         raise np.linalg.LinAlgError("the kernel matrix is not positive definite")
-    return np.asarray(lapack.dtrtri(lower, lower=1, overwrite_c=1)[0])
+    _invert_triangle(lower)
+    return np.asarray(lower)
 
 
 def bordered_inverse(gram: Floats, ridge: Floats | float) -> Floats:
@@ -55,9 +56,10 @@ def bordered_inverse(gram: Floats, ridge: Floats | float) -> Floats:
     >>> (A @ [1.0, 2.0, 6.0] / A.diagonal()).round(9).tolist()  # each against the others' mean
     [-3.0, -1.5, 4.5]
     """
-    from scipy.linalg import inv
-
-    inverse = inv(_plus(gram, ridge), overwrite_a=True)
+    factors, pivots, singular = lapack.dgetrf(_plus(gram, ridge), overwrite_a=1)
+    if singular:
+        raise np.linalg.LinAlgError("the kernel matrix is singular")
+    inverse = lapack.dgetri(factors, pivots, lwork=64 * len(gram), overwrite_lu=1)[0]
     sums = inverse.sum(axis=0)
     return np.asarray(blas.dger(-1 / sums.sum(), sums, sums, a=inverse, overwrite_a=1).T)
 
@@ -96,6 +98,19 @@ def held_out_residuals(
         block = columns @ columns.swapaxes(1, 2)
         residuals[places] = np.linalg.solve(block, coefficients[rows][..., None])[..., 0]
     return residuals
+
+
+def _invert_triangle(lower: Floats) -> None:
+    """Invert in place. For middle sizes, halves and two products beat LAPACK's own routine."""
+    if not 64 < len(lower) <= 1024:
+        lower[:] = lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
+        return
+    half = len(lower) // 16 * 8
+    first, second = lower[:half, :half], lower[half:, half:]
+    _invert_triangle(first)
+    _invert_triangle(second)
+    corner = blas.dtrmm(-1.0, first, lower[half:, :half], side=1, lower=1)
+    lower[half:, :half] = blas.dtrmm(1.0, second, corner, lower=1, overwrite_b=1)
 
 
 def _plus(gram: Floats, ridge: Floats | float) -> Floats:

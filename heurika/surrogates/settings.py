@@ -5,7 +5,7 @@ from collections.abc import Collection
 from numbers import Real
 from typing import Any, TypeVar
 
-from heurika.core.errors import InputError, unknown
+from heurika.core.errors import InputError, unknown, whole_number
 
 T = TypeVar("T")
 
@@ -26,3 +26,8 @@ def one_of(name: str, value: Any, options: Collection[T]) -> T:
         if option == value:
             return option
     raise unknown(name, value, options)
+
+
+def seed_of(random_state: Any) -> int:
+    """The seed. None counts as 0, because a candidate's value must be the same every time."""
+    return 0 if random_state is None else whole_number("random_state", random_state, 0)

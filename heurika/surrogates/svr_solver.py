@@ -58,7 +58,7 @@ def solve_svr(
             )
             on_pairs = 0.0
         else:
-            goal, steps = max(0.9 * tolerance, 1e-4 * gap), 8 * count
+            goal, steps = max(0.9 * tolerance, 1e-5 * gap), 8 * count
             steps = improve_pairs(
                 gram, bounds, epsilon, beta, residuals, rows[:count], intercept, gap, goal, steps
             )
