@@ -30,8 +30,8 @@ def quartiles(result: Benchmark, problem: str) -> Floats:
     """Of the gaps over the runs, no lower than the last target: (3, optimizers, checkpoints)."""
     gaps, targets = gaps_and_targets(result, problem)
     # Without interpolation, since a run that has nothing feasible yet is at infinity.
-    levels = np.quantile(gaps, [0.25, 0.5, 0.75], axis=1, method="inverted_cdf")
-    return np.asarray(np.maximum(levels, targets[-1]))
+    low, high = np.quantile(gaps, [0.25, 0.75], axis=1, method="nearest")
+    return np.asarray(np.maximum([low, np.median(gaps, axis=1), high], targets[-1]))
 
 
 def target_shares(result: Benchmark) -> pd.DataFrame:

@@ -31,6 +31,12 @@ def get_problems(suite: SuiteLike, dimensions: int | None = None) -> list[Proble
         raise InputError(f"the problems of {title} have their own dimensions; give none")
     for setting in settings.keys() - known.keys():
         raise unknown("setting", setting, known, f"for {title}")
+    for setting, parameter in known.items():
+        if parameter.default is parameter.empty and setting not in settings:
+            raise InputError(
+                f'{title} needs the setting "{setting}"; if it is a function to minimize, wrap it '
+                "in hk.Problem(name, function, bounds)"
+            )
     offered: Any = found(**settings) if callable(found) else found
     problems = list(offered) if isinstance(offered, Iterable) else [offered]
     if not problems or not all(isinstance(problem, Problem) for problem in problems):

@@ -137,16 +137,14 @@ class Benchmark:
     def verdict(self) -> str:
         """What may be claimed, in a sentence or two."""
         first, *others = self.ranks.index
-        blocks = f"{len(self._blocks)} {'problems' if len(self.problems) > 1 else 'run(s)'}"
+        blocks = f"{len(self._blocks)} {'problems' if len(self.problems) > 1 else 'runs'}"
         if not others:
             return f"Only {first} was run, so there is nothing to compare."
         if self.winner:
             rivals = others[0] if len(others) == 1 else "every other optimizer"
             return f"{first} is significantly better than {rivals} over {blocks} (p < {ALPHA})."
-        if 2.0 ** (1 - len(self._blocks)) * len(self.comparisons) >= ALPHA:
-            return (
-                f"No winner: {blocks} are too few for any difference over them to be significant."
-            )
+        if self._too_few(len(self._blocks)):
+            return f"No winner: {blocks} are too few for a significant difference over them."
         if self.friedman and self.friedman[1] >= ALPHA:
             return f"No winner: Friedman's test finds no difference over {blocks}."
         level = ", ".join(other for other in others if other not in self.beaten_by(first))
@@ -157,8 +155,11 @@ class Benchmark:
 
     @property
     def cautions(self) -> list[str]:
-        """A sentence for each optimizer that has a centre bias, or could not be tried for one."""
+        """What a reader should know beside the verdict: above all, who has a centre bias."""
+        runs = self.settings["runs"]
+        all_ties = len(self.problems) > 1 and self._too_few(runs)
         return [
+            *[f"With {runs} run(s) no problem can be won or lost; raise the runs."] * all_ties,
             *(f"{name} {bias.finding}." for name, bias in self._biases.items() if bias.biased),
             *(f"{name} was not tried for centre bias: {c}." for name, c in self._refusals.items()),
         ]
@@ -180,6 +181,10 @@ class Benchmark:
         """What the optimizers are ranked on: each problem's medians, or a lone problem's runs."""
         errors = self._errors
         return np.asarray(np.median(errors, axis=2) if len(errors) > 1 else errors[0].T)
+
+    def _too_few(self, pairs: int) -> bool:
+        """Whether a test of so many paired results would find nothing even if all agreed."""
+        return bool(2.0 ** (1 - pairs) * len(self.comparisons) >= ALPHA)
 
     def _test_pairs(self, table: Floats, gaps: Any) -> dict[tuple[int, int], tuple[float, str]]:
         """For each pair of columns, the corrected p and the outcome for the first."""

@@ -29,7 +29,8 @@ _FIGURES = {
     ),
     "convergence": (
         figures.convergence_figure,
-        "The median over the runs, in a band between the quartiles, down to the last target.",
+        "The median over the runs, in a band between the quartiles, down to the last target, on "
+        f"up to {figures.MOST_PANELS} problems.",
     ),
 }
 FILES = (

@@ -45,13 +45,15 @@ def convergence_figure(result: Benchmark) -> Figure:
             axes.text(0.5, 0.5, "nothing feasible", ha="center", transform=axes.transAxes)
         axes.set_xlim(0, budget)
         axes.xaxis.set(major_locator=MaxNLocator(2), major_formatter=EngFormatter(sep=""))
-        axes.set_title(plain(problem, 24), fontsize=8, fontweight="normal")
+        axes.set_title(plain(problem, min(96 // columns, 48)), fontsize=8, fontweight="normal")
     for axes in grid.flat[len(problems) :]:
         axes.remove()
     known = all(problem["optimum"] is not None for problem in result.settings["problems"].values())
     figure.supxlabel("evaluations", fontsize=9)
     figure.supylabel("error" if known else "gap to the best value known", fontsize=9)
-    figure.legend(handles=grid[0, 0].lines, loc="outside upper center", ncols=columns + 1)
+    entry = 0.6 + 0.07 * max(len(look["label"]) for look in _looks(result))  # in inches
+    across = max(int(width / entry), 1)
+    figure.legend(handles=grid[0, 0].lines, loc="outside upper center", ncols=across)
     return figure
 
 

@@ -1,5 +1,7 @@
 """Real tuning: the cross-validated RMSE of a model on a table. No optimum is known."""
 
+from pathlib import Path
+
 from heurika.bench.problem import Problem
 from heurika.core.errors import InputError
 from heurika.datasets.reading import read_table
@@ -33,7 +35,7 @@ def suite(
         rows = _read(name, target, group)
         for each in MODELS if model is None else [model]:
             objective = CrossValidation(each, rows.X, rows.y, groups=rows.groups)
-            title = name if name in dataset_names() else f"{rows.y.name} of {name}"
+            title = name if name in dataset_names() else f"{rows.y.name} of {Path(name).name}"
             problems.append(Problem(f"{each} on {title}", objective, budget=BUDGET))
     return problems
 

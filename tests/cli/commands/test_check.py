@@ -1,0 +1,37 @@
+import json
+
+SOURCE = """
+import heurika as hk
+
+class Wolf(hk.Optimizer):
+    name = "wolf"
+
+    def search(self, task):
+        while True:
+            yield 2 * task.initial(10)
+
+speed = 3
+"""
+
+
+def test_a_fault_in_a_lone_file_gives_status_1_and_the_mend(cli, tmp_path):
+    (tmp_path / "wolf.py").write_text(SOURCE)
+    run = cli("check", f"{tmp_path}/wolf.py:Wolf")
+    assert run.status == 1
+    assert "outside the cube" in run.out
+    assert "np.clip" in run.out
+    assert cli("check", f"{tmp_path}/wolf.py:speed").refused("subclass")
+
+
+def test_optimizers_and_surrogates_are_told_apart(cli):
+    run = cli("check", "random", "mean", "--json")
+    found = json.loads(run.out)
+    assert (run.status, found["passed"]) == (0, True)
+    assert "centre bias" in [finding["check"] for finding in found["findings"]["random"]]
+    assert "repeats a fit" in [finding["check"] for finding in found["findings"]["mean"]]
+
+
+def test_a_misspelt_name_is_refused_before_any_check(cli):
+    run = cli("check", "random", "svm")
+    assert run.refused('did you mean "svr"')
+    assert not run.out

@@ -1,0 +1,99 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[3] / "examples" / "plugins"
+
+USE = """
+import heurika as hk
+from heurika.cli.app import main
+
+assert main(["list"]) == 0
+assert main(["check", "grey-wolf", "--budget", "2000"]) == 0
+X, y = hk.load("bifurcation", return_X_y=True)
+pairs = [(model, "my-wolf") for model in hk.surrogate_names()]
+pairs += [("my-smooth", optimizer) for optimizer in hk.optimizer_names()]
+for model, optimizer in pairs:
+    tuned = hk.tune(model, X, y, optimizer=optimizer, budget=12, evaluate=False, seed=0)
+    assert tuned.search.optimizer.name == optimizer and tuned.model.estimator.name == model
+    assert 0 < tuned.search.value < 2 * y.std(), (model, optimizer)
+    print("tuned", model, "by", optimizer)
+"""
+
+
+def test_new_packages_and_the_examples_install_pass_their_tests_and_mix_with_the_built_ins(
+    cli, tmp_path
+):
+    site = tmp_path / "site"
+
+    def python(*arguments, folder=tmp_path):
+        variables = {"PYTHONPATH": str(site), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        done = subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            cwd=folder,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    assert cli("new", tmp_path / "my-wolf").status == 0
+    assert cli("new", tmp_path / "my-smooth", "--kind", "surrogate").status == 0
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    folders = [tmp_path / name for name in ("my-wolf", "my-smooth", "grey-wolf", "optuna-tpe")]
+    offline = ["--no-deps", "--no-build-isolation", "--no-index", "--no-compile"]
+    python("-m", "pip", "install", *offline, "--target", site, *folders)
+
+    for folder in folders:  # with no path to its source, it is the installed copy that is tested
+        assert "2 passed" in python("-m", "pytest", "-o", "pythonpath=", folder=folder)
+    printed = python("-c", USE)
+    for plugin in ("my-wolf", "my-smooth", "heurika-grey-wolf", "heurika-optuna-tpe"):
+        assert f"[{plugin}]" in printed
+    assert "it has a centre bias" in printed
+    for pair in ("svr by my-wolf", "my-smooth by ga", "my-smooth by optuna-tpe"):
+        assert f"tuned {pair}\n" in printed
+
+
+def test_a_new_package_can_be_checked_before_it_is_installed(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("new", "my-wolf")
+    cli("new", "my_smooth", "--kind", "surrogate")
+    run = cli("check", "my-wolf:agents=20", "my_smooth")
+    assert run.status == 0
+    assert "0 failed, 0 warned" in run.out
+    assert "my-wolf is not installed" in run.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["My Wolf"], "lowercase"),
+        (["2wolves"], "begin with a letter"),
+        (["gsa"], "is taken"),
+        (["class"], "keyword"),
+        (["none"], "keyword"),
+        (["numpy"], "exists already"),
+        (["wolf", "--kind", "optimiser"], 'did you mean "optimizer"'),
+    ],
+)
+def test_a_bad_name_or_kind_is_refused(cli, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    assert cli("new", *arguments).refused(cause)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_in_use_is_left_alone(cli, tmp_path):
+    (tmp_path / "wolf").mkdir()
+    (tmp_path / "wolf/README.md").write_text("mine")
+    assert cli("new", tmp_path / "wolf").refused("exists")
+    assert (tmp_path / "wolf/README.md").read_text() == "mine"
+
+
+def test_grey_wolf_takes_under_25_lines():
+    source = (EXAMPLES / "grey-wolf/src/grey_wolf/optimizer.py").read_text()
+    assert len(source[source.index("def search") :].splitlines()) < 25

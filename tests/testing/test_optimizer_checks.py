@@ -1,0 +1,199 @@
+import random
+from typing import ClassVar
+
+import numpy as np
+import pytest
+
+import heurika as hk
+from heurika.testing import check_optimizer
+from heurika.testing.checking import optimizer_findings
+
+
+@pytest.mark.parametrize("name", hk.optimizer_names())
+def test_every_registered_optimizer_passes_and_has_no_centre_bias(name):
+    assert {finding.status for finding in check_optimizer(name)} == {"passed"}
+
+
+class HillClimb(hk.Optimizer):
+    """Sound and purely local. Each broken optimizer below changes one of its parts."""
+
+    name = "hill-climb"
+
+    def start(self, task):
+        return task.initial(1)
+
+    def noise(self, task):
+        return task.rng.normal(0, 0.2, (20, task.dimensions))
+
+    def bounded(self, points):
+        return points.clip(-1, 1)
+
+    def judged(self, losses):
+        return losses
+
+    def search(self, task):
+        best = self.start(task)
+        (lowest,) = self.judged((yield best))
+        while True:
+            points = self.bounded(best + self.noise(task))
+            losses = self.judged((yield points))
+            if losses.min() < lowest:
+                best, lowest = points[losses.argmin()], losses.min()
+
+
+class NumpyGlobal(HillClimb):
+    def noise(self, task):
+        return np.random.normal(0, 0.2, (20, task.dimensions))  # noqa: NPY002
+
+
+class SeedsTheGlobal(NumpyGlobal):
+    def start(self, task):
+        np.random.seed(1)  # noqa: NPY002
+        return task.initial(1)
+
+
+class PythonGlobal(HillClimb):
+    def noise(self, task):
+        return super().noise(task) * random.uniform(0.9, 1)
+
+
+class Unseeded(HillClimb):
+    def noise(self, task):
+        return np.random.default_rng().normal(0, 0.2, (20, task.dimensions))
+
+
+class StateOnTheObject(HillClimb):
+    _step: float = 0.2
+
+    def noise(self, task):
+        self._step *= 0.9999
+        return task.rng.normal(0, self._step, (20, task.dimensions))
+
+
+class StateOnTheClass(HillClimb):
+    starts: ClassVar[dict] = {}
+
+    def start(self, task):
+        if task.dimensions not in self.starts:
+            self.starts[task.dimensions] = task.initial(1)
+        return self.starts[task.dimensions]
+
+
+class Unbounded(HillClimb):
+    def bounded(self, points):
+        return points
+
+
+class DividesByTheSpread(HillClimb):
+    def judged(self, losses):
+        if len(losses) > 1:
+            (losses - losses.min()) / np.ptp(losses)
+        return losses
+
+
+class Uphill(HillClimb):
+    def judged(self, losses):
+        return -losses
+
+
+class Blind(hk.Optimizer):
+    name = "blind"
+
+    def search(self, task):
+        while True:
+            yield task.initial(100)
+
+
+class FalselyBlind(HillClimb):
+    adaptive = False
+
+
+class WholeGenerations(Blind):
+    def search(self, task):
+        for _ in range(max(task.budget // 30, 1)):
+            yield task.initial(30)
+
+
+class SwampedByFailures(hk.Optimizer):
+    name = "swamped"
+
+    def search(self, task):
+        centre = task.initial(1)
+        while True:
+            points = (centre + task.rng.normal(0, 0.15, (30, task.dimensions))).clip(-1, 1)
+            weights = (losses := (yield points)).max() - losses + 1e-300
+            centre = (
+                (weights / weights.max()) ** 8 @ points / ((weights / weights.max()) ** 8).sum()
+            )
+
+
+class NeedsTwoDimensions(HillClimb):
+    def noise(self, task):
+        return super().noise(task) * np.sign(1 / (task.dimensions - 1))
+
+
+class Chatty(HillClimb):
+    def start(self, task):
+        print("starting")
+        return task.initial(1)
+
+
+class Littering(HillClimb):
+    def start(self, task):
+        np.savetxt("log.txt", [0])
+        return task.initial(1)
+
+
+def first_failure(optimizer, check):
+    findings = optimizer_findings(optimizer, budget=600)
+    return next((f for f in findings if check in f.check and f.status == "failed"), None)
+
+
+@pytest.mark.parametrize(
+    ("broken", "check", "words"),
+    [
+        (NumpyGlobal, "global random state", "np.random"),
+        (SeedsTheGlobal, "global random state", "task.rng"),
+        (PythonGlobal, "global random state", "state of random"),
+        (Unseeded, "repeats", "another source of randomness"),
+        (StateOnTheObject, "repeats", "state between runs"),
+        (StateOnTheClass, "repeats", "state between runs"),
+        (Unbounded, "", "outside the cube"),
+        (DividesByTheSpread, "flat", "with a flat objective: RuntimeWarning"),
+        (Uphill, "random search", "uphill"),
+        (Blind, "random search", "no better than random search"),
+        (FalselyBlind, "as declared", "adaptive = False"),
+        (WholeGenerations, "budget", "120 of 137"),
+        (SwampedByFailures, "failures", "hk.compress"),
+        (NeedsTwoDimensions, "space", "test_optimizer_checks.py, line"),
+        (Chatty, "quiet", "starting"),
+        (Littering, "quiet", "log.txt"),
+    ],
+)
+def test_a_broken_optimizer_is_caught_and_its_fault_is_named(broken, check, words):
+    class Named(broken):
+        name = "broken"
+
+    assert words in str(first_failure(Named(), check))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sound_local_search_passes(seed):
+    assert {finding.status for finding in check_optimizer(HillClimb(), seed=seed)} == {"passed"}
+
+
+def test_the_error_lists_each_fault_with_its_mend_and_no_global_state_is_changed(capsys):
+    before = np.random.get_state()[1:3]  # noqa: NPY002
+    with pytest.raises(AssertionError, match=r"(?s)own name.*mend: write name.*mend: draw every"):
+        check_optimizer(NumpyGlobal(), budget=600)
+    np.testing.assert_equal(np.random.get_state()[1:3], before)  # noqa: NPY002
+    assert capsys.readouterr() == ("", "")
+
+
+def test_an_optimizer_that_cannot_run_at_all_gets_one_finding():
+    class Returns(hk.Optimizer):
+        def search(self, task):
+            return task.initial(5)
+
+    (finding,) = optimizer_findings(Returns())
+    assert "does not yield" in finding.detail
