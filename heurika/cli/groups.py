@@ -10,6 +10,7 @@ from typing import Any
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Offer the fields of each dataclass parameter as options, and pass them on as one object."""
     declared = inspect.signature(command, eval_str=True).parameters
+    groups: dict[str, Any]
     groups = {name: p.annotation for name, p in declared.items() if is_dataclass(p.annotation)}
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
     own = [parameter for name, parameter in declared.items() if name not in groups]

@@ -94,11 +94,8 @@ class Trials:
         """A table of the parameters, the value (or value_1, value_2, ...), violation and error."""
         import pandas as pd
 
-        several = len(self.directions) > 1
-        outcome: dict[str, Any] = {
-            f"value_{number}" if several else "value": column
-            for number, column in enumerate(self._view(2).T, start=1)
-        }
+        names = value_columns(len(self.directions))
+        outcome: dict[str, Any] = dict(zip(names, self._view(2).T, strict=True))
         outcome["violation"] = self.violations
         outcome["error"] = pd.Series(self.errors, dtype=object).reindex(range(len(self))).to_numpy()
         if self.details:
@@ -118,6 +115,11 @@ class Trials:
 
     def _by_objective(self, matrix: Floats) -> Floats:
         return matrix if len(self.directions) > 1 else matrix[:, 0]
+
+
+def value_columns(objectives: int) -> list[str]:
+    """The headings of the values in a table of trials."""
+    return [f"value_{n}" for n in range(1, objectives + 1)] if objectives > 1 else ["value"]
 
 
 def _column(parameter: Parameter, codes: Floats) -> Any:

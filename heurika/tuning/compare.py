@@ -156,7 +156,7 @@ def _tunables(models: list[Any], ranges: dict[str, Any]) -> list[Tunable | None]
 
 
 def _recipes(
-    tunables: list[Tunable | None], optimizers: list[OptimizerLike], study: Study
+    tunables: list[Tunable | None], optimizers: Sequence[OptimizerLike], study: Study
 ) -> tuple[dict[str, Recipe], list[str]]:
     recipes: dict[str, Recipe] = {}
     for tunable in tunables:

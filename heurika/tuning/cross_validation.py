@@ -65,7 +65,7 @@ class CrossValidation(Objective):
         seed: int = 0,
     ) -> None:
         self._model = Tunable.of(model, space)
-        self._sample = sample = Sample.of(X, y, groups, sample_weight, LEAST_ROWS)
+        self.sample = sample = Sample.of(X, y, groups, sample_weight, LEAST_ROWS)
         self.estimator = self._model.estimator
         self.metric = get_metric(metric, sample.y)
         self.directions = (self.metric.direction,)
@@ -79,8 +79,8 @@ class CrossValidation(Objective):
             inputs = Scaling.of(inputs, sample.weights).apply(inputs)
         self.data = FoldData(inputs, self._y_scaling.apply(sample.y), self.folds, sample.weights)
         held_out = sample.take(self.data.held_out)
-        self._measured = held_out.y
-        self._shares = weight_shares(held_out.weights, len(held_out))
+        self.measured = held_out.y
+        self.shares = weight_shares(held_out.weights, len(held_out))
         self._known = {*self.estimator.get_params(), *self.space.parameters}
 
     def evaluate(self, candidates: Sequence[Params]) -> list[float | Outcome]:
@@ -90,11 +90,11 @@ class CrossValidation(Objective):
     def evaluate_on(self, data: FoldData, candidates: Sequence[Params]) -> list[float | Outcome]:
         """The same for some of the descriptors, which ``data`` holds."""
         values: list[float | Outcome] = []
-        step = max(1, PREDICTIONS_AT_ONCE // len(self._measured))
+        step = max(1, PREDICTIONS_AT_ONCE // len(self.measured))
         for first in range(0, len(candidates), step):
             predicted = self.predictions(data, candidates[first : first + step])
             with np.errstate(over="ignore", invalid="ignore"):
-                measured = self.metric.measure(self._measured, predicted, self._shares)
+                measured = self.metric.measure(self.measured, predicted, self.shares)
             values += [
                 value if math.isfinite(value) else Outcome(error="the model could not be fitted")
                 for value in measured.tolist()
@@ -115,7 +115,7 @@ class CrossValidation(Objective):
     def identity(self) -> Mapping[str, Any]:
         rows = (part for fold in self.folds for part in (*fold, [-1]))
         return {
-            "table": self._sample.fingerprint(),
+            "table": self.sample.fingerprint(),
             "model": self._model.identity(),
             "metric": self.metric.name,
             "set of folds": digest(*rows),

@@ -41,7 +41,8 @@ def _masked(name: str, candidates: list[dict[str, Any]]) -> Any:
     rows = [row for row, params in enumerate(candidates) if name in params]
     values = [candidates[row][name] for row in rows]
     numeric = all(isinstance(value, int | float) for value in values)
-    column = np.ma.masked_all(len(candidates), np.array(values).dtype if numeric else object)
+    empty = np.empty(len(candidates), np.array(values).dtype if numeric else object)
+    column: Any = np.ma.MaskedArray(empty, mask=True)
     for row, value in zip(rows, values, strict=True):
         column[row] = value
     return column

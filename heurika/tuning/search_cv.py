@@ -114,7 +114,8 @@ class SearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Search, and refit. ``groups`` goes to the splitter, and the rest to the estimator."""
-        objective = self._objective(*indexable(X, y), params)
+        X, y = indexable(X, y)
+        objective = self._objective(X, y, params)
         self.search_ = self._search(objective)
         self.cv_results_ = cv_results(self.search_.history, objective)
         self.n_splits_ = len(objective.folds)

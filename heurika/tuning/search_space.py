@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.base import clone
 
 from heurika.core.errors import InputError
-from heurika.core.parameters import Parameter
+from heurika.core.parameters import Choice, Parameter
 from heurika.core.space import Space
 from heurika.core.surrogate import Surrogate
 from heurika.plugins.lookup import check_parameter_names, get_surrogate
@@ -56,39 +56,33 @@ class Tunable:
         return cls(estimator, f"{name}:{settings}".rstrip(":"), frozenset(fixed), space, ranges)
 
     def space_for(self, sample: Sample) -> Space:
-        """The space to search on these rows."""
-        space = Space(self._default(sample) if self.space is None else self.space)
-        probe = clone(self.estimator)
-        if isinstance(probe, Surrogate):  # it may take names that get_params does not list
-            probe.check_size(*sample.matrix.shape)
-            known = self._own(probe, sample)
-            check_parameter_names(probe, space.parameters.keys() - known.keys())
-        else:
-            check_parameter_names(probe, space.parameters)
-        return space
+        """The space to search on these rows. A misspelt name or option is refused."""
+        given = Space(self.ranges or {} if self.space is None else self.space)
+        if not isinstance(self.estimator, Surrogate):
+            check_parameter_names(self.estimator, given.parameters)
+            return given
+        self.estimator.check_size(*sample.matrix.shape)
+        X = sample.inputs(sample.fill_for(self.estimator))
+
+        def default_space(**settings: Any) -> dict[str, Parameter]:
+            space: dict[str, Parameter]
+            space = clone(self.estimator).set_params(**settings).default_space(X, sample.y)
+            return space
+
+        # A default space may have names that get_params does not list.
+        check_parameter_names(self.estimator, given.parameters.keys() - default_space().keys())
+        choices = {name: p.options for name, p in given.parameters.items() if isinstance(p, Choice)}
+        for name, options in choices.items():
+            for option in (option for option in options if isinstance(option, str)):
+                default_space(**{name: option})
+        if self.space is not None:
+            return given
+        # A setting such as the kernel decides which others there are, and their ranges.
+        own = default_space(**{name: each[0] for name, each in choices.items() if len(each) == 1})
+        return Space({name: own[name] for name in own if name not in self.fixed} | given.parameters)
 
     def identity(self) -> str:
         return self.label if isinstance(self.estimator, Surrogate) else stable_repr(self.estimator)
-
-    def _default(self, sample: Sample) -> dict[str, Any]:
-        ranges = dict(self.ranges or {})
-        check_parameter_names(self.estimator, ranges.keys() - self._own(self.estimator, sample))
-        # A setting such as the kernel decides which others there are, and their ranges.
-        estimator = clone(self.estimator)
-        plain = {name: each for name, each in ranges.items() if not getattr(each, "when", None)}
-        for name, parameter in Space(plain).parameters.items():
-            if parameter.size == 1:
-                estimator.set_params(**{name: _only_value(parameter)})
-        own = self._own(estimator, sample)
-        return {name: own[name] for name in own if name not in self.fixed} | ranges
-
-    @staticmethod
-    def _own(estimator: Surrogate, sample: Sample) -> dict[str, Parameter]:
-        return estimator.default_space(sample.inputs(sample.fill_for(estimator)), sample.y)
-
-
-def _only_value(parameter: Parameter) -> Any:
-    return Space({"only": parameter}).decode([[]])[0]["only"]
 
 
 def _changed(estimator: Surrogate) -> dict[str, Any]:

@@ -143,7 +143,12 @@ class Study:
         with progress_bar(label, sum(seconds), options.get("progress", False)) as advance:
             here = workers == 1 and executor is None
             fit = partial(
-                _fit, self.sample, self.cv, driver, options.get("journal"), here and advance
+                _fit,
+                self.sample,
+                self.cv,
+                driver,
+                options.get("journal"),
+                advance if here else None,
             )
             try:
                 with closing(run_jobs(fit, jobs, workers=workers, executor=executor)) as finished:

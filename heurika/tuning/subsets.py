@@ -46,7 +46,7 @@ class SubsetValidation(Objective):
     def __init__(self, whole: CrossValidation, names: Sequence[str], objectives: int) -> None:
         self.whole = whole
         self.switches = [f"use {name}" for name in names]
-        self.directions = ("minimize",) * objectives
+        self.directions = [*whole.directions] * objectives
         self.space = Space(
             dict.fromkeys(self.switches, Choice([False, True])) | whole.space.parameters
         )

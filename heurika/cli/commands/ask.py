@@ -63,7 +63,9 @@ def command(
     if maximize or objectives:
         arguments["direction"] = directions = [direction] * (objectives or len(directions))
     if measured:
-        arguments["measured"] = read_measurements(measured, arguments["space"], directions, decimal)
+        arguments["measured"] = read_measurements(
+            measured, arguments["space"], len(directions), decimal
+        )
     search = AskTell(**arguments, journal=journal)
     proposals = search.ask(count)
     if not proposals:

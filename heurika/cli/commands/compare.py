@@ -48,7 +48,7 @@ def command(
             _names(models or ["svr", "krr", "elm"]),
             table,
             optimizers=_names(optimizers or ["auto"]),
-            existing=table.aside.iloc[:, 0] if existing else None,
+            existing=table.aside.iloc[:, 0] if existing and table.aside is not None else None,
             **keywords,
         )
     if study.json:

@@ -5,7 +5,7 @@ from typing import Any
 from heurika.cli import options
 from heurika.cli.printing import print_json, print_table
 
-AUTO = "Tune several surrogates, and blend those that help. The default of tune."
+AUTO = "Blend gp, a tuned krr, linear and mean by their errors. The default of tune."
 
 
 def command(json: options.Json = False) -> None:

@@ -1,0 +1,71 @@
+import json
+
+import pandas as pd
+import pytest
+
+SOURCE = """
+def named(x, n, kind):
+    print("chatter")
+    return (x - 1) ** 2 + n + (kind == "b")
+
+def sphere(x):
+    return ((x - 1) ** 2).sum()
+
+def below_zero(x):
+    return x[0]
+
+def both(x):
+    return x[0] ** 2, (x[0] - 1) ** 2
+
+def buggy(x):
+    return undefined
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "f.py").write_text(SOURCE)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_function_of_named_parameters_is_minimized(cli):
+    space = ["--space", "x=-5:5", "--space", "n=2:6:int", "--space", "kind=a,b"]
+    found = json.loads(cli("minimize", "f.py:named", *space, "--budget", 1000, "--json").out)
+    assert found["params"] == {"x": pytest.approx(1, abs=0.01), "n": 2, "kind": "a"}
+
+
+def test_bounds_with_no_name_give_an_array_and_constraints_hold(cli):
+    options = ["--space", "-5:5", "--dimensions", 3, "--constraint", "f.py:below_zero", "--json"]
+    found = json.loads(cli("minimize", "f.py:sphere", *options).out)
+    assert found["params"] == pytest.approx([0, 1, 1], abs=0.01)
+
+
+def test_a_front_is_written_and_not_replaced_unasked(cli):
+    command = ["minimize", "f.py:both", "--space", "-2:2", "--objectives", 2, "--out", "out"]
+    assert "a front of" in cli(*command, "--budget", 500).out
+    assert pd.read_csv("out/front.csv")["x0"].between(-0.05, 1.05).all()
+    assert cli(*command).refused("--force")
+
+
+def test_a_bug_in_the_function_is_named_with_its_line(cli):
+    run = cli("minimize", "f.py:buggy", "--space", "0:1", "--budget", 3)
+    assert run.status == 2
+    assert "NameError" in run.err.splitlines()[-1]
+    assert "f.py:16" in run.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["f.py:sphear", "--space", "0:1"], 'did you mean "sphere"'),
+        (["g.py:f", "--space", "0:1"], "no file"),
+        (["sphere", "--space", "0:1"], "file.py:name"),
+        (["f.py:sphere"], "--space"),
+        (["f.py:sphere", "--space", "x=1:0"], "low is above high"),
+        (["f.py:sphere", "--space", "x=0:1:lag"], 'did you mean "log"'),
+        (["f.py:sphere", "--space", "y=0:1"], "cannot be called"),
+        (["f.py:sphere", "--space", "0:1", "--budget", "many"], "--budget"),
+    ],
+)
+def test_a_mistake_is_one_line(cli, arguments, cause):
+    assert cli("minimize", *arguments).refused(cause)

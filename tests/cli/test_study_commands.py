@@ -1,0 +1,141 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import heurika as hk
+
+QUICK = ["--optimizer", "random", "--budget", 15, "--folds", 3]
+
+
+@pytest.fixture
+def table(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(40, 3)).round(4), columns=["a", "b", "c"])
+    frame["y"] = (10 + 2 * frame["a"] + rng.normal(0, 0.1, 40)).round(4)
+    frame.insert(0, "batch", np.arange(40) // 4)
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    return tmp_path / "table.csv", frame
+
+
+def test_tune_prints_the_score_beside_the_baseline_and_a_verdict(cli):
+    run = cli("tune", "double-perovskites", "--model", "svr", "--optimizer", "ga", "--budget", 60)
+    for words in ("mtt_K", "epsilon=", "budget is spent", "MAPE", "R²", "does not beat"):
+        assert words in run.out
+    assert (run.status, "%" in run.err) == (0, False)
+
+
+def test_tune_gives_as_json_what_the_library_gives(cli, table):
+    path, frame = table
+    options = ["--features", "a,b", "--group", "batch", "--space", "alpha=0.01:1:log", "--seed", 4]
+    found = json.loads(
+        cli("tune", path, "--model", "krr", *QUICK, *options, "--metric", "mae", "--json").out
+    )
+    tuned = hk.tune(
+        "krr",
+        frame[["a", "b"]],
+        frame["y"],
+        optimizer="random",
+        budget=15,
+        cv=3,
+        groups=frame["batch"],
+        ranges={"alpha": hk.Real(0.01, 1, log=True)},
+        metric="mae",
+        seed=4,
+    )
+    expected = {"params": tuned.params, "score": tuned.score, "baseline": tuned.baseline}
+    expected |= {
+        "beats_baseline": True,
+        "rows": 40,
+        "features": ["a", "b"],
+        "target": "y",
+        "seed": 4,
+    }
+    assert {key: found[key] for key in expected} == expected
+
+
+def test_out_writes_a_model_that_predicts_and_replaces_nothing_unasked(cli, table, tmp_path):
+    path, frame = table
+    command = ["tune", path, *QUICK, "--out", tmp_path / "out"]
+    assert cli(*command).status == 0
+    written = {each.name for each in (tmp_path / "out").iterdir()}
+    assert {"model.heurika", "trials.csv", "predictions.csv", "report.html"} <= written
+    model = hk.load_model(tmp_path / "out" / "model.heurika")
+    assert model.predict(frame) == pytest.approx(frame["y"].to_numpy(), abs=0.4)
+    assert cli(*command).refused("--force")
+
+
+def test_select_names_the_descriptor_that_matters(cli, table):
+    found = json.loads(cli("select", table[0], "--model", "linear", "--folds", 3, "--json").out)
+    assert (found["selected"], found["frequency"]["a"]) == (["a"], 1)
+    assert "Selected: a\n" in cli("select", table[0], "--model", "linear", "--no-evaluate").out
+
+
+def test_compare_takes_variants_and_an_existing_models_column(cli, table):
+    path, frame = table
+    frame.assign(old=frame["y"] + 1).to_csv(path, index=False)
+    command = [
+        "compare",
+        path,
+        "--model",
+        "elm:activation=sine,nodes=5,krr",
+        "--existing",
+        "old",
+        *QUICK,
+    ]
+    scores = json.loads(cli(*command, "--json").out)["scores"]
+    assert set(scores) == {
+        "elm:activation=sine,nodes=5",
+        "krr",
+        "old",
+        "mean",
+        "linear",
+        "stepwise",
+    }
+    assert scores["old"]["rmse"] == pytest.approx(1)
+    assert "Superiority" in cli(*command).out
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "words"),
+    [
+        (lambda f: f, ["--target", "z"], ['"z"']),
+        (lambda f: f, ["--model", "svm"], ['did you mean "svr"']),
+        (lambda f: f, ["--optimizer", "gas"], ['did you mean "gsa"']),
+        (lambda f: f, ["--model", "svr", "--space", "c=1:2"], ['did you mean "C"']),
+        (lambda f: f, ["--modle", "svr"], ["--model"]),
+        (
+            lambda f: f.assign(b=[*f["b"][:5], "oops", *f["b"][6:]]),
+            [],
+            ['row 7, column "b"', "oops"],
+        ),
+        (lambda f: f[:3], [], ["too few rows"]),
+        (lambda f: f.assign(y=1.5), [], ["constant"]),
+    ],
+)
+def test_a_mistake_is_one_line_that_names_its_cause(cli, table, change, options, words):
+    path, frame = table
+    change(frame).to_csv(path, index=False)
+    assert cli("tune", path, *options).refused(*words)
+
+
+def test_a_missing_table_is_one_line(cli):
+    assert cli("tune", "absent.csv").refused("absent.csv")
+
+
+def test_list_shows_everything_that_is_installed(cli):
+    listed = {line.split()[0] for line in cli("list").out.splitlines() if line}
+    assert {*hk.optimizer_names(), *hk.surrogate_names(), *hk.dataset_names()} <= listed
+    assert "BROKEN" not in cli("list", "--json").out
+
+
+def test_help_lists_the_commands_without_loading_numpy():
+    script = (
+        "import sys; from heurika.cli.app import main\n"
+        "main(['--help']); sys.exit('numpy' in sys.modules)"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert all(f"  {name} " in run.stdout for name in ("tune", "anomalies", "bench", "tell"))

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+import heurika as hk
+
+SPACE = {"x": (-5, 5), "n": hk.Integer(1, 4)}
+
+
+def function(x, n):
+    return (x - 1) ** 2 + n
+
+
+@pytest.mark.parametrize("optimizer", hk.optimizer_names())
+def test_telling_in_any_order_gives_the_trials_of_minimize(optimizer):
+    options = {"optimizer": optimizer, "budget": 25, "seed": 2, "batch_size": 3}
+    search = hk.AskTell(SPACE, **options)
+    while proposals := search.ask():
+        for proposal in reversed(proposals):
+            search.tell(proposal.id, function(**proposal.params))
+    assert search.finished
+    assert search.result().trials.equals(hk.minimize(function, SPACE, **options).trials)
+
+
+def test_nothing_is_new_while_the_optimizer_waits_for_its_batch():
+    search = hk.AskTell(SPACE, optimizer="ga:population=6", seed=0)
+    first, rest = search.ask(4), search.ask(4)
+    assert [proposal.id for proposal in first + rest] == [0, 1, 2, 3, 4, 5]
+    search.tell_all({proposal.id: 1.0 for proposal in first + rest[:1]})
+    assert (search.ask(), search.pending, search.finished) == ([], rest[1:], False)
+    search.tell(rest[1], failed="the sample cracked")
+    assert search.ask(1)[0].id == 6
+    assert search.result().trials["error"][5] == "the sample cracked"
+
+
+def test_a_new_object_for_every_step_carries_on_through_the_journal(tmp_path):
+    options = {"optimizer": "de:population=5", "budget": 17}
+
+    def reopened():
+        return hk.AskTell(SPACE, journal=tmp_path / "lab.db", **options)
+
+    while proposals := reopened().ask(2):
+        reopened().tell_all({each.id: function(**each.params) for each in proposals})
+    result = reopened().result()
+    assert result.trials.equals(hk.minimize(function, SPACE, seed=result.seed, **options).trials)
+
+
+def test_what_was_asked_keeps_its_meaning_under_another_optimizer(tmp_path):
+    asked = hk.AskTell(SPACE, optimizer="ga:population=4", journal=tmp_path / "lab.db").ask()
+    search = hk.AskTell(SPACE, optimizer="gsa", journal=tmp_path / "lab.db")
+    search.tell_all({each.id: function(**each.params) for each in asked})
+    assert search.ask(1)[0].id == 4
+    assert search.result().trials[["x", "n"]].to_dict("records") == [each.params for each in asked]
+
+
+def test_earlier_measurements_guide_the_search_and_are_stored_once(tmp_path):
+    measured = [({"x": x}, (x - 1) ** 2) for x in np.linspace(-5, 5, 12)]
+    options = {"optimizer": "bayes", "budget": 1, "measured": measured, "journal": tmp_path / "j"}
+    (proposal,) = hk.AskTell({"x": (-5, 5)}, seed=0, **options).ask()
+    assert proposal.params["x"] == pytest.approx(1, abs=0.3)
+    search = hk.AskTell({"x": (-5, 5)}, **options)
+    search.tell(proposal, 0.0)
+    assert (search.finished, search.result().evaluations) == (True, 13)
+
+
+def test_a_refused_answer_stores_none_of_those_told_with_it():
+    search = hk.AskTell(SPACE, optimizer="random")
+    search.ask(2)
+    for answers, cause in [
+        ({0: 1, 7: 1}, "never asked; waiting for 0, 1"),
+        ({0: 1, 1: "2"}, "number"),
+    ]:
+        with pytest.raises(hk.InputError, match=cause):
+            search.tell_all(answers)
+    search.tell(0, 1.0)
+    with pytest.raises(hk.InputError, match="told already"):
+        search.tell(0, 2.0)
+    assert search.result().trials["value"].tolist() == [1.0]

@@ -1,0 +1,196 @@
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import heurika as hk
+
+BOX = [(-5, 5)] * 2
+GA = {"optimizer": "ga:population=10", "budget": 60, "seed": 0}
+
+
+class Simulation:
+    """Counts its calls, and is interrupted at one of them."""
+
+    def __init__(self, stop_at=None):
+        self.calls, self.stop_at = 0, stop_at
+
+    def __call__(self, x):
+        if self.calls == self.stop_at:
+            raise KeyboardInterrupt
+        self.calls += 1
+        return np.nan if x[1] > 4 else float(x @ x)
+
+
+@pytest.fixture
+def journal(tmp_path):
+    return tmp_path / "run.db"
+
+
+def interrupted(journal, at, **options):
+    with pytest.raises(hk.Interrupted):
+        hk.minimize(Simulation(at), BOX, journal=journal, **options)
+
+
+@pytest.mark.parametrize("optimizer", hk.optimizer_names())
+def test_a_resumed_run_has_the_trials_of_an_unbroken_one_and_repeats_none(optimizer, journal):
+    options = {"optimizer": optimizer, "budget": 45, "start": [[1, 2]]}
+    interrupted(journal, 17, **options)
+    resumed = hk.minimize(rest := Simulation(), BOX, journal=journal, **options)
+    assert resumed.trials.equals(
+        hk.minimize(Simulation(), BOX, seed=resumed.seed, **options).trials
+    )
+    assert rest.calls == resumed.evaluations - 17
+
+
+def test_a_run_killed_outright_repeats_only_what_was_in_flight(journal, tmp_path):
+    script = (
+        "import time, heurika as hk\n"
+        "def f(x): print(end='.', flush=True); time.sleep(0.01); return float(x @ x)\n"
+        f"hk.minimize(f, {BOX}, journal={str(journal)!r}, **{GA})"
+    )
+    calls = 0
+    for wait in (1, 14, 23, None):
+        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as run:
+            calls += len(run.stdout.read(wait))
+            run.kill()
+            calls += len(run.stdout.read())
+    unbroken = hk.minimize(lambda x: float(x @ x), BOX, **GA).trials
+    assert hk.read_journal(journal)[unbroken.columns].equals(unbroken)
+    assert 60 <= calls <= 60 + 3
+
+
+def test_an_objective_that_answers_in_batches_is_stored_before_its_batch_ends(journal):
+    stored = []
+
+    class Slow(hk.Objective):
+        space = BOX
+
+        def evaluate(self, candidates):
+            stored.append(len(hk.read_journal(journal)))
+            time.sleep(0.11 * len(candidates))
+            return [hk.Outcome(1.0, details={"runs": np.arange(2)})] * len(candidates)
+
+    hk.minimize(Slow(), optimizer="random", budget=3, journal=journal)
+    assert stored == [0, 1, 2]
+    assert hk.read_journal(journal)["details"].tolist() == [{"runs": [0, 1]}] * 3
+
+
+def test_a_raised_budget_keeps_every_trial_and_goes_on_from_the_best(journal):
+    first = hk.minimize(Simulation(), BOX, journal=journal, **GA)
+    longer = hk.minimize(more := Simulation(), BOX, journal=journal, **GA | {"budget": 100})
+    stored = hk.read_journal(journal)
+    assert (more.calls, longer.evaluations) == (40, 100)
+    assert longer.trials[:60].equals(first.trials)
+    assert stored["segment_cause"].unique().tolist() == ["the start", "a change of budget"]
+    assert stored["value"][60:70].median() < stored["value"][:10].median() / 3
+
+
+def test_a_lower_budget_or_an_early_stop_hides_no_stored_trial(journal):
+    hk.minimize(Simulation(), BOX, journal=journal, **GA)
+    for change in ({"budget": 20}, {"target": 1e9}, {}):
+        assert hk.minimize(Simulation(0), BOX, journal=journal, **GA | change).evaluations == 60
+
+
+def test_a_replay_that_diverges_starts_a_recorded_segment(journal):
+    drift = [0.0]
+
+    class Drifting(hk.Optimizer):
+        name = "drifting"
+
+        def search(self, task):
+            yield task.initial(10)
+            while True:
+                yield task.initial(10) * (1 - drift[0])
+
+    options = {"optimizer": Drifting(), "budget": 50, "seed": 0}
+    interrupted(journal, 25, **options)
+    before, drift[0] = hk.read_journal(journal), 1e-12
+    result = hk.minimize(rest := Simulation(), BOX, journal=journal, **options)
+    after = hk.read_journal(journal)
+    assert (rest.calls, result.evaluations) == (25, 50)
+    assert after["x0"][:25].equals(before["x0"])
+    assert set(after["segment_cause"][25:]) == {"the replay diverged"}
+    assert hk.minimize(Simulation(0), BOX, journal=journal, **options).trials.equals(result.trials)
+
+
+def test_a_journal_for_another_problem_is_refused_with_the_difference(journal):
+    hk.minimize(sum, BOX, journal=journal, **GA)
+    with pytest.raises(hk.InputError, match=r'another space: "x1" is .*high=5.0.* there.*high=6.0'):
+        hk.minimize(sum, [(-5, 5), (-5, 6)], journal=journal)
+    with pytest.raises(hk.InputError, match=r"another direction: it has minimize.*has maximize"):
+        hk.maximize(sum, BOX, journal=journal)
+    with pytest.raises(hk.InputError, match="another number of constraints"):
+        hk.minimize(sum, BOX, constraints=[sum], journal=journal)
+
+
+def test_a_second_writer_is_refused_while_a_reader_is_not(journal):
+    def meanwhile(result):
+        assert len(hk.read_journal(journal)) == result.evaluations
+        with pytest.raises(hk.InputError, match="another run is writing"):
+            hk.minimize(sum, BOX, journal=journal)
+        return True
+
+    assert hk.minimize(sum, BOX, journal=journal, callback=meanwhile, **GA).evaluations == 10
+
+
+@pytest.mark.parametrize("harm", ["cut", "bit", "text", "foreign", "newer"])
+def test_a_damaged_or_foreign_file_is_refused_and_left_as_it_is(journal, harm):
+    result = hk.minimize(sum, BOX, journal=journal, **GA)
+    content = journal.read_bytes()
+    value = np.float64(result.value).tobytes()
+    if harm in ("foreign", "newer"):
+        with closing(sqlite3.connect(journal)) as database:
+            database.execute(
+                f"PRAGMA {'user_version' if harm == 'newer' else 'application_id'} = 9"
+            )
+    else:
+        harmed = {
+            "cut": content[:-5000],
+            "bit": content.replace(value, bytes(8)),
+            "text": b"a,b\n" * 99,
+        }
+        journal.write_bytes(harmed[harm])
+    content = journal.read_bytes()
+    with pytest.raises(hk.InputError, match=r"damaged or is not a journal|upgrade heurika"):
+        hk.minimize(sum, BOX, journal=journal, **GA)
+    assert journal.read_bytes() == content
+
+
+def test_a_full_disk_is_a_clear_error_and_the_run_resumes_later(journal):
+    options = GA | {"budget": 3000, "optimizer": "random"}
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.getsignal(signal.SIGXFSZ)
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, limits[1]))
+    try:
+        with pytest.raises(hk.InputError, match="free space"):
+            hk.minimize(sum, BOX, journal=journal, **options)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert 0 < len(hk.read_journal(journal)) < 3000
+    resumed = hk.minimize(sum, BOX, journal=journal, **options)
+    assert resumed.trials.equals(hk.minimize(sum, BOX, **options).trials)
+
+
+def test_a_journal_of_format_1_opens_and_goes_on(journal):
+    shutil.copy(Path(__file__).with_name("format_1.journal"), journal)
+    stored = hk.read_journal(journal)
+    assert stored["kind"].tolist() == ["b", "a", "b"]
+    assert stored["rate"].tolist() == [0.5, 0.01, 0.25]
+    assert stored["value"].tolist()[:2] == [1.5, 2.5]
+    assert stored["error"][2] == "the furnace broke"
+    space = {
+        "rate": hk.Real(1e-3, 1, log=True),
+        "kind": ["a", "b"],
+        "n": hk.Integer(1, 5, when={"kind": "b"}),
+    }
+    assert [proposal.id for proposal in hk.AskTell(space, journal=journal).pending] == [3]

@@ -1,0 +1,52 @@
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import heurika as hk
+
+
+def test_a_quiet_run_prints_nothing_leaves_no_file_and_loads_no_heavy_library(tmp_path):
+    script = (
+        "import sys, heurika as hk\n"
+        "for name in ('ga', 'auto'):\n"
+        "    hk.minimize(sum, [(0, 1)] * 2, optimizer=name, budget=500).params\n"
+        "assert not {'sklearn', 'pandas', 'numba', 'matplotlib'} & set(sys.modules)"
+    )
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (run.returncode, run.stdout, run.stderr, list(tmp_path.iterdir())) == (0, b"", b"", [])
+
+
+def test_every_public_name_can_be_imported():
+    assert all(getattr(hk, name) is not None for name in hk.__all__)
+
+
+def test_a_time_limit_ends_the_search_within_a_batch():
+    result = hk.minimize(lambda x: time.sleep(0.02) or 0, [(0, 1)], optimizer="ga", time_limit=0.05)
+    assert result.reason == "the time limit is reached"
+    assert 1 <= result.evaluations <= 3
+
+
+def test_ctrl_c_keeps_every_trial_that_had_finished():
+    seen = []
+
+    def interrupted(x):
+        if len(seen) == 130:
+            raise KeyboardInterrupt
+        seen.append(x[0])
+        return x[0]
+
+    with pytest.raises(hk.Interrupted) as caught:
+        hk.minimize(interrupted, [(0, 1)], optimizer="random")
+    assert caught.value.result.trials["value"].tolist() == seen
+    assert caught.value.result.value == min(seen)
+
+
+def test_a_vectorized_function_gives_the_trials_of_the_plain_one():
+    options = {"optimizer": "gsa", "budget": 100, "seed": 0}
+    named = {"a": (0, 1), "n": hk.Integer(1, 5)}
+    for space, function in [([(0, 1)] * 2, lambda x: np.max(x, -1)), (named, lambda a, n: a * n)]:
+        plain = hk.minimize(function, space, **options)
+        assert hk.minimize(function, space, vectorized=True, **options).trials.equals(plain.trials)

@@ -1,0 +1,161 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import config_context
+from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_iris
+from sklearn.decomposition import PCA
+from sklearn.exceptions import FitFailedWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import make_scorer, mean_absolute_error
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+import heurika as hk
+
+X, Y = load_iris(return_X_y=True)
+WEIGHTS, GROUPS = 1.0 + np.arange(150) % 7, np.arange(150) % 10
+PIPELINE = Pipeline([("scale", StandardScaler()), ("model", SVC())])
+STEPS = [
+    {"model": [SVC()], "model__C": [0.1, 10], "scale": [StandardScaler(), "passthrough"]},
+    {"model": [DecisionTreeClassifier(random_state=0)], "model__max_depth": (1, None)},
+]
+
+
+def assert_same_results(ours, theirs):
+    assert set(ours.cv_results_) == set(theirs.cv_results_)
+    assert repr(ours.cv_results_["params"]) == repr(theirs.cv_results_["params"])
+    for key, expected in theirs.cv_results_.items():
+        if "test_" in key or "train_" in key:
+            np.testing.assert_allclose(ours.cv_results_[key], expected, atol=1e-12)
+    for name in ("best_index_", "best_score_", "best_params_", "n_splits_", "multimetric_"):
+        assert repr(getattr(ours, name, None)) == repr(
+            np.array(getattr(theirs, name, None)).tolist()
+        )
+
+
+@pytest.mark.parametrize(
+    ("estimator", "grid", "options", "y"),
+    [
+        (SVC(), {"kernel": ["rbf", "linear"], "C": np.logspace(-1, 1, 3).tolist()}, {}, Y),
+        (PIPELINE, STEPS, {"return_train_score": True}, Y),
+        (Ridge(), {"alpha": [1, 99]}, {"scoring": "neg_mean_squared_error"}, Y),
+        (SVC(), {"C": [0.1, 9]}, {"scoring": ["f1_macro", "accuracy"], "refit": "accuracy"}, Y),
+        (
+            SVC(),
+            {"C": [0.1, 9]},
+            {"scoring": {"a": "accuracy", "b": "f1_micro"}, "refit": False},
+            Y,
+        ),
+        (SVC(), {"C": [0.1, 9]}, {"scoring": lambda m, X, y: {"a": 1, "b": m.C}, "refit": "b"}, Y),
+        (SVC(), {"C": [0.1, 9]}, {"refit": lambda results: 0}, Y),
+        (PCA(), {"n_components": [1, 3]}, {}, None),
+    ],
+)
+def test_a_grid_gives_what_grid_search_cv_gives(estimator, grid, options, y):
+    ours, theirs = (
+        cls(estimator, grid, cv=3, **options).fit(X, y) for cls in (hk.SearchCV, GridSearchCV)
+    )
+    assert_same_results(ours, theirs)
+    for method in ("predict", "predict_proba", "decision_function", "transform"):
+        assert hasattr(ours, method) == hasattr(theirs, method)
+        if hasattr(theirs, method):
+            np.testing.assert_allclose(getattr(ours, method)(X), getattr(theirs, method)(X))
+    if options.get("refit", True):
+        assert ours.score(X, y) == pytest.approx(theirs.score(X, y))
+
+
+def test_a_precomputed_kernel_is_cut_both_ways():
+    arguments = SVC(kernel="precomputed"), {"C": [0.01, 1]}
+    assert_same_results(*(cls(*arguments).fit(X @ X.T, Y) for cls in (hk.SearchCV, GridSearchCV)))
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_reach_the_splitter_and_weights_the_fit_and_the_score(routing):
+    expected = [
+        -mean_absolute_error(
+            Y[b], Ridge(5).fit(X[a], Y[a], WEIGHTS[a]).predict(X[b]), sample_weight=WEIGHTS[b]
+        )
+        for a, b in GroupKFold(3).split(X, Y, GROUPS)
+    ]
+    with config_context(enable_metadata_routing=routing):
+        model, scorer = Ridge(), make_scorer(mean_absolute_error, greater_is_better=False)
+        if routing:
+            model.set_fit_request(sample_weight=True)
+            scorer.set_score_request(sample_weight=True)
+        search = hk.SearchCV(model, {"alpha": [5]}, scoring=scorer, cv=GroupKFold(3))
+        search.fit(X, Y, groups=GROUPS, sample_weight=WEIGHTS)
+    assert search.best_score_ == pytest.approx(np.mean(expected))
+    assert search.predict(X) == pytest.approx(Ridge(5).fit(X, Y, WEIGHTS).predict(X))
+
+
+def test_weights_reach_an_estimators_own_score():
+    search = hk.SearchCV(Ridge(), {"alpha": [5]}, cv=[(np.arange(0, 150, 2), np.arange(1, 150, 2))])
+    fitted = Ridge(5).fit(X[::2], Y[::2], WEIGHTS[::2])
+    expected = fitted.score(X[1::2], Y[1::2], WEIGHTS[1::2])
+    assert search.fit(X, Y, sample_weight=WEIGHTS).best_score_ == pytest.approx(expected)
+
+
+def test_scipys_distributions_keep_their_ranges():
+    space = {
+        "C": stats.loguniform(0.01, 100),
+        "coef0": stats.uniform(2, 1),
+        "degree": stats.randint(1, 3),
+    }
+    search = hk.SearchCV(SVC(), space, optimizer="random", budget=30, cv=2, random_state=0).fit(
+        X, Y
+    )
+    results = search.cv_results_
+    assert set(results["param_degree"]) == {1, 2}
+    assert 2 <= results["param_coef0"].min() < results["param_coef0"].max() <= 3
+    assert 0.2 < np.ma.median(results["param_C"]) < 5
+
+
+def test_failures_follow_error_score():
+    grid = {"C": [-1, 1]}
+    for error_score in (np.nan, 0.0):
+        with pytest.warns(FitFailedWarning):
+            ours = hk.SearchCV(SVC(), grid, error_score=error_score).fit(X, Y)
+        np.testing.assert_equal(ours.cv_results_["mean_test_score"][0], error_score)
+        assert ours.cv_results_["rank_test_score"].tolist() == [2, 1]
+    with pytest.raises(ValueError, match="'C' parameter"):
+        hk.SearchCV(SVC(), grid, error_score="raise").fit(X, Y)
+    with pytest.raises(ValueError, match="'C' parameter"):
+        hk.SearchCV(SVC(), {"C": [-1]}).fit(X, Y)
+
+
+def test_it_is_an_estimator_that_can_be_cloned_nested_and_pickled():
+    search = hk.SearchCV(LogisticRegression(max_iter=500), {"C": [1, 10]}, cv=2)
+    assert is_classifier(search)
+    assert cross_val_score(clone(search), X, Y, cv=2, scoring="roc_auc_ovr").min() > 0.95
+    assert pickle.loads(pickle.dumps(search.fit(X, Y))).classes_.tolist() == [0, 1, 2]
+
+
+def test_jobs_and_a_journal_change_nothing(tmp_path, monkeypatch):
+    search = hk.SearchCV(SVC(), {"C": stats.loguniform(0.01, 9)}, budget=12, cv=2, random_state=0)
+    plain = clone(search).fit(X, Y)
+    search.set_params(journal=tmp_path / "search.db", refit=False)
+    assert_same_results(clone(search).set_params(n_jobs=2).fit(X, Y), plain)
+    monkeypatch.setattr(SVC, "fit", lambda *arguments: 1 / 0)  # so resuming cannot fit anything
+    assert_same_results(search.fit(X, Y), plain)
+    with pytest.raises(hk.InputError, match="another table"):
+        search.fit(X + 1, Y)
+
+
+@pytest.mark.parametrize(
+    ("space", "options", "cause"),
+    [
+        ({"gama": [1]}, {}, 'did you mean "gamma"'),
+        ({"C": 1}, {}, "list of values"),
+        ({"C": stats.norm()}, {}, "distribution norm"),
+        ({"C": [1]}, {"scoring": ["accuracy", "f1_macro"]}, "refit is one of"),
+    ],
+)
+def test_a_wrong_call_is_refused_with_its_cause(space, options, cause):
+    with pytest.raises(hk.InputError, match=cause):
+        hk.SearchCV(SVC(), space, **options).fit(X, Y)
