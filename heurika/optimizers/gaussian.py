@@ -59,12 +59,13 @@ class Gaussian:
         self._rates = c_mu * np.r_[self._weights, -penalty * bad / bad.sum()]  # (53)
         self._decay = 1 - self._c_one - float(self._rates.sum())
         self._usual_length = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
-        self._refresh = math.ceil(0.5 / (n * (self._c_one + c_mu)))
+        # The root is costly, and so is taken only every few generations.
+        self._refresh = max(min(round(1 / (n * (self._c_one + c_mu))), n // 3), 1)
 
     def sample(self, rng: np.random.Generator) -> Floats:
         """A generation of points in the cube."""
         self._normals = rng.standard_normal((self.size, len(self.mean)))
-        self._steps = self._normals * self.root if self.diagonal else self._normals @ self.root
+        self._steps = self._normals * self.root if self.diagonal else self._normals.dot(self.root)
         self._scale: Floats | float = self.sigma
         if self._floors is not None:
             variances = self.covariance if self.diagonal else self.covariance.diagonal()
@@ -76,15 +77,15 @@ class Gaussian:
         n, parents = len(self.mean), self.parents
         order = losses.argsort(stable=True)
         normals, steps = self._normals.take(order, axis=0), self._steps.take(order, axis=0)
-        step = self._weights @ steps[:parents]  # (41)
+        step = self._weights.dot(steps[:parents])  # (41)
         self.mean = self.mean + self._scale * step  # (42)
         self.generation += 1
         self._bests.append(float(losses[order[0]]))
 
         c = self._c_sigma
         self._sigma_path *= 1 - c
-        self._sigma_path += math.sqrt(c * (2 - c) * self.mass) * (self._weights @ normals[:parents])
-        length = math.sqrt(self._sigma_path @ self._sigma_path) / self._usual_length
+        self._sigma_path += math.sqrt(c * (2 - c) * self.mass) * self._weights.dot(normals[:parents])
+        length = math.sqrt(self._sigma_path.dot(self._sigma_path)) / self._usual_length
         self.sigma *= math.exp(min(1, c / self._damping * (length - 1)))  # (44)
         steady = length < (1.4 + 2 / (n + 1)) * math.sqrt(1 - (1 - c) ** (2 * self.generation))
 
@@ -95,19 +96,19 @@ class Gaussian:
         else:
             decay += self._c_one * c * (2 - c)
         rates = self._rates.copy()
-        rates[parents:] *= n / np.square(normals[parents:]).sum(axis=1)  # (46)
+        rates[parents:] *= n / np.vecdot(normals, normals)[parents:]  # (46)
         self.covariance *= decay  # (47)
         if self.diagonal:
             self.covariance += self._c_one * self._path**2 + rates @ steps**2
         else:
             self.covariance += (self._c_one * self._path)[:, None] * self._path
-            self.covariance += (steps.T * rates) @ steps
+            self.covariance += (steps.T * rates).dot(steps)
         if self.diagonal or self.generation % self._refresh == 0:
             self._decompose()
 
     def finished(self) -> bool:
         """Whether going on is futile: it has converged, degenerated, or outgrown the cube."""
-        if self.generation % 4:
+        if self.generation % 5:
             return False
         longest, shortest = self.lengths.max(), self.lengths.min()
         if not 1e-14 < self.sigma * longest < 20 or longest > 1e7 * shortest:
@@ -121,7 +122,11 @@ class Gaussian:
             self.root = self.lengths = np.sqrt(self.covariance)
             return
         variances, axes = np.linalg.eigh(self.covariance)
-        self.lengths = np.sqrt(np.maximum(variances, 1e-18 * variances[-1]))
+        # Negative weights on an old root, or rounding, can take a variance to 0 and past it.
+        if variances[0] < (least := 0.01 * self.lengths[0] ** 2):
+            variances = np.maximum(variances, least)
+            self.covariance = (axes * variances) @ axes.T
+        self.lengths = np.sqrt(variances)
         self.root = (axes * self.lengths) @ axes.T
 
 

@@ -11,7 +11,7 @@ class PSO(Optimizer):
     """A particle swarm (Kennedy and Eberhart, 1995) with inertia (Shi and Eberhart, 1998).
 
     Each particle is pulled towards its own best point and the swarm's. One that meets a face of
-    the cube stops there, and keeps only the speed that took it so far.
+    the cube bounces off at half its speed; if it stopped there, the swarm could stick to the face.
 
     >>> import heurika as hk
     >>> hk.minimize(lambda x: abs(x - 1).sum(), [(-5, 5)] * 2, optimizer=PSO(), seed=0).value < 0.01
@@ -34,13 +34,18 @@ class PSO(Optimizer):
         limit = 2 * self.speed_limit
         velocities = task.rng.uniform(-limit, limit, positions.shape)
         pulls = np.array([self.cognitive, self.social])[:, None, None]
+        moves_at_once = max(10_000 // positions.size, 1)  # random numbers are cheaper in bulk
         while True:
-            own, shared = pulls * task.rng.random((2, *positions.shape))
-            velocities *= self.inertia
-            velocities += own * (bests - positions)
-            velocities += shared * (bests[best_losses.argmin()] - positions)
-            moved = (positions + velocities.clip(-limit, limit)).clip(-1, 1)
-            velocities, positions = moved - positions, moved
-            losses = yield positions
-            np.copyto(bests, positions, where=(losses <= best_losses)[:, None])
-            np.minimum(best_losses, losses, out=best_losses)
+            for own, shared in pulls * task.rng.random((moves_at_once, 2, *positions.shape)):
+                velocities *= self.inertia
+                velocities += own * (bests - positions)
+                velocities += shared * (bests[best_losses.argmin()] - positions)
+                np.minimum(np.maximum(velocities, -limit, out=velocities), limit, out=velocities)
+                positions = positions + velocities
+                if np.abs(positions).max() > 1:
+                    outside = np.abs(positions) > 1
+                    positions[outside] = np.copysign(2, positions[outside]) - positions[outside]
+                    velocities[outside] *= -0.5
+                losses = yield positions
+                np.copyto(bests, positions, where=(losses <= best_losses)[:, None])
+                np.minimum(best_losses, losses, out=best_losses)

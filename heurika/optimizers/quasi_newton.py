@@ -25,10 +25,12 @@ class QuasiNewton(Optimizer):
         if not 0 < reals < task.remaining:
             return "no gradient can be had"
         abreast = max(task.batch_size // reals, 1)
-        waiting = yield from _begin(task, abreast)
+        # Lower points tend to lie in deeper basins, so fresh starts are picked from a sample.
+        sample = max(4 * reals, abreast) if self.quota else abreast
+        waiting = yield from _begin(task, abreast, sample)
         while True:
             if len(waiting) < abreast and task.budget - task.remaining < self.quota:
-                waiting |= yield from _begin(task, abreast - len(waiting))
+                waiting |= yield from _begin(task, abreast - len(waiting), sample)
             elif waiting:
                 losses = yield np.concatenate(list(waiting.values()))
                 answered, waiting = waiting, {}
@@ -40,13 +42,13 @@ class QuasiNewton(Optimizer):
                 return "every descent has ended"
 
 
-def _begin(task: Task, count: int) -> Generator[Floats, Floats, dict[Descent, Floats]]:
-    """New descents, each with the points that it asks for first."""
-    starts = task.initial(count)
+def _begin(task: Task, count: int, sample: int) -> Generator[Floats, Floats, dict[Descent, Floats]]:
+    """Descents from the best of a sample, each with the points that it asks for first."""
+    starts = task.initial(sample)
     losses = yield starts
     waiting = {}
-    for start, loss in zip(starts, losses.tolist(), strict=True):
-        descent = descend(task, start, loss)
+    for row in losses.argsort(stable=True)[:count]:
+        descent = descend(task, starts[row], float(losses[row]))
         with suppress(StopIteration):
             waiting[descent] = next(descent)
     return waiting
