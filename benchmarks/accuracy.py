@@ -93,8 +93,8 @@ def run():
         to_svr.append(ours / peers[0])
     mean = float(gmean(to_svr))
     rows.append(["geometric mean of auto / SVR", "", "", "", "", mean, verdict(mean <= 0.8)])
-    method = f"""Nested RMSE of bare `heurika tune TABLE`, beside scikit-learn on the same outer folds:
-        an SVR tuned over 32 cells, a default random forest, and a Matérn 5/2 Gaussian process with
+    method = f"""Nested RMSE of bare `heurika tune TABLE`, beside scikit-learn on the same outer
+        folds: an SVR tuned over 32 cells, a default random forest, and a Matérn 5/2 Gaussian process with
         a length scale a descriptor. The SVR and the process choose their settings on at most
         {TUNING_ROWS:,} rows, which matters for the power plant alone. The members of `auto` were
         settled on the tables marked †. Targets: at most 1.05 times the best peer on every table,

@@ -61,9 +61,9 @@ def run():
     for optimizer, workers in (("cmaes", 1), ("ga", 2)):
         with tempfile.TemporaryDirectory() as folder:
             rows.append(killed_and_resumed(optimizer, workers, Path(folder)))
-    method = """A search of 700 evaluations of 10 ms gets SIGKILL at a random moment up to 80 ms after
-        it begins to evaluate, and is started again with the same journal. Each worker has at most
-        one evaluation in flight."""
+    method = """A search of 700 evaluations of 10 ms gets SIGKILL at a random moment up to 80 ms
+        after it begins to evaluate, and is started again with the same journal. Each worker has at
+        most one evaluation in flight."""
     header = [
         "Optimizer",
         "Workers",

@@ -82,9 +82,9 @@ def run():
                 ],
                 [f"Peak MB at 1,000,000 trials{label}", peak, "under 400", verdict(peak < 400)],
             ]
-    method = """A 10-D sphere that burns processor time, searched by the GA; the workers' start-up is
-        included. The million trials are GSA's on the plain sphere, in a fresh process whose peak
-        memory includes building `result.trials`."""
+    method = """A 10-D sphere that burns processor time, searched by the GA; the workers' start-up
+        is included. The million trials are GSA's on the plain sphere, in a fresh process whose
+        peak memory includes building `result.trials`."""
     return [
         Table("Workers, the journal and long runs", method, ["", "Measured", "Target", ""], rows)
     ]

@@ -53,8 +53,8 @@ def run():
         rows.append(
             [name.removesuffix(".csv"), ours, theirs, theirs / ours, our_error, their_error, met]
         )
-    method = """Whole processes on one core, caches warm, on 300 random rows and the same outer folds:
-        `heurika tune TABLE`, and a script with nested `GridSearchCV` over 100 SVR cells and a final
-        search. Target: twice as fast, at a lower error."""
+    method = """Whole processes on one core, caches warm, on 300 random rows and the same outer
+        folds: `heurika tune TABLE`, and a script with nested `GridSearchCV` over 100 SVR cells and
+        a final search. Target: twice as fast, at a lower error."""
     header = ["Table", "heurika, s", "Script, s", "Ratio", "heurika, RMSE", "Script, RMSE", ""]
     return [Table("A default tuning, start to finish", method, header, rows)]

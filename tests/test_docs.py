@@ -1,0 +1,38 @@
+"""The manual's code runs as written: a page at a time, in order, in an empty folder."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if BLOCK.search(page.read_text())
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    namespace = {"__name__": "__main__"}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(compile(code, str(page), "exec"), namespace)
+        else:
+            run = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True)
+            assert run.returncode == 0, f"{code}\n{run.stderr}"
+
+
+def test_the_double_perovskite_example_gives_the_papers_figures(capsys):
+    runpy.run_path(str(ROOT / "examples" / "double_perovskites.py"))
+    printed = capsys.readouterr().out
+    assert "RMSE 0.9783  MAE 0.8721  CC 0.9284" in printed
+    assert printed.count("does not beat predicting the mean") == 2
