@@ -7,12 +7,11 @@ from scipy.linalg import blas, lapack
 from scipy.special import expit
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError, whole_number
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Choice, Integer, Parameter
 from heurika.surrogates.duplicates import distinct_rows
 from heurika.surrogates.kernels import blocks
-from heurika.surrogates.settings import one_of, positive, seed_of
+from heurika.surrogates.settings import one_of, positive, seed_of, up_to
 from heurika.surrogates.shortcut import ShortcutSurrogate
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
@@ -57,6 +56,7 @@ class ELM(ShortcutSurrogate):
         self.scale = scale
 
     def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
+        self._settings()
         return {"nodes": Integer(1, GRID_NODES), "activation": Choice(list(ACTIVATIONS))}
 
     def cost(self, rows: int, descriptors: int) -> float:
@@ -88,11 +88,8 @@ class ELM(ShortcutSurrogate):
         return np.asarray(recent[key][nodes - 1])
 
     def _settings(self) -> tuple[int, str, float, int]:
-        nodes = whole_number("nodes", self.nodes)
-        if nodes > MAX_NODES:
-            raise InputError(f"nodes must be at most {MAX_NODES:,}, not {nodes:,}")
         return (
-            nodes,
+            up_to("nodes", self.nodes, MAX_NODES),
             one_of("activation", self.activation, ACTIVATIONS),
             positive("ridge", self.ridge, or_zero=True),
             seed_of(self.random_state),

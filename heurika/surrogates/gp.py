@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from heurika.core.arrays import Floats
 from heurika.core.errors import whole_number
 from heurika.core.folds import Fold, FoldData
+from heurika.core.parameters import Parameter
 from heurika.core.surrogate import checked_weights
 from heurika.surrogates.duplicates import distinct_rows
 from heurika.surrogates.gaussian_process import learn, learn_with_smoothness
@@ -46,6 +47,10 @@ class GP(KernelExpansion):
         self.random_state = random_state
         self.scale = scale
 
+    def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
+        self._settings()
+        return {}
+
     def cost(self, rows: int, descriptors: int) -> float:
         return 0.02 + 5e-6 * min(rows, self.subset) ** 2 + 3e-11 * rows**3
 
@@ -53,13 +58,13 @@ class GP(KernelExpansion):
         # A row entered twice would pass for proof that there is no noise.
         first, which = distinct_rows(np.column_stack([X, y]))
         X, y, weights = X[first], y[first], np.bincount(which, weights)
-        order = np.random.default_rng(seed_of(self.random_state)).permutation(len(y))
-        rows = order[: whole_number("subset", self.subset, 2)]
+        smoothness, subset, seed = self._settings()
+        rows = np.random.default_rng(seed).permutation(len(y))[:subset]
         sample = X[rows], y[rows], weights[rows] / weights.mean()
-        if self.smoothness is None:
+        if smoothness is None:
             learnt = learn_with_smoothness(*sample)
         else:
-            learnt = learn(*sample, smoothness=one_of("smoothness", self.smoothness, MATERN))
+            learnt = learn(*sample, smoothness=smoothness)
         self.noise_ = float(learnt.noise * weights.mean())
         gram = learnt.kernel.gram(X)
         self.keep(learnt.kernel, X, *solve_ridge(gram, y, self.noise_ / weights))
@@ -78,3 +83,7 @@ class GP(KernelExpansion):
         data = FoldData(X, y, folds, checked_weights(sample_weight, len(y)))
         kernel = self.fitted_kernel()
         return self.y_scaling_.undo(ridge_folds(lambda: kernel.gram(X), self.noise_, data))
+
+    def _settings(self) -> tuple[float | None, int, int]:
+        smoothness = one_of("smoothness", self.smoothness, [*MATERN, None])
+        return smoothness, whole_number("subset", self.subset, 2), seed_of(self.random_state)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError, whole_number
+from heurika.core.errors import InputError
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Integer, Parameter, Real
 from heurika.core.surrogate import Surrogate
@@ -19,7 +19,7 @@ from heurika.surrogates.kernels import (
     measure_pairs,
     unpack,
 )
-from heurika.surrogates.settings import one_of, positive
+from heurika.surrogates.settings import one_of, positive, up_to
 from heurika.surrogates.shortcut import ShortcutSurrogate
 
 MAX_ROWS = 20_000
@@ -74,7 +74,7 @@ class KernelMachine(KernelExpansion, ShortcutSurrogate):
 
     def chosen_kernel(self, descriptors: int) -> Kernel:
         """The kernel that the settings describe, once they are checked."""
-        name, degree = one_of("kernel", self.kernel, KERNELS), whole_number("degree", self.degree)
+        name, degree = one_of("kernel", self.kernel, KERNELS), up_to("degree", self.degree, 100)
         if name in WITHOUT_SIGMA:
             return Kernel(name, degree=degree)
         if not isinstance(self.sigma, list | tuple | np.ndarray):
@@ -97,7 +97,7 @@ class KernelMachine(KernelExpansion, ShortcutSurrogate):
 
     def kernel_space(self, X: Floats) -> dict[str, Parameter]:
         """The kernel's own parameters, in ranges around the usual distance between two rows."""
-        name = one_of("kernel", self.kernel, KERNELS)
+        name = self.chosen_kernel(np.shape(X)[1]).name
         if name in WITHOUT_SIGMA:
             return {"degree": Integer(2, 4)} if name == "polynomial" else {}
         spreads = self.spreads(X)

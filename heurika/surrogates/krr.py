@@ -1,7 +1,6 @@
 """Kernel ridge regression."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from heurika.core.errors import InputError
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Parameter
 from heurika.surrogates.kernel_model import KernelMachine, log_range
-from heurika.surrogates.ridge import held_out_residuals, solve_ridge, stack_sets
+from heurika.surrogates.ridge import Stack, held_out_residuals, solve_ridge, stack_sets
 from heurika.surrogates.settings import positive
 
 
@@ -46,6 +45,7 @@ class KRR(KernelMachine):
         self.scale = scale
 
     def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
+        positive("alpha", self.alpha)
         return {"alpha": log_range(1e-6, 100, self.kernel_size(X)), **self.kernel_space(X)}
 
     def cost(self, rows: int, descriptors: int) -> float:
@@ -66,12 +66,13 @@ class KRR(KernelMachine):
 
 def ridge_folds(gram: Callable[[], Floats], alpha: float, data: FoldData) -> Floats:
     """Out-of-fold predictions of kernel ridge regression, given a maker of its kernel matrix."""
-    weights = np.ones(len(data.y)) if data.weights is None else data.weights
-    if data.complementary and weights.all():
-        stacks = data.shared("stacks", lambda: stack_sets([test for _, test in data.folds]))
-        with suppress(np.linalg.LinAlgError):
+    weights, stacks = data.shared("ridge", lambda: _prepared(data))
+    if stacks:
+        try:
             residuals = held_out_residuals(gram(), data.y, alpha / weights, stacks)
             return np.asarray(data.y[data.held_out] - residuals)
+        except np.linalg.LinAlgError:
+            pass  # not positive definite, yet each fold may have a solution
     matrix, predictions = gram(), []
     for train, test in data.folds:
         train = train[weights[train] > 0]
@@ -83,3 +84,11 @@ def ridge_folds(gram: Callable[[], Floats], alpha: float, data: FoldData) -> Flo
             return np.full(len(data.held_out), np.nan)
         predictions.append(matrix[np.ix_(test, train)] @ coefficients + intercept)
     return np.concatenate(predictions)
+
+
+def _prepared(data: FoldData) -> tuple[Floats, list[Stack]]:
+    """The weights, and the held-out sets if one factorisation can serve them all."""
+    weights = np.ones(len(data.y)) if data.weights is None else data.weights
+    if data.complementary and weights.all():
+        return weights, stack_sets([test for _, test in data.folds])
+    return weights, []

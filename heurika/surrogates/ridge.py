@@ -5,6 +5,7 @@ The coefficients c and the intercept b solve (K + R)c + b = y and Σc = 0. R is 
 memory of ``gram``, which is K, so pass a copy if you need it again.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -43,7 +44,7 @@ def solve_ridge(gram: Floats, y: Floats, ridge: Floats | float) -> tuple[Floats,
 def inverse_factor(gram: Floats, ridge: Floats | float) -> Floats:
     """The lower triangular W with WᵀW = (K + R)⁻¹. Raises `LinAlgError` if there is none."""
     lower, failed = lapack.dpotrf(_plus(gram, ridge), lower=1, overwrite_a=1)
-    if failed or not np.isfinite(lower[-1, -1]):
+    if failed or not math.isfinite(lower[-1, -1]):
         raise np.linalg.LinAlgError("the kernel matrix is not positive definite")
     _invert_triangle(lower)
     return np.asarray(lower)
@@ -115,5 +116,6 @@ def _invert_triangle(lower: Floats) -> None:
 
 def _plus(gram: Floats, ridge: Floats | float) -> Floats:
     """K + R in place, in the column order that LAPACK takes without a copy."""
-    np.einsum("ii->i", gram)[:] += ridge
+    gram = np.ascontiguousarray(gram)
+    gram.ravel()[:: len(gram) + 1] += ridge
     return gram.T

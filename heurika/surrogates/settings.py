@@ -8,16 +8,23 @@ from typing import Any, TypeVar
 from heurika.core.errors import InputError, unknown, whole_number
 
 T = TypeVar("T")
+_NUMBER = (float, Real)  # the first is the usual one, and far quicker to test for
 
 
 def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     """``value`` as a float, if it is a finite number above zero."""
-    if isinstance(value, float | Real) and (
-        0 < float(value) < math.inf or (or_zero and value == 0)
-    ):
+    if isinstance(value, _NUMBER) and (0 < float(value) < math.inf or (or_zero and value == 0)):
         return float(value)
     least = "of at least 0" if or_zero else "above 0"
     raise InputError(f"{name} must be a finite number {least}, not {value!r}")
+
+
+def up_to(name: str, value: Any, most: int) -> int:
+    """``value`` as an int, if it is a whole number from 1 to ``most``."""
+    number = value if type(value) is int and value > 0 else whole_number(name, value)
+    if number > most:
+        raise InputError(f"{name} must be at most {most:,}, not {number:,}")
+    return number
 
 
 def one_of(name: str, value: Any, options: Collection[T]) -> T:

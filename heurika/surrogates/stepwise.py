@@ -5,6 +5,7 @@ from scipy.special import fdtrc
 
 from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError, whole_number
+from heurika.core.parameters import Parameter
 from heurika.core.scaling import Scaling
 from heurika.core.surrogate import Surrogate
 from heurika.surrogates.duplicates import distinct_rows
@@ -35,6 +36,10 @@ class Stepwise(Surrogate):
         self.max_terms = max_terms
         self.scale = scale
 
+    def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
+        self._settings()
+        return {}
+
     def check_size(self, rows: int, descriptors: int) -> None:
         if descriptors > MAX_DESCRIPTORS:
             raise InputError(
@@ -47,11 +52,7 @@ class Stepwise(Surrogate):
         return 5e-3 + steps * (1e-3 + rows * (1e-7 * steps + 4e-10 * descriptors**2))
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
-        enter, remove = positive("enter", self.enter), positive("remove", self.remove)
-        if not enter <= remove <= 1:
-            raise InputError(f"stepwise needs enter <= remove <= 1, not {enter} and {remove}")
-        most = whole_number("max_terms", self.max_terms)
-        self.terms_ = select_terms(X, y, weights, enter, remove, most)
+        self.terms_ = select_terms(X, y, weights, *self._settings())
         columns = term_columns(X, self.terms_)
         spread = Scaling.of(columns, weights).spread
         coefficients, self.intercept_ = least_squares(columns / spread, y, weights)
@@ -59,6 +60,12 @@ class Stepwise(Surrogate):
 
     def predict_scaled(self, X: Floats) -> Floats:
         return np.asarray(term_columns(X, self.terms_) @ self.coef_ + self.intercept_)
+
+    def _settings(self) -> tuple[float, float, int]:
+        enter, remove = positive("enter", self.enter), positive("remove", self.remove)
+        if not enter <= remove <= 1:
+            raise InputError(f"stepwise needs enter <= remove <= 1, not {enter} and {remove}")
+        return enter, remove, whole_number("max_terms", self.max_terms)
 
 
 def term_columns(X: Floats, terms: Indices) -> Floats:

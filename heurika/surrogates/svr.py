@@ -50,6 +50,7 @@ class SVR(KernelMachine):
         self.scale = scale
 
     def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
+        self._settings()
         spread = float(self.spreads(y))
         return {
             "C": log_range(0.1, 1000, spread / self.kernel_size(X)),
@@ -65,7 +66,8 @@ class SVR(KernelMachine):
 
         kernel = self.chosen_kernel(X.shape[1])
         C, epsilon, convex = self._settings()
-        centre, spread = _centre_and_spread(y, weights)
+        scaling = Scaling.of(y, weights)
+        centre, spread = float(scaling.mean), float(scaling.spread)
         problem = (kernel.gram(X), y - centre, C * weights, epsilon)
         # With more slack and more time than a fold gets, what the folds could fit fits here too.
         rough = solve_svr(*problem, 10 * TOLERANCE * spread, 10 * work_limit(len(y)), convex)
@@ -82,18 +84,14 @@ class SVR(KernelMachine):
         from heurika.surrogates.svr_solver import solve_svr
 
         C, epsilon, convex = self._settings()
-        gram, limit, predictions = self.gram(data), work_limit(len(data.y)), []
-        centre, spread = data.shared("target", lambda: _centre_and_spread(data.y, data.weights))
-        y = data.y - centre
-        for train, test in data.folds:
-            bounds = C * np.bincount(train, minlength=len(y))
-            if data.weights is not None:
-                bounds *= data.weights
-            solution = solve_svr(gram, y, bounds, epsilon, TOLERANCE * spread, limit, convex)
+        y, spread, fold_weights = data.shared("svr", lambda: _prepared(data))
+        gram, limit, errors = self.gram(data), work_limit(len(y)), []
+        for weights, (_, test) in zip(fold_weights, data.folds, strict=True):
+            solution = solve_svr(gram, y, C * weights, epsilon, TOLERANCE * spread, limit, convex)
             if solution is None:
                 return np.full(len(data.held_out), np.nan)
-            predictions.append(solution.intercept - solution.residuals[test])
-        return np.asarray(data.y[data.held_out] + np.concatenate(predictions))
+            errors.append(solution.intercept - solution.residuals[test])
+        return np.asarray(data.y[data.held_out] + np.concatenate(errors))
 
     def _settings(self) -> tuple[float, float, bool]:
         epsilon = positive("epsilon", self.epsilon, or_zero=True)
@@ -105,6 +103,9 @@ def work_limit(rows: int) -> float:
     return 5e7 + 5e3 * rows**2
 
 
-def _centre_and_spread(y: Floats, weights: Floats | None) -> tuple[float, float]:
-    scaling = Scaling.of(y, weights)
-    return float(scaling.mean), float(scaling.spread)
+def _prepared(data: FoldData) -> tuple[Floats, float, list[Floats]]:
+    """The centred target, its spread, and each fold as weights that are 0 outside its training."""
+    scaling = Scaling.of(data.y, data.weights)
+    weights = 1.0 if data.weights is None else data.weights
+    folds = [weights * np.bincount(train, minlength=len(data.y)) for train, _ in data.folds]
+    return data.y - scaling.mean, float(scaling.spread), folds

@@ -1,7 +1,7 @@
 """An active-set method, which solves for all the free β at once (after Scheinberg, 2006).
 
-Steps on pairs crawl where C is large and the kernel smooth. Here each step adds a β to the free
-set F or takes one out, and updates the Cholesky factor RᵀR = K_FF + ρ11ᵀ. As Σβ is fixed, ρ changes
+Steps on pairs crawl where C is large and the kernel smooth. Here β enter a free set F and
+leave it, and each change updates the Cholesky factor RᵀR = K_FF + ρ11ᵀ. As Σβ is fixed, ρ changes
 no step, and it keeps the factor regular. Beside R are u = R⁻ᵀ1 and v = R⁻ᵀg, where g is the free
 rows' gain less the intercept; the step to their minimum is R⁻¹v once v is orthogonal to u.
 """
@@ -16,6 +16,7 @@ from heurika.surrogates.compiling import compiled
 from heurika.surrogates.svr_dual import offsets, settle
 
 MAX_FREE = 5_000
+GROUP = 24
 
 
 @compiled
@@ -46,31 +47,33 @@ def improve_free_set(
         work += n * (size + 20)
         worst = 0.0
         for row in range(n):
-            up, down = offsets(beta[row], bounds[row], epsilon)
-            excess = residuals[row] - intercept
-            violations[row] = 0.0 if side[row] else max(excess + up, -excess - down)
+            gain = _gain(residuals[row] - intercept, beta[row], bounds[row], epsilon)
+            violations[row] = 0.0 if side[row] else abs(gain)
             worst = max(worst, violations[row])
         if not worst > goal / 2:
             break
 
         # Settling is dear, so one round of it serves all the rows that are nearly the worst.
+        enough, waiting = 0.3 * worst, 0
         for row in range(n):
-            if violations[row] < 0.3 * worst:
+            if violations[row] >= enough:
+                excess = residuals[row] - intercept
+                for j in range(size):
+                    other = uint64(free[j])
+                    excess -= gram[row, other] * (beta[other] - settled[other])
+                    scratch[j] = gram[row, other] + rho
+                gain = _gain(excess, beta[row], bounds[row], epsilon)
+                if abs(gain) >= enough:
+                    if size == room or work > limit:
+                        return work
+                    free[size], side[row] = row, math.copysign(1.0, beta[row] or gain)
+                    pivot = _extend(factor, u, v, scratch, size, gram[row, row] + rho, gain)
+                    size, work = size + 1, work + size * (size + 60) / 2
+                    # Rows enter in groups, but one that depends on the others cannot wait.
+                    waiting += 1 if pivot * pivot > 1e-8 * rho else GROUP
+            if waiting < (GROUP if row < n - 1 else 1):
                 continue
-            excess = residuals[row] - intercept
-            for j in range(size):
-                other = uint64(free[j])
-                excess -= gram[row, other] * (beta[other] - settled[other])
-                scratch[j], v[j] = gram[row, other] + rho, 0
-            up, down = offsets(beta[row], bounds[row], epsilon)
-            if max(excess + up, -excess - down) < 0.29 * worst:
-                continue
-            if size == room or work > limit:
-                return work
-            gain = excess + up if excess + up > 0 else excess + down
-            free[size], side[row] = row, math.copysign(1.0, beta[row] if beta[row] else gain)
-            v[size] = gain / _extend(factor, u, scratch, size, gram[row, row] + rho)
-            size += 1
+            waiting = 0
             while True:
                 work += size * (size + 60) + 100
                 shift, stopped = _step(factor, u, v, scratch, free, size, side, bounds, beta)
@@ -85,17 +88,26 @@ def improve_free_set(
 
 
 @compiled
-def _extend(factor: Floats, u: Floats, column: Floats, size: int, diagonal: float) -> float:
-    """Add a column to the factor and an entry to u. Returns the new pivot."""
+def _gain(excess: float, beta: float, bound: float, epsilon: float) -> float:
+    """What raising a β gains for each unit or, with a minus sign, what lowering it does."""
+    up, down = offsets(beta, bound, epsilon)
+    return max(excess + up, 0.0) + min(excess + down, 0.0)
+
+
+@compiled
+def _extend(
+    factor: Floats, u: Floats, v: Floats, column: Floats, size: int, diagonal: float, gain: float
+) -> float:
+    """Add a column to the factor and an entry each to u and v. Returns the new pivot."""
     square, one = diagonal, 1.0
-    for j in range(uint64(size)):
+    for j in range(size):
         factor[j, size] = entry = column[j] / factor[j, j]
-        square, one = square - entry * entry, one - entry * u[j]
+        square, one, gain = square - entry * entry, one - entry * u[j], gain - entry * v[j]
         for k in range(uint64(j + 1), uint64(size)):
             column[k] -= entry * factor[j, k]
     # A row that depends on the others gets a tiny pivot, so the next step runs on to a bound.
     factor[size, size] = pivot = math.sqrt(max(square, 0.0) + 1e-13 * diagonal)
-    u[size] = one / pivot
+    u[size], v[size] = one / pivot, gain / pivot
     return pivot
 
 
@@ -120,6 +132,7 @@ def _step(
         along, square = along + u[j] * v[j], square + u[j] * u[j]
     shift, length, stopped = along / square, 1.0, -1
     if size == 1:
+        v[0] = 0
         return shift, stopped
     for j in range(size - 1, -1, -1):
         v[j] = total = v[j] - shift * u[j]

@@ -52,13 +52,13 @@ def solve_svr(
             return Solution(beta, residuals, intercept)
         work += n * (count + 10) + 10_000
         # Pairs get about as much work as factorising the free set would take, and then yield.
-        if convex and on_pairs > 0.1 * free**3 and free < MAX_FREE:
+        if convex and on_pairs > 0.05 * free**3 and free < MAX_FREE:
             work += improve_free_set(
                 gram, bounds, epsilon, beta, settled, residuals, intercept, tolerance, limit - work
             )
             on_pairs = 0.0
         else:
-            goal, steps = max(0.9 * tolerance, 1e-5 * gap), 8 * count
+            goal, steps = max(0.9 * tolerance, 1e-5 * gap), 6 * count
             steps = improve_pairs(
                 gram, bounds, epsilon, beta, residuals, rows[:count], intercept, gap, goal, steps
             )
