@@ -1,66 +1,126 @@
 """The table argument and its options, written once for every command that takes a table."""
 
-import inspect
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import wraps
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from heurika.core.errors import InputError, unknown
+
 if TYPE_CHECKING:
+    from heurika.datasets.sheet import Sheet
     from heurika.datasets.table import Table
+
+_MOST_LISTED = 50
+
+
+def _text(flag: str, metavar: str, help: str) -> Any:
+    return Option(flag, metavar=metavar, help=help, show_default=False)
 
 
 @dataclass(frozen=True)
-class TableInput:
-    """A table as the command line names it."""
+class FileInput:
+    """A table as the command line names it, and how it was saved."""
 
     table: Annotated[str, Argument(help="A CSV, text or Excel file, or a bundled table's name.")]
-    target: Annotated[
+    sheet: Annotated[str | None, _text("--sheet", "NAME", "The sheet of a workbook.")] = None
+    decimal: Annotated[str | None, _text("--decimal", "MARK", 'The decimal mark, "." or ",".')] = (
+        None
+    )
+    delimiter: Annotated[
         str | None,
-        Option("--target", metavar="COLUMN", help="What to predict; else the last numeric column."),
+        _text("--delimiter", "MARK", 'What parts the cells: a character, "tab" or "space".'),
+    ] = None
+    encoding: Annotated[
+        str | None,
+        _text("--encoding", "NAME", "For text that is not Unicode or Western: cp1251, gbk."),
+    ] = None
+    header_row: Annotated[
+        int | None, Option("--header-row", metavar="N", min=1, help="The row of column names.")
+    ] = None
+
+    def columns(self) -> "Sheet":
+        """Every column, with no roles given."""
+        from heurika.datasets.frames import read_sheet
+
+        bundled = self._bundled()
+        return read_sheet(self.table if bundled is None else _whole(bundled), **self._options())
+
+    def _options(self) -> dict[str, Any]:
+        given = {name: value for name, value in asdict(self).items() if value not in (None, [])}
+        del given["table"]
+        return given
+
+    def _bundled(self) -> "Table | None":
+        """The bundled table of this name, unless a file is meant."""
+        from heurika.plugins.lookup import dataset_names, load
+
+        path = Path(self.table).expanduser()
+        if self.table in dataset_names() and not path.is_file():
+            return load(self.table)
+        if path.exists() or path.suffix or len(path.parts) > 1:
+            return None
+        raise unknown("table", self.table, dataset_names(), "no file has that name either")
+
+
+@dataclass(frozen=True)
+class TableInput(FileInput):
+    """A table, and the roles of its columns."""
+
+    target: Annotated[
+        str | None, _text("--target", "COLUMN", "What to predict; else the last numeric column.")
     ] = None
     features: Annotated[
-        list[str] | None,
-        Option("--features", metavar="A,B,...", help="Use only these columns as descriptors."),
+        list[str] | None, _text("--features", "A,B,...", "Use only these columns as descriptors.")
+    ] = None
+    ignore: Annotated[
+        list[str] | None, _text("--ignore", "A,B,...", "Leave these columns out.")
     ] = None
     group: Annotated[
-        str | None,
-        Option("--group", metavar="COLUMN", help="Rows with one value here stay in one fold."),
+        str | None, _text("--group", "COLUMN", "Rows with one value here stay in one fold.")
+    ] = None
+    formula: Annotated[
+        str | None, _text("--formula", "COLUMN", "Make descriptors of these chemical formulas.")
+    ] = None
+    sites: Annotated[
+        bool | None,
+        Option("--sites/--no-sites", help="Describe perovskite sites; by default, of perovskites."),
     ] = None
 
-    def read(self, *, json: bool = False, aside: Sequence[str] = ()) -> "Table":
-        """Read the table, and print what is used of it: to standard error under ``json``."""
-        from heurika.datasets.reading import read_table
-        from heurika.plugins.lookup import load
+    def read(self, *, json: bool = False, aside: Sequence[str] = (), bare: bool = False) -> "Table":
+        """Read the table, and print what is used of it: to standard error under ``json``.
 
-        if Path(self.table).is_file():
-            features = [name for text in self.features or () for name in text.split(",")]
-            table: Table = read_table(
-                self.table, target=self.target, features=features, group=self.group, aside=aside
+        Only a ``bare`` table may have no descriptors.
+        """
+        from heurika.datasets.reading import read_table
+
+        options = self._options() | ({"aside": aside} if aside else {})
+        table = self._bundled()
+        if table is None:
+            table = read_table(self.table, **options)
+        elif options:
+            whole = read_table(_whole(table), **{"target": table.y.name} | options)
+            keeps_groups = self.group is None and table.groups is not None
+            table = replace(whole, groups=table.groups) if keeps_groups else whole
+        if not (bare or table.X.shape[1]):
+            name = table.X.index.name
+            hint = f'; if "{name}" holds chemical formulas, give --formula "{name}"' if name else ""
+            raise InputError(
+                f'the table has no descriptors beside the target "{table.y.name}"{hint}'
             )
-        else:
-            table = load(self.table)
-        names = ", ".join(map(str, table.X.columns))
-        summary = f"{len(table.y)} rows; target {table.y.name}; descriptors {names}"
+        names = list(map(str, table.X.columns))
+        more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+        descriptors = ", ".join(names[:_MOST_LISTED]) + more or "none"
+        summary = f"{len(table.y)} rows; target {table.y.name}; descriptors {descriptors}"
         print(summary, *table.notes, sep="\n", file=sys.stderr if json else sys.stdout)
         return table
 
 
-def takes_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the table argument and its options. They arrive as its first parameter."""
-    source, *own = inspect.signature(command, eval_str=True).parameters.values()
-    shared = inspect.signature(source.annotation).parameters
-    argument, *options = shared.values()
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (argument, *own, *options)]
-
-    @wraps(command)
-    def with_table(**given: Any) -> None:
-        command(source.annotation(**{name: given.pop(name) for name in shared}), **given)
-
-    with_table.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_table.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_table
+def _whole(table: "Table") -> Any:
+    """A table's columns as one DataFrame."""
+    frame = table.X.copy()
+    frame[table.y.name] = table.y.to_numpy()
+    return frame

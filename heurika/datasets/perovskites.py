@@ -25,8 +25,8 @@ DESCRIPTORS = (
 _ANIONS = {"O": -2, "F": -1, "Cl": -1, "Br": -1, "I": -1, "N": -3, "S": -2, "Se": -2}
 #: Steps of oxidation, roughly from the easiest in an oxide: "Ti3" takes Ti from 3+ to 4+. Ions
 #: start at their lowest charge here, and take the steps in turn until the compound is neutral.
-_ORDER = """U4 Ti3 Nb4 W4 W5 V3 Mo4 Eu2 U5 Re4 Sn2 Ge2 Fe2 Mo5 V4 Sb3 Re5 Os4 Te4 Ru3 Ir3 Ce3 Mn2 Re6
-Os5 Mn3 Ru4 Ir4 Os6 Co2 Rh3 Cr3 Pt2 Ni2 Fe3 Co3 Pd2 Cu2 Pr3 Tb3 Pb2 Bi3 Tl1 Au1"""
+_ORDER = """U4 Ti3 Nb4 W4 W5 V3 Mo4 Eu2 U5 Re4 Sn2 Ge2 Fe2 Mo5 V4 Sb3 Re5 Os4 Te4 Ru3 Ir3 Ce3 Mn2
+Re6 Os5 Mn3 Ru4 Ir4 Os6 Co2 Rh3 Cr3 Pt2 Ni2 Fe3 Co3 Pd2 Cu2 Pr3 Tb3 Pb2 Bi3 Tl1 Au1"""
 _STEPS = [(step[:-1], int(step[-1])) for step in _ORDER.split()]
 _BY_TWO = {"Sn", "Ge", "Sb", "Te", "Pt", "Pd", "Pb", "Bi", "Tl", "Au"}
 _FIXED_ON_A = {"Sn", "Ce", "Pr", "Tb", "Pb", "Bi"}

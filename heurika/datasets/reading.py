@@ -109,7 +109,7 @@ class _Reading:
             groups = X.index if groups is None else groups
         if self.group is not None:
             groups = self._labels(self.group, kept)
-        self._check(X, naming)
+        self._note_preprocessing(X)
         aside = {name: self._complete(name, kept) for name in self.aside}
         return Table(
             X,
@@ -220,10 +220,7 @@ class _Reading:
         X.attrs[ATTRIBUTE] = Recipe(str(self.formula), tuple(made.columns))
         return X
 
-    def _check(self, X: pd.DataFrame, naming: Hashable | None) -> None:
-        if not X.shape[1]:
-            hint = f'; if "{naming}" holds chemical formulas, give --formula "{naming}"'
-            raise InputError("the table has no descriptors" + (hint if naming else ""))
+    def _note_preprocessing(self, X: pd.DataFrame) -> None:
         if text := list(X.select_dtypes(exclude="number").columns):
             self.notes.append(f"Categories, one-hot encoded: {listed(text)}.")
         gaps = X.isna().sum()

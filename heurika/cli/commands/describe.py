@@ -1,0 +1,32 @@
+"""``heurika describe``."""
+
+from heurika.cli import options
+from heurika.cli.groups import with_groups
+from heurika.cli.printing import print_json, print_table
+from heurika.cli.table_input import TableInput
+
+
+@with_groups
+def command(source: TableInput, json: options.Json = False) -> None:
+    """Summarise a table's columns, and warn of constant, duplicate and leaking ones."""
+    from heurika.datasets.description import describe
+
+    table = source.read(json=json, bare=True)
+    found = describe(table)
+    if json:
+        print_json(
+            {
+                "rows": found.rows,
+                "columns": found.statistics.to_dict("index"),
+                "target": table.y.name,
+                "categories": found.categories,
+                "warnings": found.warnings,
+            }
+        )
+        return
+    print()
+    print_table(["", "mean", "std", "min", "max", "CC", "missing"], found.statistics.itertuples())
+    for name, counts in found.categories.items():
+        print(f"{name}: " + ", ".join(f"{value} ({count})" for value, count in counts.items()))
+    if found.warnings:
+        print("", *(f"Warning: {warning}" for warning in found.warnings), sep="\n")

@@ -1,0 +1,118 @@
+"""``heurika sweep``."""
+
+import sys
+from typing import Annotated, Any
+
+from typer import Option
+
+from heurika.cli import options
+from heurika.cli.groups import with_groups
+from heurika.cli.model_input import Level, ModelInput, print_predictions, remarks
+from heurika.cli.printing import print_json
+from heurika.core.errors import InputError
+
+FILES = ("sweep.csv", "sweep.svg", "sweep.png")
+
+Vary = Annotated[
+    str | None,
+    Option(
+        "--vary",
+        metavar="NAME[=VALUES]",
+        help="A descriptor, or the template's variable: field=0:9, field=1,2,5, or just field for "
+        "its range in the training rows.",
+    ),
+]
+Formula = Annotated[
+    str | None, Option("--formula", metavar="TEMPLATE", help="Such as 'Pb(Zr{x}Ti{1-x})O3'.")
+]
+Base = Annotated[
+    str | None,
+    Option(
+        "--base",
+        metavar="ROW",
+        help="Where to hold the rest: a training row's name or number; else at their medians.",
+    ),
+]
+Fixed = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Hold a descriptor at this value. Repeat for each."),
+]
+Steps = Annotated[int, Option("--steps", min=2, max=10_000, help="Values in a range.")]
+
+
+@with_groups
+def command(
+    saved: ModelInput,
+    vary: Vary = None,
+    formula: Formula = None,
+    base: Base = None,
+    fixed: Fixed = None,
+    steps: Steps = 21,
+    level: Level = 0.9,
+    json: options.Json = False,
+    out: options.Out = None,
+    force: options.Force = False,
+) -> None:
+    """Predict along one descriptor or a formula template; --out also draws it."""
+    from heurika.datasets.writing import claim_outputs, write_csv
+    from heurika.models.sweep import sweep
+    from heurika.models.templates import Template
+
+    if not (vary or formula):
+        raise InputError("say what to sweep, with --vary NAME or --formula TEMPLATE")
+    model = saved.load()
+    name, equals, span = (vary or "").rpartition("=")
+    if not equals or vary in model.columns.labels:
+        name, span = vary or "", ""
+    if formula and name.strip() not in ("", variable := Template(formula).variable):
+        raise InputError(f'the template varies "{variable}", not "{name}"; hold others with --set')
+    paths = claim_outputs(out, FILES, force) if out else []
+    held = dict(map(_setting, fixed or ()))
+    result = sweep(
+        model,
+        formula or name,
+        _values(span, steps),
+        base=base,
+        fixed=held,
+        steps=steps,
+        level=level,
+    )
+    table = result.table
+    if paths:
+        from heurika.report.style import save
+        from heurika.report.sweep import plot_sweep
+
+        write_csv(table, paths[0], index=True)
+        figure = plot_sweep(result)
+        for path in paths[1:]:
+            save(figure, path)
+    if json:
+        print(*remarks(model, table, level), sep="\n", file=sys.stderr)
+        about = {"target": model.target, "level": level, "base": result.base}
+        varied = {"varied": table.index.name, "values": table.index}
+        print_json({"predictions": table.to_dict("records"), **varied, **about})
+        return
+    print(f"{model.target} for {result.base}\n")
+    print_predictions(model, table, level)
+    if out:
+        print(f"Written to {out}: {', '.join(FILES)}")
+
+
+def _values(span: str, steps: int) -> Any:
+    import numpy as np
+
+    ends = span.replace("..", ":").split(":")
+    if len(ends) == 1:
+        return [value.strip() for value in span.split(",")] if span.strip() else None
+    try:
+        low, high = np.asarray_chkfinite(ends, float)
+    except ValueError:
+        raise InputError(f'expected a range low:high of two numbers, not "{span}"') from None
+    return [float(f"{value:.12g}") for value in np.linspace(low, high, steps)]
+
+
+def _setting(entry: str) -> tuple[str, str]:
+    name, equals, value = entry.rpartition("=")
+    if not equals:
+        raise InputError(f'--set takes NAME=VALUE, not "{entry}"')
+    return name.strip(), value.strip()

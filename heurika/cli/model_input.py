@@ -1,0 +1,65 @@
+"""The model argument, and the wording of predictions, for the commands that use a saved model."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from heurika.core.wording import shown
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from heurika.models.model import Model
+
+Level = Annotated[float, Option("--level", help="The share of new samples that an interval holds.")]
+
+
+@dataclass(frozen=True)
+class ModelInput:
+    """A saved model as the command line names it."""
+
+    model: Annotated[Path, Argument(help="A model.heurika, or the folder that tune --out wrote.")]
+    trust: Annotated[
+        list[str] | None,
+        Option("--trust", metavar="TYPE", help="A type that the file may hold, or file.py:Class."),
+    ] = None
+
+    def load(self) -> "Model":
+        from heurika.models.file import load_model
+        from heurika.plugins.specs import from_file, is_file_spec
+
+        trusted = [from_file(name) if is_file_spec(name) else name for name in self.trust or ()]
+        return load_model(self.model, trusted=trusted)
+
+
+def print_predictions(model: "Model", table: "pd.DataFrame", level: float) -> None:
+    """Print rows that end in value, lower, upper and outside, and say what those mean."""
+    from heurika.cli.printing import print_table
+
+    header = [table.index.name, *table.columns[:-4], model.target, "lower", "upper", ""]
+    print_table(header, [(*row[:-1], "outside" if row[-1] else "") for row in table.itertuples()])
+    print("", *remarks(model, table, level), sep="\n")
+
+
+def remarks(model: "Model", table: "pd.DataFrame", level: float) -> list[str]:
+    """What a reader must know of these predictions."""
+    reach, share = model.half_width(level), f"{100 * level:g}%"
+    if math.isnan(reach):
+        said = ["There are no intervals, since the model was tuned without outer folds."]
+    elif math.isinf(reach):
+        said = [
+            f"{len(model.training)} training rows are too few for {share} intervals; lower --level."
+        ]
+    else:
+        said = [f"Intervals of ±{shown(reach)} hold {share} of new samples like the training rows."]
+    if count := int(table["outside"].sum()):
+        verb = "lies" if count == 1 else "lie"
+        said.append(
+            f"{count} of {len(table)} {verb} outside the training data; expect larger errors."
+        )
+    if model.score and model.baseline and model.score["rmse"] >= model.baseline["rmse"]:
+        said.append("On held-out rows this model did no better than predicting the mean.")
+    return said

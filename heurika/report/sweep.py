@@ -1,0 +1,51 @@
+"""The figure of a sweep."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from heurika.models.sweep import Sweep
+from heurika.report.style import BLUE, RED, new_figure, plain, styled
+
+_MOST_MARKERS = 60
+
+
+@styled
+def plot_sweep(sweep: Sweep) -> Figure:
+    """The prediction with its interval. Hollow marks on a dashed line are extrapolations.
+
+    >>> import heurika as hk
+    >>> model = hk.tune("linear", hk.load("diabetes"), seed=0).model
+    >>> plot_sweep(hk.sweep(model, "bmi")).axes[0].get_xlabel()
+    'bmi'
+    """
+    numeric = sweep.table.index.dtype.kind == "f"
+    table = sweep.table.sort_index() if numeric else sweep.table
+    x = table.index.to_numpy() if numeric else np.arange(len(table))
+    value, lower, upper, outside = (
+        table[name].to_numpy() for name in ("value", "lower", "upper", "outside")
+    )
+    figure, axes = new_figure()
+    if np.isfinite(lower).all():
+        label = f"{100 * sweep.level:g}% interval"
+        if numeric and len(x) > 1:
+            axes.fill_between(x, lower, upper, color=BLUE, alpha=0.15, linewidth=0, label=label)
+        else:
+            axes.vlines(x, lower, upper, color=BLUE, alpha=0.25, linewidth=5, label=label)
+    marker = "o" if len(x) <= _MOST_MARKERS else ""
+    if numeric:  # beneath the solid line, so that it shows wherever that has a gap
+        axes.plot(x, value, color=RED, linestyle="--", linewidth=1)
+    if not outside.all():
+        line = "-" if numeric else ""
+        inside = np.where(outside, np.nan, value)
+        axes.plot(x, inside, color=BLUE, marker=marker, linestyle=line, label="prediction")
+    if outside.any():
+        style = {"marker": marker, "markerfacecolor": "white", "color": RED, "linewidth": 1}
+        label = "outside the training data"
+        axes.plot(x[outside], value[outside], linestyle="", **style)
+        axes.plot([], [], linestyle="--" if numeric else "", label=label, **style)
+    if not numeric:
+        axes.set_xticks(x, [plain(name, 16) for name in table.index], rotation=30, ha="right")
+    axes.set(xlabel=plain(table.index.name), ylabel=plain(sweep.target))
+    axes.set_title(plain(sweep.base, 56))
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
