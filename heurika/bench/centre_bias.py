@@ -8,13 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heurika.bench.problem import PRECISION, Problem
+from heurika.bench.problem import PRECISION
+from heurika.bench.sizing import budget_for, dimensions_for
 from heurika.bench.suites.classic import FUNCTIONS
-from heurika.bench.suites.functions import sphere
-from heurika.core.arrays import Floats
-from heurika.core.errors import InputError
 from heurika.core.optimizer import Optimizer
-from heurika.core.space import Space
 
 #: The sphere, Schwefel's 2.22 and Ackley's, on which a short run tells good progress from poor.
 CASES = (FUNCTIONS[0], FUNCTIONS[1], FUNCTIONS[9]) * 4
@@ -23,9 +20,7 @@ LEAD = 10
 #: Without bias, the centre is the best of three places one time in three, and so in ten of twelve
 #: cases less than one time in a thousand.
 MOST_EXCEPTIONS = 2
-
 GENERATIONS = 200
-LEAST_EVALUATIONS, MOST_EVALUATIONS = 1500, 20_000
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,7 @@ def measure_bias(optimizer: Optimizer, seed: int = 0, budget: int | None = None)
     >>> measure_bias(hk.PSO()).biased
     False
     """
-    budget = budget or _budget(optimizer)
+    budget = budget or budget_for(optimizer, GENERATIONS)
     dimensions = dimensions_for(budget)
     rng = np.random.default_rng(seed)
     errors, leads = [], 0
@@ -85,31 +80,3 @@ def measure_bias(optimizer: Optimizer, seed: int = 0, budget: int | None = None)
             break
     at_centre, off_centre, near_corner = np.exp(np.log(errors).mean(axis=0)).tolist()
     return CentreBias(at_centre, off_centre, near_corner, leads, len(errors), dimensions, budget)
-
-
-def usual_budget(optimizer: Optimizer) -> int:
-    """The optimizer's own default, which is small if each of its trials takes thought."""
-    try:
-        return optimizer.default_budget(Space([(-1, 1)] * 10))
-    except InputError:  # it has none for so large a space
-        return MOST_EVALUATIONS
-
-
-def dimensions_for(budget: int) -> int:
-    """As many as this budget can make headway in."""
-    return min(max(budget // 150, 4), 10)
-
-
-def _budget(optimizer: Optimizer) -> int:
-    """Enough for some generations, since both the bias and the cost grow with their number."""
-    most = min(usual_budget(optimizer), MOST_EVALUATIONS)
-    if most <= LEAST_EVALUATIONS:
-        return most
-    sizes = []
-
-    def counted(X: Floats) -> Floats:
-        sizes.append(len(X))
-        return sphere(X - 0.5)
-
-    Problem("sphere", counted, [(-1, 1)] * 10, vectorized=True).solve(optimizer, budget=500, seed=0)
-    return min(max(int(GENERATIONS * np.mean(sizes)), LEAST_EVALUATIONS), most)

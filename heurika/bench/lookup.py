@@ -19,7 +19,8 @@ def get_problems(suite: SuiteLike, dimensions: int | None = None) -> list[Proble
     >>> len(get_problems("classic:shifted=false", dimensions=5))
     23
     """
-    title, settings, found = "the suite", {}, suite
+    title, found = "the suite", suite
+    settings: dict[str, Any] = {}
     if isinstance(suite, str):
         name, settings = split_spec(suite)
         title = f'the suite "{name}"'

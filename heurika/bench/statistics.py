@@ -64,7 +64,9 @@ def superiority(first: Floats, second: Floats) -> float:
 
 def differences(first: Floats, second: Floats) -> Floats:
     """``first - second``, where two infinities tie."""
-    return np.subtract(first, second, out=np.zeros(len(first)), where=first != second)
+    gaps = np.zeros(len(first))
+    np.subtract(first, second, out=gaps, where=first != second)
+    return gaps
 
 
 def relative_differences(first: Floats, second: Floats) -> Floats:
@@ -76,4 +78,6 @@ def relative_differences(first: Floats, second: Floats) -> Floats:
     array([-0.5,  0.5,  0. ,  1. ])
     """
     gaps, sizes = differences(first, second), np.abs(first) + np.abs(second)
-    return np.divide(gaps, sizes, out=np.sign(gaps), where=np.isfinite(sizes) & (sizes > 0))
+    shares: Floats = np.sign(gaps)
+    np.divide(gaps, sizes, out=shares, where=np.isfinite(sizes) & (sizes > 0))
+    return shares

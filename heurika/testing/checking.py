@@ -9,7 +9,7 @@ from heurika.core.errors import InputError, whole_number
 from heurika.plugins.lookup import OptimizerLike, get_optimizer, get_surrogate
 from heurika.testing import optimizer_checks, progress_checks
 from heurika.testing.findings import Finding, examine
-from heurika.testing.subject import Subject
+from heurika.testing.subject import SHORTEST, Subject
 
 
 class CheckWarning(UserWarning):
@@ -49,7 +49,7 @@ def optimizer_findings(
     optimizer: OptimizerLike, budget: int | None = None, seed: int = 0
 ) -> Iterator[Finding]:
     """The finding of each check, as it ends."""
-    budget = None if budget is None else whole_number("budget", budget, 20)
+    budget = None if budget is None else whole_number("budget", budget, SHORTEST)
     subject = Subject(copy.deepcopy(get_optimizer(optimizer)), budget, seed)
     checks = [*optimizer_checks.CHECKS, *progress_checks.checks_for(subject.optimizer)]
     return examine(checks, subject)

@@ -17,7 +17,7 @@ import numpy as np
 
 from heurika.core.errors import ContractError, one_line
 
-Status: TypeAlias = Literal["passed", "warning", "failed"]
+Status: TypeAlias = Literal["passed", "warning", "failed", "skipped"]
 T = TypeVar("T")
 
 
@@ -44,10 +44,17 @@ class Fault(Exception):
     status: Status = "failed"
 
 
+def essential(check: Callable[[T], None]) -> Callable[[T], None]:
+    """Mark a check whose failure the later ones would only echo."""
+    check.__dict__["essential"] = True
+    return check
+
+
 def examine(checks: Sequence[Callable[[T], str | None]], subject: T) -> Iterator[Finding]:
-    """Run each check, titled by its name. If the first fails, the rest would only echo it."""
+    """Run each check, titled by its name. What the component prints or writes is noted."""
     output, files = io.StringIO(), []
-    for check in checks:
+    remaining = iter(checks)
+    for check in remaining:
         with (
             TemporaryDirectory() as folder,
             chdir(folder),
@@ -57,8 +64,8 @@ def examine(checks: Sequence[Callable[[T], str | None]], subject: T) -> Iterator
             finding = _finding(check, subject)
             files += [path.name for path in Path(folder).iterdir()]
         yield finding
-        if finding.status == "failed" and check is checks[0]:
-            return
+        if finding.status == "failed" and hasattr(check, "essential"):
+            yield from (Finding(_title(later), "skipped") for later in remaining)
     traces = [f"printed {line!r:.80}" for line in output.getvalue().strip().splitlines()[:1]]
     traces += [f"wrote the file {name}" for name in files[:1]]
     if traces:
@@ -97,7 +104,7 @@ def global_random_state_kept(mend: str) -> Iterator[None]:
 
 
 def _finding(check: Callable[[T], str | None], subject: T) -> Finding:
-    title = check.__name__.replace("_", " ")
+    title = _title(check)
     numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
     try:
         with warnings.catch_warnings(), np.errstate(all="warn", under="ignore"):
@@ -111,6 +118,10 @@ def _finding(check: Callable[[T], str | None], subject: T) -> Finding:
     finally:
         np.random.set_state(numpy_state)  # noqa: NPY002
         random.setstate(python_state)
+
+
+def _title(check: Callable[..., object]) -> str:
+    return check.__name__.replace("_", " ")
 
 
 def _cause(error: Exception) -> str:

@@ -12,7 +12,7 @@ from heurika.core.optimizer import Optimizer
 from heurika.core.parameters import Choice, Integer, Real
 from heurika.core.result import Result
 from heurika.core.task import Search, Task
-from heurika.testing.findings import Fault, global_random_state_kept, situation
+from heurika.testing.findings import Fault, essential, global_random_state_kept, situation
 from heurika.testing.subject import Subject, bowl, terraces
 
 _USE_TASK_RNG = "draw every random number from task.rng, and seed any library from it too"
@@ -21,6 +21,7 @@ _GUARD_DIVISIONS = (
 )
 
 
+@essential
 def keeps_to_the_contract(subject: Subject) -> None:
     subject.first_run  # noqa: B018 (the search loop raises if it does not)
 
@@ -41,7 +42,7 @@ def leaves_global_random_state_alone(subject: Subject) -> None:
 
 def repeats_a_seeded_run(subject: Subject) -> None:
     subject.run(lambda X: bowl(-X) - 100, seed=subject.seed + 1)  # tempting to remember
-    if not same_trials(subject.first_run, subject.run(terraces)):
+    if not same_trials(subject.first_run, subject.run(terraces, budget=subject.first_run.budget)):
         raise Fault(
             "the same seed gave other trials the second time: it keeps state between runs, or has "
             "another source of randomness",

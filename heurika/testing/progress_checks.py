@@ -16,7 +16,7 @@ from heurika.bench.suites.functions import noise
 from heurika.core.arrays import Floats
 from heurika.core.optimizer import Optimizer
 from heurika.core.result import Result
-from heurika.testing.findings import Fault, situation
+from heurika.testing.findings import Fault, essential, situation
 from heurika.testing.optimizer_checks import same_trials
 from heurika.testing.subject import Subject, bowl
 
@@ -49,6 +49,7 @@ def ignores_the_losses_as_declared(subject: Subject) -> None:
         )
 
 
+@essential
 def beats_random_search(subject: Subject) -> None:
     def attempt(sign: int) -> Attempt:
         return lambda far, seed: subject.run(
@@ -99,7 +100,7 @@ def approaches_a_front(subject: Subject) -> None:
     def attempt(far: Callable[[Floats], Floats], seed: int) -> Result:
         # The front runs through the hidden point, from one end of the first axis to the other.
         def both(X: Floats) -> Floats:
-            return far(X[:, 1:])[:, None] ** 2 + 0.1 * X[:, :1] * [1, -1]
+            return np.asarray(far(X[:, 1:])[:, None] ** 2 + 0.1 * X[:, :1] * [1, -1])
 
         space = [(-1, 1)] * (subject.dimensions + 1)
         return subject.run(both, space, objectives=2, budget=subject.long, seed=seed)

@@ -19,7 +19,7 @@ from heurika.core.folds import FoldData
 from heurika.core.scaling import Scaling
 from heurika.core.space import Params, Space
 from heurika.core.surrogate import Surrogate, is_scaled
-from heurika.testing.findings import Fault, global_random_state_kept, situation
+from heurika.testing.findings import Fault, essential, global_random_state_kept, situation
 
 ROWS, CANDIDATES = 40, 6
 #: As a share of the target's spread. An iterative solver stops short of the exact answer.
@@ -69,6 +69,7 @@ class Specimen:
         return FoldData(X, y, folds, weights)
 
 
+@essential
 def fits_and_predicts(specimen: Specimen) -> None:
     predicted = specimen.first_predictions
     if predicted.shape != (ROWS,) or not np.isfinite(predicted).all():
@@ -138,6 +139,7 @@ def honours_sample_weights(specimen: Specimen) -> str | None:
     return None
 
 
+@essential
 def has_a_usable_default_space(specimen: Specimen) -> None:
     mend = "default_space must give ranges, by the names in __init__, over which the model fits"
     with situation("with candidates from its default space", mend):

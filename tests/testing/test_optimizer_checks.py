@@ -190,10 +190,15 @@ def test_the_error_lists_each_fault_with_its_mend_and_no_global_state_is_changed
     assert capsys.readouterr() == ("", "")
 
 
-def test_an_optimizer_that_cannot_run_at_all_gets_one_finding():
+def test_an_optimizer_that_cannot_run_at_all_fails_once_and_skips_the_rest():
     class Returns(hk.Optimizer):
         def search(self, task):
             return task.initial(5)
 
-    (finding,) = optimizer_findings(Returns())
-    assert "does not yield" in finding.detail
+    first, *rest, _ = optimizer_findings(Returns())
+    assert "does not yield" in first.detail
+    assert {finding.status for finding in rest} == {"skipped"}
+
+
+def test_a_large_population_is_given_the_generations_that_it_needs():
+    assert {finding.status for finding in check_optimizer(hk.GA(population=500))} == {"passed"}

@@ -52,11 +52,11 @@ def test_json_is_one_object(bench):
     assert len(found["summary"]) == len(found["comparisons"]) == 3
 
 
-def test_it_runs_on_a_dask_cluster(bench, cli):
+def test_it_runs_on_a_dask_cluster(bench):
     from distributed import LocalCluster
 
     with LocalCluster(
-        1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
+        n_workers=1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
     ) as cluster:
         remote = bench(f"--json --scheduler {cluster.scheduler_address}")
         assert cluster.scheduler.n_tasks >= 8
