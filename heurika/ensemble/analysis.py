@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import cut_tree
+from scipy.special import ndtri
 
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, whole_number
@@ -14,11 +14,14 @@ from heurika.ensemble.dissimilarity import Ballot, Neighbourhood, cluster_tree
 from heurika.ensemble.distributions import Bags
 from heurika.ensemble.labels import position_of
 from heurika.ensemble.learners import RidgeLearner
+from heurika.ensemble.preparing import Settled
 from heurika.ensemble.screening import Errors
 from heurika.ensemble.streams import Stream
 
-#: The score above which a row stands apart. benchmarks/outliers.py tries it on fresh tables.
-THRESHOLD = 4.5
+#: A row stands apart above this score. benchmarks/outliers.py tries it on fresh tables.
+LEAST_THRESHOLD = 4.2
+#: The threshold rises with the rows, so that Gaussian noise passes it in this share of tables.
+FALSE_ALARMS = 0.005
 #: The vote from which a neighbour is named as disagreeing.
 CLEAR_VOTE = 0.1
 SIZES = tuple(percent / 100 for percent in range(50, 100, 5))
@@ -37,12 +40,13 @@ class Anomalies:
             bags that lack the one predict the other, and below 0 if each helps the other.
         delta: How closely a bag had to predict a row to vote.
         estimator: The model that was bagged, and ``params`` what tuning chose for it.
+        notes: Sentences on anything that needs care.
     """
 
     def __init__(
         self,
         stream: Stream,
-        params: dict[str, Any],
+        chosen: Settled,
         bags: Bags,
         neighbourhood: Neighbourhood,
         ballot: Ballot,
@@ -50,8 +54,11 @@ class Anomalies:
     ) -> None:
         self._stream, self.neighbourhood = stream, neighbourhood
         self.sample, self.estimator = stream.learner.sample, stream.learner.estimator
-        self.params, self.bags, self.seed = params, bags, stream.seed
-        self.delta, self.threshold = ballot.delta, THRESHOLD
+        self.params, self.notes = chosen.params, chosen.notes
+        self.bags, self.seed = bags, stream.seed
+        self.delta = ballot.delta
+        by_chance = -float(ndtri(FALSE_ALARMS / 2 / len(self.sample)))
+        self.threshold = max(LEAST_THRESHOLD, round(by_chance, 1))
         self._labels = labels = bags.summary.index
         votes, nearest = ballot.votes(), neighbourhood.nearest
         self.dissimilarity = pd.DataFrame((votes + votes.T) / 2, labels, labels, copy=False)
@@ -67,7 +74,7 @@ class Anomalies:
         }
         ranking = pd.DataFrame(columns, labels)
         self.ranking = ranking.sort_values("score", ascending=False, kind="stable")
-        self.anomalies = self.ranking[self.ranking["score"] > THRESHOLD]
+        self.anomalies = self.ranking[self.ranking["score"] > self.threshold]
 
     @property
     def verdict(self) -> str:
@@ -134,7 +141,9 @@ class Anomalies:
     def _opponents(self, row: int, votes: Floats, errors: Errors) -> list[Hashable]:
         """Repeats of the row that fit better, then the rows that vote against it, most first."""
         repeats = np.flatnonzero(self.sample.groups == self.sample.groups[row])
-        repeats = repeats[(self.neighbourhood.points[repeats] == self.neighbourhood.points[row]).all(1)]
+        repeats = repeats[
+            (self.neighbourhood.points[repeats] == self.neighbourhood.points[row]).all(1)
+        ]
         misses = np.abs(errors.residual)
         repeats = repeats[misses[repeats] < misses[row] - 2 * errors.noise]
         voters = np.flatnonzero((votes > 0) & (votes >= min(CLEAR_VOTE, votes.max())))

@@ -59,17 +59,17 @@ def anomalies(
     delta = None if delta is None else positive("delta", delta)
     radius = None if radius is None else positive("radius", radius)
     threads, sample = worker_count(workers), checked_sample(model, X, y, groups)
-    params: dict[str, Any] = {}
+    chosen = settled(model, sample, seed)
 
     def stream_without(barred: Mask) -> Stream:
-        nonlocal params
-        estimator, params = settled(model, sample.take(np.flatnonzero(~barred)), seed)
-        return Stream(learner_for(estimator, sample), seed, threads)
+        nonlocal chosen
+        chosen = settled(model, sample.take(np.flatnonzero(~barred)), seed)
+        return Stream(learner_for(chosen.estimator, sample), seed, threads)
 
-    stream = stream_without(np.zeros(len(sample), bool))
+    stream = Stream(learner_for(chosen.estimator, sample), seed, threads)
     neighbourhood = Neighbourhood(stream.learner, radius)
     stream, errors = screen(stream_without, stream, neighbourhood.nearest)
     ballot = Ballot(neighbourhood.close, sample.groups, size, delta or errors.typical)
     chunks = stream.chunks(size, bags or default_bags(stream, size), progress=progress)
     distributions = Bags(sample, ballot.watching(chunks), size, seed)
-    return Anomalies(stream, params, distributions, neighbourhood, ballot, errors)
+    return Anomalies(stream, chosen, distributions, neighbourhood, ballot, errors)

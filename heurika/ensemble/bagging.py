@@ -46,7 +46,6 @@ def bag(
     """
     bags, size, seed = checked_bags(bags), checked_size(size), settled_seed(seed)
     threads, sample = worker_count(workers), checked_sample(model, X, y, groups)
-    estimator, _ = settled(model, sample, seed)
-    stream = Stream(learner_for(estimator, sample), seed, threads)
+    stream = Stream(learner_for(settled(model, sample, seed).estimator, sample), seed, threads)
     chunks = stream.chunks(size, bags or default_bags(stream, size), progress=progress)
     return Bags(sample, chunks, size, seed)

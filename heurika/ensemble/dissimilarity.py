@@ -37,7 +37,7 @@ class Neighbourhood:
             points = Scaling.of(points).apply(points)
         if isinstance(learner, RidgeLearner):  # a descriptor with a wide kernel matters little
             points = points * np.min(learner.kernel.sigma) / learner.kernel.sigma
-        self.points = points
+        self.points, self.radius = points, radius
         self.nearest = np.empty((len(points), NEAREST), int)
         self.close = np.zeros((len(points), len(points)), bool)
         for rows in blocks(len(points), len(points)):

@@ -104,8 +104,13 @@ class Bags:
 
 def least_error(y: Floats) -> float:
     """Errors under 1% of the target's spread count as none, even in a table without noise."""
+    return 0.01 * robust_spread(y)
+
+
+def robust_spread(y: Floats) -> float:
+    """A standard deviation from the quartiles, which an outlier does not move."""
     low, high = np.quantile(y, [0.25, 0.75])
-    return 0.01 * float((high - low) / 1.349 or y.std())  # an outlier would inflate the second
+    return float((high - low) / 1.349 or y.std())
 
 
 def _first(chunks: Iterator[Chunk], predictions: int) -> list[Chunk]:

@@ -14,7 +14,9 @@ from heurika.core.arrays import Floats
 
 MOST_COMPONENTS = 8
 #: A mode has at least this share of the predictions, and the dip beside it is so far below it.
-LEAST_SHARE, LEAST_DIP = 0.05, 0.3
+LEAST_SHARE, LEAST_DIP = 0.05, 0.2
+#: Modes are sought after blurring by this share of the whole distribution's deviation.
+BLUR = 0.25
 
 
 def fit_mixture(values: Floats, resolution: float) -> pd.DataFrame:
@@ -82,7 +84,9 @@ def find_modes(mixture: pd.DataFrame) -> list[float]:
     >>> len(find_modes(apart)), len(find_modes(apart.assign(mean=[0.0, 2.2])))
     (2, 1)
     """
-    _, mean, std = mixture.to_numpy().T
+    weight, mean, std = mixture.to_numpy().T
+    spread = np.sqrt(weight @ (std**2 + (mean - weight @ mean) ** 2))
+    mixture = mixture.assign(std=(std := np.hypot(std, BLUR * spread)))
     grid = np.unique(mean[:, None] + std[:, None] * np.linspace(-4, 4, 161))
     density = densities(mixture, grid).sum(axis=1)
     peaks, found = find_peaks(density, prominence=0)

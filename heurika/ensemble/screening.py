@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from heurika.core.arrays import Floats, Indices, Mask
-from heurika.ensemble.distributions import least_error
+from heurika.ensemble.distributions import least_error, robust_spread
 from heurika.ensemble.drawing import SIZE
 from heurika.ensemble.streams import Stream
 
@@ -49,16 +49,20 @@ class Errors:
     def z(self, nearest: Indices) -> Floats:
         """The residual, in units of what noise and the model's own doubt would explain.
 
-        The model is in doubt where its bags differ, and at the edge of the data, where it
-        predicts something unlike what it predicts for the rows nearby.
+        The model is in doubt where its bags differ; at the edge of the data, where it predicts
+        something unlike what it predicts for the rows nearby; and where the target is steep.
         """
         predicted = self.y - self.residual
-        step = predicted - predicted[nearest].mean(axis=1)
-        expected = np.sqrt(self.noise**2 + (2 * self.spread) ** 2 + (step / 2) ** 2)
+        step, slope = predicted - predicted[nearest].mean(axis=1), predicted[nearest].std(axis=1)
+        expected = np.sqrt(
+            self.noise**2 + (2 * self.spread) ** 2 + (step / 2) ** 2 + (slope / 4) ** 2
+        )
         return np.asarray(np.abs(self.residual) / expected)
 
 
-def screen(stream_without: Callable[[Mask], Stream], stream: Stream, nearest: Indices) -> tuple[Stream, Errors]:
+def screen(
+    stream_without: Callable[[Mask], Stream], stream: Stream, nearest: Indices
+) -> tuple[Stream, Errors]:
     """The errors without the suspects, and the stream that gave them.
 
     ``stream_without`` tunes the model again without some rows.
@@ -70,6 +74,9 @@ def screen(stream_without: Callable[[Mask], Stream], stream: Stream, nearest: In
         misses = np.where(barred, 0, np.abs(errors.residual))
         # The neighbours of a wrong row are missed too, but by less.
         worst = (misses > SUSPECT * errors.noise) & (misses >= misses[nearest].max(axis=1))
+        # Two wrong rows side by side lower each other's z, so a gross miss is suspect anyway.
+        # Taking every miss would wear away the edge of the data, a row a round.
+        worst &= (errors.z(nearest) > ORDINARY) | (misses > robust_spread(errors.y))
         room = int(MOST_SET_ASIDE * (groups.max() + 1)) - barred.sum()
         new = np.flatnonzero(worst)[np.argsort(-misses[worst])][:room]
         if not len(new):

@@ -48,7 +48,7 @@ Block: TypeAlias = str | Quotation | pd.DataFrame | Figure | Picture
 
 @dataclass(frozen=True)
 class Section:
-    """A heading and what follows it. A table shows its index unless that only counts the rows."""
+    """A heading and its blocks, if it has any. A table shows its index unless that only counts."""
 
     title: str
     blocks: Sequence[Block]
@@ -79,10 +79,17 @@ class Page:
             lstrip_blocks=True,
         )
         environment.filters.update(laid_out=_laid_out, shown=shown)
-        return environment.get_template("page.html").render(page=self, version=version("heurika"))
+        sections = [section for section in self.sections if section.blocks]
+        template = environment.get_template("page.html")
+        return template.render(page=self, sections=sections, version=version("heurika"))
 
     def write(self, path: str | Path) -> None:
         Path(path).write_text(self.html(), encoding="utf-8")
+
+
+def picked(pictures: Mapping[str, Picture], *names: str) -> list[Block]:
+    """Those of these pictures that there are."""
+    return [pictures[name] for name in names if name in pictures]
 
 
 def _laid_out(block: Block) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib.style
+import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
 
@@ -84,6 +85,16 @@ def new_figure(
     """A figure of ``size`` inches and its axes; ``grid`` goes to `Figure.subplots`."""
     figure = Figure(figsize=size, layout="constrained")
     return figure, figure.subplots(rows, columns, **grid)
+
+
+def dots(count: int) -> dict[str, Any]:
+    """Keywords for a scatter of so many points: smaller and fainter as they grow many."""
+    return {
+        "s": float(np.clip(300 / max(count, 1) ** 0.5, 3, 22)),
+        "alpha": float(np.clip(12 / max(count, 1) ** 0.5, 0.25, 0.85)),
+        "linewidths": 0,
+        "rasterized": count > 2000,  # or a vector file grows without bound
+    }
 
 
 def plain(text: object, limit: int = 48) -> str:

@@ -1,0 +1,131 @@
+"""The report of a comparison of models."""
+
+import pandas as pd
+
+from heurika.core.result import Result
+from heurika.core.wording import shown
+from heurika.report import fit_figures, method, search_figures
+from heurika.report.page import Block, Page, Picture, Quotation, Section, picked
+from heurika.report.style import BLUE, PALE, SKY
+from heurika.report.tuning import METRIC_LABELS, trials, with_row_label
+from heurika.tuning.compare import Comparison
+
+FILES = (
+    *("scores.csv", "superiority.csv", "predictions.csv", "trials.csv"),
+    *("scores.svg", "predicted.svg", "convergence.svg"),
+)
+MOST_PANELS = 9
+
+
+def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
+    found = {
+        "scores": comparison.scores.join(comparison.training_scores.add_prefix("training_")),
+        "superiority": comparison.superiority.set_index("model"),
+        "predictions": with_row_label(comparison.predictions),
+    }
+    if searches := _searches(comparison):
+        found["trials"] = trials(searches)
+    return found
+
+
+def pictures(comparison: Comparison) -> dict[str, Picture]:
+    metric, predictions = comparison.metric, comparison.predictions
+    scores = comparison.scores[metric.name]
+    beaten = _beaten_by_the_best(comparison)
+    colours = [BLUE, *(PALE if name in beaten else SKY for name in scores.index[1:])]
+    models = {
+        name: predictions[name].to_numpy() for name in scores.index.drop("mean")[:MOST_PANELS]
+    }
+    found = {
+        "scores": Picture(
+            fit_figures.bars(scores, f"held-out {metric.label}", colours),
+            "The best is dark blue, and light blue is within the noise of it.",
+        ),
+        "predicted": Picture(
+            fit_figures.parities(
+                predictions["measured"].to_numpy(), models, comparison.sample.target
+            ),
+            "Held-out predictions, the best model first. All panels have its scale.",
+        ),
+    }
+    if searches := _searches(comparison):
+        found["convergence"] = Picture(
+            search_figures.convergence(searches, f"selection {metric.label}"),
+            "The best selection score so far in each search on all rows.",
+        )
+    return found
+
+
+def page(comparison: Comparison, pictures: dict[str, Picture]) -> Page:
+    sample, best, metric = comparison.sample, comparison.scores.index[0], comparison.metric
+    superiority = comparison.superiority.rename(
+        columns={
+            name: label.removesuffix(" %") + " gain %" for name, label in METRIC_LABELS.items()
+        }
+    )
+    superiority["beyond the noise"] = superiority.pop("beyond_noise").map(
+        {True: "yes", False: "no"}
+    )
+    scores: list[Block] = [
+        f"Errors in {sample.target}, by {comparison.evaluation}; the same folds for every model.",
+        *comparison.notes,
+        comparison.scores.rename(columns=METRIC_LABELS),
+        pictures["scores"],
+        "The same on the rows that each model was fitted to, which flatters it:",
+        comparison.training_scores.rename(columns=METRIC_LABELS),
+    ]
+    noise = (
+        "By how many per cent the better of each pair is so. A gain is beyond the noise if it "
+        "exceeds two paired standard errors."
+    )
+    chosen = {name: shown(each.params) for name, each in comparison.tuned.items() if each.params}
+    search: list[Block] = [pd.Series(chosen).rename_axis("model").to_frame("chosen")] * bool(chosen)
+    sections = [
+        Section("Scores", scores),
+        Section("Superiority", [noise, superiority]),
+        Section("Predictions", [pictures["predicted"]]),
+        Section("Search", [*search, *picked(pictures, "convergence")]),
+        Section("Method", [Quotation(_method(comparison))]),
+    ]
+    facts = {
+        "best": best,
+        f"held-out {metric.label}": float(comparison.scores[metric.name].iloc[0]),
+        "models": len(comparison.scores),
+        "rows": f"{len(sample):,}",
+    }
+    useful = "mean" in _beaten_by_the_best(comparison)
+    title = f"Models of {sample.target}"
+    return Page(title, comparison.verdict, sections, facts, "good" if useful else "caution")
+
+
+def _searches(comparison: Comparison) -> dict[str, Result]:
+    return {
+        name if len(tuned.searches) == 1 else f"{name}: {member}": search
+        for name, tuned in comparison.tuned.items()
+        for member, search in search_figures.searched(tuned.searches).items()
+    }
+
+
+def _beaten_by_the_best(comparison: Comparison) -> list[str]:
+    pairs = comparison.superiority
+    return list(
+        pairs["over"][(pairs["model"] == comparison.scores.index[0]) & pairs["beyond_noise"]]
+    )
+
+
+def _method(comparison: Comparison) -> str:
+    sample = comparison.sample
+    held_out = next(iter(comparison.tuned.values())).nested.held_out
+    given = [name for name in comparison.scores.index if name not in comparison.tuned]
+    return method.paragraph(
+        f"We compared {len(comparison.scores)} models of {sample.target} "
+        f"({method.listed(comparison.scores.index)}), {method.data(sample)}.",
+        f"Their errors were estimated on the same folds by {comparison.evaluation}: each model's "
+        f"parameters were chosen for the best cross-validated {comparison.metric.label} without "
+        "the outer fold that it then predicted.",
+        f"The predictions of {method.listed(given)} were scored as given." if given else "",
+        method.grouping(sample, held_out.draws[0] if held_out else []),
+        "A difference was taken as real if it exceeded two paired standard errors.",
+        comparison.verdict,
+        method.software(comparison.seed),
+    )

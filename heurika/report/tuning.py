@@ -1,0 +1,159 @@
+"""The report of a tuned model."""
+
+from typing import Any
+
+import pandas as pd
+
+from heurika.core.wording import shown
+from heurika.report import fit_figures, search_figures
+from heurika.report.method import tuning_method
+from heurika.report.page import Block, Page, Picture, Quotation, Section, picked
+from heurika.tuning.metrics import METRICS
+from heurika.tuning.tuned import Tuned
+
+FILES = (
+    *("model.heurika", "trials.csv", "predictions.csv"),
+    *("predicted.svg", "residuals.svg", "convergence.svg", "parameters.svg", "importance.svg"),
+)
+METRIC_LABELS = {name: metric.label for name, metric in METRICS.items()}
+
+
+def tables(tuned: Tuned) -> dict[str, pd.DataFrame]:
+    found = {"trials": trials(tuned.searches)}
+    if tuned.predictions is not None:
+        found["predictions"] = with_row_label(tuned.predictions)
+    return found
+
+
+def trials(searches: dict[str, Any]) -> pd.DataFrame:
+    """The trials of one search, or of several with the model that each belongs to."""
+    frames = {name: search.trials for name, search in searches.items()}
+    if len(frames) == 1:
+        return next(iter(frames.values()))
+    joined = pd.concat(frames, names=["model"])
+    last = [name for name in joined if name.startswith("value") or name in ("violation", "error")]
+    return joined[[*joined.columns.drop(last), *last]]
+
+
+def with_row_label(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame if any(frame.index.names) or frame.index.nlevels > 1 else frame.rename_axis("row")
+
+
+def pictures(tuned: Tuned, skipped: int = 0, loss: str = "") -> dict[str, Picture]:
+    """The first ``skipped`` parameters are not drawn, and ``loss`` names what was searched."""
+    found, target = {}, tuned.sample.target
+    if tuned.predictions is not None:
+        pair = (tuned.predictions[column].to_numpy() for column in ("measured", "predicted"))
+        measured, predicted = pair
+        how = "Each row is predicted by a model that was tuned and fitted without it."
+        if tuned.protocol == "holdout":
+            how = "The holdout rows, on which the model was also chosen."
+        elif len(tuned.scores_by_draw) > 1:
+            how += " This is the first draw of the folds."
+        found["predicted"] = Picture(fit_figures.parity(measured, predicted, target), how)
+        found["residuals"] = Picture(
+            fit_figures.residuals(measured, predicted, target),
+            "A curve or a funnel here means that the error depends on the value.",
+        )
+    if searches := search_figures.searched(tuned.searches):
+        found["convergence"] = Picture(
+            search_figures.convergence(searches, loss or f"selection {tuned.metric.label}"),
+            "Dots are trials, and a line is the best so far. The worst trials may be off the scale.",
+        )
+        if figure := search_figures.parameters(searches, skipped):
+            count = sum(search.history.space.dimensions for search in searches.values()) - skipped
+            cut = f" The first {len(figure.axes)} of {count} are drawn." * (
+                count > len(figure.axes)
+            )
+            found["parameters"] = Picture(
+                figure, f"Each parameter in every trial, and in the best trial so far.{cut}"
+            )
+    if tuned.importance is not None:
+        found["importance"] = Picture(
+            fit_figures.bars(tuned.importance, "rise in held-out RMSE"),
+            "How much the error grows when one descriptor is taken from another row. Descriptors "
+            "that say the same share their importance.",
+        )
+    return found
+
+
+def page(tuned: Tuned, pictures: dict[str, Picture]) -> Page:
+    method = Section("Method", [Quotation(tuning_method(tuned))])
+    return page_of(tuned, f"Predicting {tuned.sample.target}", [*sections(tuned, pictures), method])
+
+
+def page_of(tuned: Tuned, title: str, sections: list[Section]) -> Page:
+    facts: dict[str, object] = {"model": tuned.label}
+    if tuned.score is not None:
+        kind = "holdout" if tuned.protocol == "holdout" else "held-out"
+        names = dict.fromkeys([tuned.metric.name, "rmse", "r2"])
+        facts |= {f"{kind} {METRIC_LABELS[name]}": tuned.score[name] for name in names}
+    facts |= {"rows": f"{len(tuned.sample):,}", "descriptors": len(tuned.model.columns.labels)}
+    return Page(
+        title, tuned.verdict, sections, facts, "good" if tuned.beats_baseline else "caution"
+    )
+
+
+def sections(tuned: Tuned, pictures: dict[str, Picture], skipped: int = 0) -> list[Section]:
+    importance = picked(pictures, "importance")
+    if importance and tuned.beats_baseline is False:
+        importance.insert(0, "As the model does not beat the mean, read little into this order.")
+    return [
+        Section("Scores", _scores(tuned)),
+        Section("Predictions", picked(pictures, "predicted", "residuals")),
+        Section("Search", [*_searches(tuned), *picked(pictures, "convergence", "parameters")]),
+        Section("Trials", _best_trials(tuned, skipped)),
+        Section("Importance", importance),
+    ]
+
+
+def _scores(tuned: Tuned) -> list[Block]:
+    rows: dict[str, Any] = {}
+    words = "No rows were held out, so there is no score to expect on new samples."
+    if tuned.score is not None:
+        words = f"Errors in {tuned.sample.target}, by {tuned.evaluation}."
+        rows[f"{tuned.label}, held-out rows"] = tuned.score
+        if len(draws := tuned.scores_by_draw) > 1:
+            rows |= {"lowest of the draws": draws.min(), "highest of the draws": draws.max()}
+        rows["the mean, held-out rows"] = tuned.baseline
+    rows[f"{tuned.label}, training rows"] = tuned.training_score
+    frame = pd.DataFrame({name: dict(row) for name, row in rows.items()}, dtype=float).T
+    words += " The score on the training rows flatters any model."
+    return [words, frame.rename(columns=METRIC_LABELS)]
+
+
+def _searches(tuned: Tuned) -> list[Block]:
+    searches = search_figures.searched(tuned.searches)
+    if not searches:
+        fixed = f" It has {shown(tuned.params)}." if tuned.params else ""
+        return [f"This model has no parameters to search.{fixed}"]
+    blend = tuned.label == "auto"
+    rows = [
+        {
+            "model": name,
+            "chosen": shown(tuned.params.get(name, "weight=0") if blend else tuned.params) or "-",
+            "optimizer": search.optimizer.label,
+            "trials": search.evaluations,
+            "failed": search.failures,
+            "stopped because": search.reason,
+        }
+        for name, search in tuned.searches.items()
+    ]
+    words = (
+        f"The selection score is {tuned.metric.label} {shown(tuned.selection_score)}. It chose the "
+        "model, so it is not the error to expect."
+    )
+    if tuned.search_rows < len(tuned.sample):
+        words += f" To save time, the search saw {tuned.search_rows:,} of the rows."
+    return [words, pd.DataFrame(rows)]
+
+
+def _best_trials(tuned: Tuned, skipped: int) -> list[Block]:
+    if not (searches := search_figures.searched(tuned.searches)):
+        return []
+    frame = trials(searches).iloc[:, skipped:].drop(columns="violation")
+    value = "value" if "value" in frame else "value_1"
+    frame = frame.sort_values(value, ascending=tuned.metric.direction == "minimize", kind="stable")
+    if frame["error"].isna().all():
+        frame = frame.drop(columns="error")
+    return ["The best come first. All are in trials.csv.", frame]
