@@ -6,6 +6,7 @@ restricted marginal likelihood (Rasmussen and Williams, 2006, sections 2.7 and 5
 """
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -15,10 +16,14 @@ from heurika.core.arrays import Floats
 from heurika.surrogates.kernels import MATERN, Kernel, measure_pairs, unpack
 from heurika.surrogates.ridge import inverse_factor
 
-# Normal priors on the logarithms, as (centre, deviation). Lengths are in units of the usual
-# distance between two rows. They only matter where a few rows could be explained in many ways.
-LENGTH_PRIOR = (0.5, 1.5)
-NOISE_PRIOR = (-4.0, 3.0)
+#: A prior on a logarithm: its centre, and its deviations below and above that.
+Prior: TypeAlias = tuple[float, float, float]
+
+# Lengths are in units of the usual distance between two rows. The firm prior suits a search, which
+# must not give up on a column after a few trials. The loose one lets a column drop out.
+FIRM_LENGTHS = (0.5, 1.5, 1.5)
+LOOSE_LENGTHS = (1.5, 2.0, 4.0)
+NOISE_PRIOR = (-4.0, 3.0, 3.0)
 LENGTH_BOUNDS = (np.log(1e-3), np.log(1e4))
 NOISE_BOUNDS = (np.log(1e-9), np.log(1e3))
 
@@ -79,6 +84,7 @@ def learn(
     smoothness: float = 2.5,
     start: Hyperparameters | None = None,
     iterations: int = 60,
+    prior: Prior = FIRM_LENGTHS,
 ) -> Hyperparameters:
     """The most probable hyperparameters. A row's noise is inversely proportional to its weight.
 
@@ -93,10 +99,11 @@ def learn(
     loss = np.inf
     if np.ptp(y) > 0:
         weights = np.ones(len(y)) if weights is None else weights
+        scaled = (X - X.mean(axis=0)) / units, (y - y.mean()) / y.std()
         found = minimize(
             negative_log_posterior,
             logs,
-            args=((X - X.mean(axis=0)) / units, (y - y.mean()) / y.std(), weights, smoothness),
+            args=(*scaled, weights, smoothness, prior),
             jac=True,
             method="L-BFGS-B",
             bounds=[LENGTH_BOUNDS] * len(units) + [NOISE_BOUNDS],
@@ -106,11 +113,15 @@ def learn(
     return Hyperparameters(np.exp(logs[:-1]) * units, float(np.exp(logs[-1])), smoothness, loss)
 
 
-def learn_with_smoothness(X: Floats, y: Floats, weights: Floats | None = None) -> Hyperparameters:
+def learn_with_smoothness(
+    X: Floats, y: Floats, weights: Floats, *, prior: Prior
+) -> Hyperparameters:
     """`learn` with ever rougher kernels, for as long as that explains the rows clearly better."""
-    best = learn(X, y, weights)
+    best = learn(X, y, weights, prior=prior)
     for smoothness in (1.5, 0.5):
-        rougher = learn(X, y, weights, smoothness=smoothness, start=best, iterations=20)
+        rougher = learn(
+            X, y, weights, smoothness=smoothness, start=best, iterations=20, prior=prior
+        )
         if not rougher.loss < best.loss - 0.5:
             break
         best = rougher
@@ -118,7 +129,7 @@ def learn_with_smoothness(X: Floats, y: Floats, weights: Floats | None = None) -
 
 
 def negative_log_posterior(
-    logs: Floats, X: Floats, y: Floats, weights: Floats, smoothness: float
+    logs: Floats, X: Floats, y: Floats, weights: Floats, smoothness: float, prior: Prior
 ) -> tuple[float, Floats]:
     """What `learn` minimises, and its gradient, at the logarithms of the lengths and the noise."""
     U, noise = X / np.exp(logs[:-1]), np.exp(logs[-1]) / weights
@@ -140,7 +151,8 @@ def negative_log_posterior(
     slopes *= lower.T
     by_lengths = (slopes.sum(axis=0) + slopes.sum(axis=1)) @ U**2 - 2 * (U * (slopes @ U)).sum(0)
 
-    centres, deviations = np.repeat([LENGTH_PRIOR, NOISE_PRIOR], [X.shape[1], 1], axis=0).T
+    centres, below, above = np.repeat([prior, NOISE_PRIOR], [X.shape[1], 1], axis=0).T
+    deviations = np.where(logs < centres, below, above)
     z = (logs - centres) / deviations
     return value + z @ z / 2, np.append(by_lengths, by_noise) + z / deviations
 

@@ -12,7 +12,7 @@ from heurika.core.folds import Fold, FoldData
 from heurika.core.parameters import Parameter
 from heurika.core.surrogate import checked_weights
 from heurika.surrogates.duplicates import distinct_rows
-from heurika.surrogates.gaussian_process import learn, learn_with_smoothness
+from heurika.surrogates.gaussian_process import LOOSE_LENGTHS, learn, learn_with_smoothness
 from heurika.surrogates.kernel_model import KernelExpansion
 from heurika.surrogates.kernels import MATERN
 from heurika.surrogates.krr import ridge_folds
@@ -62,9 +62,9 @@ class GP(KernelExpansion):
         rows = np.random.default_rng(seed).permutation(len(y))[:subset]
         sample = X[rows], y[rows], weights[rows] / weights.mean()
         if smoothness is None:
-            learnt = learn_with_smoothness(*sample)
+            learnt = learn_with_smoothness(*sample, prior=LOOSE_LENGTHS)
         else:
-            learnt = learn(*sample, smoothness=smoothness)
+            learnt = learn(*sample, smoothness=smoothness, prior=LOOSE_LENGTHS)
         self.noise_ = float(learnt.noise * weights.mean())
         gram = learnt.kernel.gram(X)
         self.keep(learnt.kernel, X, *solve_ridge(gram, y, self.noise_ / weights))

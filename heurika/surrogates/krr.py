@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Parameter
 from heurika.surrogates.kernel_model import KernelMachine, log_range
 from heurika.surrogates.ridge import Stack, held_out_residuals, solve_ridge, stack_sets
 from heurika.surrogates.settings import positive
+from heurika.surrogates.shortcut import FitError
 
 
 class KRR(KernelMachine):
@@ -56,7 +56,7 @@ class KRR(KernelMachine):
         try:
             self.keep(kernel, X, *solve_ridge(kernel.gram(X), y, alpha / weights))
         except np.linalg.LinAlgError:
-            raise InputError(
+            raise FitError(
                 f"krr's equations are singular with alpha={alpha:g}; raise alpha, or use scale=True"
             ) from None
 

@@ -7,9 +7,14 @@ import numpy as np
 from sklearn.base import clone
 
 from heurika.core.arrays import Floats
+from heurika.core.errors import InputError
 from heurika.core.folds import FoldData
 from heurika.core.space import Params
 from heurika.core.surrogate import Surrogate
+
+
+class FitError(InputError):
+    """The settings are valid, but cannot be solved for on these rows."""
 
 
 class ShortcutSurrogate(Surrogate):
@@ -23,10 +28,17 @@ class ShortcutSurrogate(Surrogate):
         predictions = np.empty((len(candidates), len(data.held_out)))
         for row, params in enumerate(candidates):
             if params.get("scale"):  # each fold then has its own scaling, and shares nothing
-                predictions[row] = super().out_of_fold(data, [params])[0]
+                predictions[row] = self.refit(data, params)
             else:
                 predictions[row] = self._with(params).predict_folds(data)
         return predictions
+
+    def refit(self, data: FoldData, params: Params) -> Floats:
+        """The same predictions by a fit for each fold, where there is no shortcut."""
+        try:
+            return np.asarray(super().out_of_fold(data, [params])[0])
+        except FitError:
+            return np.full(len(data.held_out), np.nan)
 
     def _with(self, params: Params) -> Self:
         model: Self

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Parameter
 from heurika.core.scaling import Scaling
 from heurika.surrogates.kernel_model import KernelMachine, log_range
 from heurika.surrogates.settings import positive
+from heurika.surrogates.shortcut import FitError
 
 TOLERANCE = 1e-4  # of the folds' solutions, in standard deviations of the target
 POLISHING_WORK = 1e9  # what a fit may spend on going from a good solution to an exact one
@@ -72,7 +72,7 @@ class SVR(KernelMachine):
         # With more slack and more time than a fold gets, what the folds could fit fits here too.
         rough = solve_svr(*problem, 10 * TOLERANCE * spread, 10 * work_limit(len(y)), convex)
         if rough is None:
-            raise InputError(
+            raise FitError(
                 f"svr did not converge with C={C:g} and the {kernel.name} kernel; "
                 f"lower C{'' if self.scale else ', or use scale=True'}"
             )
@@ -84,6 +84,8 @@ class SVR(KernelMachine):
         from heurika.surrogates.svr_solver import solve_svr
 
         C, epsilon, convex = self._settings()
+        if not convex and any((np.diff(train) <= 0).any() for train, _ in data.folds):
+            return self.refit(data, {})  # which local solution is found depends on the rows' order
         y, spread, fold_weights = data.shared("svr", lambda: _prepared(data))
         gram, limit, errors = self.gram(data), work_limit(len(y)), []
         for weights, (_, test) in zip(fold_weights, data.folds, strict=True):
