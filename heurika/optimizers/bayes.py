@@ -1,6 +1,6 @@
 """Bayesian optimization by expected improvement (Jones, Schonlau and Welch, 1998)."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 import numpy as np
 from pydantic import Field
@@ -11,12 +11,17 @@ from heurika.core.space import Space
 from heurika.core.task import Search, Task
 from heurika.optimizers.novelty import EXHAUSTED, Novelty
 
-if TYPE_CHECKING:
-    from heurika.optimizers.acquisition import Acquisition
+DEFAULT_TRIALS = 100
+
+# The points at which the acquisition is computed for one trial.
+_ANYWHERE, _NEAR_BEST_TRIALS, _NEAR_BEST_POINTS = 80, 120, 100
+_LEADERS = 4
 
 
 class Bayes(Optimizer):
     """Model the losses with a Gaussian process, and try where it expects the most improvement.
+
+    It learns from every trial of the search, its own or not, and tries no candidate twice.
 
     >>> import heurika as hk
     >>> space = {"x": (0, 10), "shape": ["bowl", "plateau"]}
@@ -31,18 +36,18 @@ class Bayes(Optimizer):
     initial: int | None = Field(
         None, ge=2, description="Trials before the model is used. By default 2·dimensions + 4."
     )
-    memory: int = Field(80, ge=8, le=5000, description="The most trials that the model holds.")
+    memory: int = Field(80, ge=8, le=2000, description="The most trials that the model holds.")
 
     def default_budget(self, space: Space) -> int:
-        return 100
+        return DEFAULT_TRIALS
 
     def search(self, task: Task) -> Search:
-        from heurika.optimizers.acquisition import Acquisition, P  # it loads scipy
+        from heurika.optimizers.acquisition import Acquisition  # it loads scipy
 
         trials, rng = task.trials, task.rng
         novelty, acquisition = Novelty(task.space), Acquisition(trials, self.memory)
         novelty.admit(trials.points)
-        spread = self.initial or min(2 * task.dimensions + P["n0"] - 4, max(task.budget // 3, 4))
+        spread = self.initial or min(2 * task.dimensions + 4, max(task.budget // 3, 4))
         if len(trials) < spread:
             points = task.initial(max(spread, task.batch_size))
             if len(points := points[novelty.admit(points)]):
@@ -51,11 +56,12 @@ class Bayes(Optimizer):
             size = min(task.batch_size, task.remaining)
             batch = trials.points[:0]
             if acquisition.update(rng):
-                leaders = trials.points[trials.losses.argsort(stable=True)[:4]]
-                for _ in range(size):
+                leaders = trials.points[trials.losses.argsort(stable=True)[:_LEADERS]]
+                # Each pending point joins the model, so a larger batch is filled up at random.
+                for _ in range(min(size, self.memory)):
                     if len(batch):
                         acquisition.expect(batch[-1])
-                    ranked = promising(acquisition, leaders, rng)
+                    ranked = promising(acquisition, leaders, acquisition.features.chosen, rng)
                     batch = np.vstack([batch, ranked[novelty.admit(ranked, 1)]])
             batch = np.vstack([batch, novelty.draw(size - len(batch), rng)])
             if not len(batch):
@@ -63,28 +69,28 @@ class Bayes(Optimizer):
             yield batch
 
 
-def promising(acquisition: "Acquisition", leaders: Floats, rng: np.random.Generator) -> Floats:
-    """Points in falling order of the acquisition: a wide look, then a closer one at the best."""
-    from heurika.optimizers.acquisition import P
+def promising(
+    score: Callable[[Floats], Floats], leaders: Floats, chosen: Mask, rng: np.random.Generator
+) -> Floats:
+    """Points in falling order of their score: a wide look, then a closer one at the best."""
+    # A little beyond the cube, so that some land on its faces, where optima often lie.
+    anywhere = rng.uniform(-1.1, 1.1, (_ANYWHERE, len(chosen))).clip(-1, 1)
+    points = np.vstack([anywhere, neighbours(leaders, _NEAR_BEST_TRIALS, chosen, rng)])
+    scores = score(points)
+    best = points[(-scores).argsort(stable=True)[:_LEADERS]]
+    closer = neighbours(best, _NEAR_BEST_POINTS, chosen, rng)
+    return np.vstack([points, closer])[(-np.append(scores, score(closer))).argsort(stable=True)]
 
-    chosen = acquisition.features.chosen
-    wide = rng.uniform(-1.1, 1.1, (P["wide"], len(chosen))).clip(-1, 1)
-    points = np.vstack([wide, neighbours(leaders, P["close"], chosen, rng, P["lo"])])
-    scores = acquisition(points)
-    closer = neighbours(points[(-scores).argsort(stable=True)[:4]], P["second"], chosen, rng, P["lo"])
-    points, scores = np.vstack([points, closer]), np.append(scores, acquisition(closer))
-    return points[(-scores).argsort(stable=True)]
 
-
-def neighbours(centres: Floats, count: int, chosen: Mask, rng: np.random.Generator, lo) -> Floats:
-    """Points at all scales of distance from the centres, most of them from the first."""
-    shape = count, len(chosen)
+def neighbours(centres: Floats, count: int, chosen: Mask, rng: np.random.Generator) -> Floats:
+    """Points near and far from the centres, half from the first. Choices switch now and then."""
+    dimensions = len(chosen)
     origins = centres[(len(centres) * rng.random(count) ** 2).astype(int)]
-    steps = rng.standard_normal(shape) * 10 ** rng.uniform(lo, -0.2, (count, 1))
-    if len(chosen) > 3:
-        steps *= rng.random(shape) < (2 / len(chosen)) ** rng.random((count, 1))
+    steps = rng.standard_normal(origins.shape) * 10 ** rng.uniform(-2.5, -0.2, (count, 1))
+    if dimensions > 3:  # move anything from two coordinates to all
+        steps *= rng.random(origins.shape) < (2 / dimensions) ** rng.random((count, 1))
     points: Floats = (origins + steps).clip(-1, 1)
-    if chosen.any():
-        switched = chosen & (rng.random(shape) < max(0.2, 1 - 1 / chosen.sum()) * 1.5 / chosen.sum())
-        points[switched] = rng.uniform(-1, 1, switched.sum())
+    if choices := np.count_nonzero(chosen):
+        switched = chosen & (rng.random(origins.shape) < 1.5 / (choices + 4))
+        points[switched] = rng.uniform(-1, 1, np.count_nonzero(switched))
     return points

@@ -25,7 +25,9 @@ class Features:
         self._space = space
         free = list(enumerate(space.free.items()))
         self._integers = [(d, c, each) for d, (c, each) in free if isinstance(each, Integer)]
-        self._choices = [(c, _option_rows(each)) for _, (c, each) in free if isinstance(each, Choice)]
+        self._choices = [
+            (c, _option_rows(each)) for _, (c, each) in free if isinstance(each, Choice)
+        ]
         #: Which dimensions are choices.
         self.chosen = np.array([isinstance(each, Choice) for each in space.free.values()])
 
@@ -34,9 +36,10 @@ class Features:
         if not (self._integers or self._choices):
             return points
         codes = self._space.resolve(points)
-        ranges = np.where(np.isnan(codes[:, list(self._space.free)]), 0.0, points)
+        ranges = points.copy()
         for dimension, column, integer in self._integers:
-            ranges[:, dimension] = np.where(np.isnan(codes[:, column]), 0, integer.locate(codes[:, column]))
+            ranges[:, dimension] = integer.locate(codes[:, column])
+        ranges[np.isnan(codes[:, list(self._space.free)])] = 0
         positions = np.where(np.isnan(codes), -1, codes)
         options = [rows[positions[:, column].astype(int)] for column, rows in self._choices]
         return np.hstack([ranges[:, ~self.chosen], *options])

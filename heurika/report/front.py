@@ -12,10 +12,7 @@ from heurika.core.errors import InputError
 from heurika.core.losses import INFEASIBLE
 from heurika.core.result import Result
 from heurika.core.wording import shown
-from heurika.report.style import BLUE, GREY, PAGE, PALE, new_figure, plain, styled
-
-#: Beyond so many marks, a vector file holds them as one picture.
-_MOST_VECTOR_MARKS = 2000
+from heurika.report.style import BLUE, GREY, PAGE, PALE, dots, new_figure, plain, styled
 
 
 @styled
@@ -57,8 +54,7 @@ def _pairs(front: Floats, dominated: Floats, labels: list[str]) -> Figure:
     for axes, (x, y) in zip(panels[0], pairs, strict=True):
         for values, colour, label in layers:
             if len(values):
-                many = len(values) > _MOST_VECTOR_MARKS
-                marks = {"s": 4 if len(values) > 300 else 14, "linewidths": 0, "rasterized": many}
+                marks = dots(len(values)) | {"alpha": 1}
                 axes.scatter(values[:, x], values[:, y], color=colour, label=label, **marks)
         axes.set(xlabel=labels[x], ylabel=labels[y])
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
@@ -75,7 +71,7 @@ def _parallel_axes(front: Floats, labels: list[str]) -> Figure:
         colors=BLUE,
         linewidths=0.7,
         alpha=float(np.clip(30 / len(front), 0.02, 0.8)),
-        rasterized=len(front) > _MOST_VECTOR_MARKS,
+        rasterized=dots(len(front))["rasterized"],
     )
     axes.add_collection(lines)
     axes.vlines(places, 0, 1, color=GREY, linewidth=0.7)
