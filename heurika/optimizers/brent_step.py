@@ -30,50 +30,66 @@ class BrentStep(Optimizer):
             return "the budget does not reach the ends of every line"
         (base,) = start = task.initial(1)
         (loss,) = yield start
-        widths = np.maximum(bin_widths(task.space), RESOLUTION)[:, None]
-        lines = np.arange(task.dimensions)  # those with something left to try
+        lines = Lines(base, loss, np.maximum(bin_widths(task.space), RESOLUTION))
         depth = max(task.batch_size // task.dimensions, 1)  # new places on a line, each round
-        places, losses = base[:, None], np.full((task.dimensions, 1), loss)
-        new = task.rng.uniform(-1, 1, (task.dimensions, max(depth, 2)))
-        new[:, :2] = -1, 1
-        best, joined = base.copy(), base
-        idle = rounds = 0
+        places = task.rng.uniform(-1, 1, (task.dimensions, max(depth, 2)))
+        places[:, :2] = -1, 1
+        joined, idle, rounds = base, 0, 0
         while True:
-            points = np.tile(base, (new.size, 1))
-            points[np.arange(new.size), lines.repeat(new.shape[1])] = new.ravel()
-            found = (yield points).reshape(new.shape)
-            gains = losses.min(axis=1) - found.min(axis=1)
-            places, losses = np.hstack([places, new]), np.hstack([losses, found])
-            rows, order = np.arange(len(lines)), places.argsort(axis=1)
-            places, losses = places[rows[:, None], order], losses[rows[:, None], order]
-            best[lines[gains > 0]] = new[rows, found.argmin(axis=1)][gains > 0]
-
-            heights = compress(losses.ravel()).reshape(losses.shape)
-            heights = heights - heights.min(axis=1, keepdims=True)
-            spreads = heights.max(axis=1)
-            idle = 0 if (gains > SIGNIFICANT * spreads).any() else idle + depth
-            rounds += 1
-            unfinished = (np.diff(places) > widths[lines]).any(axis=1)
-            ending = idle >= PATIENCE or not unfinished.any() or task.remaining <= len(points) + 1
-            if (ending or rounds % 8 == 3) and (best != joined).any():
-                joined = best.copy()
+            points = np.tile(base, (places.size, 1))
+            points[np.arange(places.size), lines.coordinates.repeat(len(places.T))] = places.ravel()
+            gained = lines.add(places, (yield points).reshape(places.shape))
+            idle, rounds = 0 if gained else idle + depth, rounds + 1
+            last_round = task.remaining <= len(points) + 1
+            ending = last_round or idle >= PATIENCE or not len(lines.coordinates)
+            if (ending or rounds % 8 == 3) and (lines.best != joined).any():
+                joined = lines.best.copy()
                 yield joined[None]
             if ending:
                 return "no line has more to give"
-            heights = heights[unfinished] / np.where(spreads > 0, spreads, 1)[unfinished, None]
-            lines, places, losses = lines[unfinished], places[unfinished], losses[unfinished]
-            new = easiest_midpoints(places, heights, widths[lines], depth)
-            bottoms, promises = parabola_bottoms(places, heights, widths[lines])
+            places = easiest_midpoints(lines.places, lines.heights, lines.widths, depth)
+            bottoms, promises = parabola_bottoms(lines.places, lines.heights, lines.widths)
             # Every third round, the best dip is refined even if it promises no new lowest point.
             worthwhile = promises < (np.inf if rounds % 3 == 0 else -SIGNIFICANT)
-            new[worthwhile, 0] = bottoms[worthwhile]
+            places[worthwhile, 0] = bottoms[worthwhile]
+
+
+class Lines:
+    """What is known along each coordinate that has something left to try: one a row.
+
+    ``places`` are in order, and ``heights`` are their losses scaled to run from 0 to 1. ``best``
+    holds the lowest place of every line, finished or not.
+    """
+
+    def __init__(self, base: Floats, loss: float, widths: Floats) -> None:
+        self.best = base.copy()
+        self.coordinates = np.arange(len(base))
+        self.places, self.widths = base[:, None], widths[:, None]
+        self.heights = np.zeros_like(self.places)
+        self._losses = np.full_like(self.places, loss)
+
+    def add(self, places: Floats, losses: Floats) -> bool:
+        """Record some more places on each line, and say whether any gained significantly."""
+        rows = np.arange(len(places))
+        gains = self._losses.min(axis=1) - losses.min(axis=1)
+        self.best[self.coordinates[gains > 0]] = places[rows, losses.argmin(axis=1)][gains > 0]
+
+        places, losses = np.hstack([self.places, places]), np.hstack([self._losses, losses])
+        order = rows[:, None], places.argsort(axis=1, stable=True)
+        places, losses = places[order], losses[order]
+        heights = compress(losses.ravel()).reshape(losses.shape)
+        heights = heights - heights.min(axis=1, keepdims=True)
+        spreads = heights.max(axis=1)
+
+        kept = (np.diff(places) > self.widths).any(axis=1)
+        self.coordinates, self.widths = self.coordinates[kept], self.widths[kept]
+        self.places, self._losses = places[kept], losses[kept]
+        self.heights = heights[kept] / np.where(spreads > 0, spreads, 1)[kept, None]
+        return bool((gains > SIGNIFICANT * spreads).any())
 
 
 def easiest_midpoints(places: Floats, heights: Floats, widths: Floats, count: int) -> Floats:
-    """STEP: split the intervals in which the gentlest parabola would reach a new lowest point.
-
-    A row is a line, with its places in order, and their heights above its lowest.
-    """
+    """STEP: split the intervals in which the gentlest parabola would reach a new low."""
     gaps = np.diff(places)
     roots = np.sqrt(heights + SIGNIFICANT)
     ease = (gaps > widths) * gaps / (roots[:, :-1] + roots[:, 1:])

@@ -80,7 +80,7 @@ def bfgs_update(
     """
     change = slopes - old_slopes
     size, curvature = float(step @ step), float(step @ change)
-    if not curvature > 1e-12 * size > 0:
+    if not 0 < 1e-12 * size < curvature < 1e24 * size:  # beyond that, an axis would round to 0
         return axes, slopes
     growth = math.sqrt(min(max(size / curvature, 1), 100))
     turn = step / (math.sqrt(size) * math.sqrt(curvature)) - growth * change / curvature

@@ -84,7 +84,9 @@ class Gaussian:
 
         c = self._c_sigma
         self._sigma_path *= 1 - c
-        self._sigma_path += math.sqrt(c * (2 - c) * self.mass) * self._weights.dot(normals[:parents])
+        self._sigma_path += math.sqrt(c * (2 - c) * self.mass) * self._weights.dot(
+            normals[:parents]
+        )
         length = math.sqrt(self._sigma_path.dot(self._sigma_path)) / self._usual_length
         self.sigma *= math.exp(min(1, c / self._damping * (length - 1)))  # (44)
         steady = length < (1.4 + 2 / (n + 1)) * math.sqrt(1 - (1 - c) ** (2 * self.generation))

@@ -25,7 +25,7 @@ class Portfolio(Optimizer):
 
     def search(self, task: Task) -> Search:
         trials, dimensions = task.trials, task.dimensions
-        sample = task.initial(max(min(2 * dimensions, task.budget // 20, 100), task.batch_size, 2))
+        sample = task.initial(max(min(task.budget // 15, 100), task.batch_size, 2))
         losses = yield sample
         landscape = (yield from probe(task, sample, losses)) if task.remaining >= 15 else "other"
 
