@@ -60,7 +60,8 @@ class ELM(ShortcutSurrogate):
         return {"nodes": Integer(1, GRID_NODES), "activation": Choice(list(ACTIVATIONS))}
 
     def cost(self, rows: int, descriptors: int) -> float:
-        return 5e-5 + 2e-7 * rows + 1e-9 * rows * descriptors
+        # One factorisation an activation, shared by about a hundred candidates.
+        return 4e-5 + 4e-7 * rows + 1e-9 * rows * descriptors
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         nodes, self.activation_, ridge, seed = self._settings()

@@ -133,11 +133,22 @@ def negative_log_posterior(
 ) -> tuple[float, Floats]:
     """What `learn` minimises, and its gradient, at the logarithms of the lengths and the noise."""
     U, noise = X / np.exp(logs[:-1]), np.exp(logs[-1]) / weights
+    value, by_rows, by_noise = negative_log_likelihood(U, y, noise, smoothness)
+    centres, below, above = np.repeat([prior, NOISE_PRIOR], [X.shape[1], 1], axis=0).T
+    deviations = np.where(logs < centres, below, above)
+    z = (logs - centres) / deviations
+    return value + z @ z / 2, np.append(-(by_rows * U).sum(axis=0), by_noise) + z / deviations
+
+
+def negative_log_likelihood(
+    U: Floats, y: Floats, noise: Floats | float, smoothness: float
+) -> tuple[float, Floats, float]:
+    """Its value for rows already divided by the lengths, and its gradients by U and log(noise)."""
     gram, slopes = map(unpack, _matern_with_slopes(measure_pairs("euclidean", U), smoothness))
     try:
         factor = inverse_factor(gram, noise)
     except np.linalg.LinAlgError:  # too little noise for these weights; the line search backs off
-        return 1e6, np.zeros(len(logs))
+        return 1e6, np.zeros(U.shape), 0.0
     coefficients, _, variance = _estimates(factor, y)
     ones = factor.sum(axis=1)
     sums, total = ones @ factor, ones @ ones
@@ -147,18 +158,14 @@ def negative_log_posterior(
     lower = lapack.dlauum(factor, lower=1, overwrite_c=1)[0]
     lower = blas.dsyr(-1 / total, sums, a=lower, lower=1, overwrite_a=1)
     lower = blas.dsyr(-1 / variance, coefficients, a=lower, lower=1, overwrite_a=1)
-    by_noise = lower.diagonal() @ noise / 2
+    by_noise = (lower.diagonal() * noise).sum() / 2
     slopes *= lower.T
-    by_lengths = (slopes.sum(axis=0) + slopes.sum(axis=1)) @ U**2 - 2 * (U * (slopes @ U)).sum(0)
-
-    centres, below, above = np.repeat([prior, NOISE_PRIOR], [X.shape[1], 1], axis=0).T
-    deviations = np.where(logs < centres, below, above)
-    z = (logs - centres) / deviations
-    return value + z @ z / 2, np.append(by_lengths, by_noise) + z / deviations
+    by_rows = slopes @ U + slopes.T @ U - (slopes.sum(axis=0) + slopes.sum(axis=1))[:, None] * U
+    return value, by_rows, by_noise
 
 
 def _matern_with_slopes(r: Floats, smoothness: float) -> tuple[Floats, Floats]:
-    """k(r), and −k′(r)/r, which times (u − v)² is k's derivative by the logarithm of a length."""
+    """k(r), and −k′(r)/r, which times v − u is k's gradient by u."""
     gram = Kernel(MATERN[smoothness]).of(r)
     if smoothness == 0.5:
         return gram, gram / np.where(r > 1e-9, r, np.inf)

@@ -52,7 +52,8 @@ class GP(KernelExpansion):
         return {}
 
     def cost(self, rows: int, descriptors: int) -> float:
-        return 0.02 + 5e-6 * min(rows, self.subset) ** 2 + 3e-11 * rows**3
+        learning = min(0.8 * rows, self.subset) ** 2 * (8e-6 + 7e-8 * descriptors)
+        return 0.04 + learning + 4e-8 * rows**2 + 2e-11 * rows**3
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         # A row entered twice would pass for proof that there is no noise.

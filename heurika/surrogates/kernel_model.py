@@ -9,6 +9,7 @@ from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Integer, Parameter, Real
+from heurika.core.space import Params
 from heurika.core.surrogate import Surrogate
 from heurika.surrogates.kernels import (
     KERNELS,
@@ -23,6 +24,7 @@ from heurika.surrogates.settings import one_of, positive, up_to
 from heurika.surrogates.shortcut import ShortcutSurrogate
 
 MAX_ROWS = 20_000
+ONE_WIDTH = re.compile(r"sigma_\d{1,5}")
 
 
 class KernelExpansion(Surrogate):
@@ -62,15 +64,19 @@ class KernelMachine(KernelExpansion, ShortcutSurrogate):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. ``sigma_0``, ``sigma_1``, ... set the widths of single descriptors."""
-        names = [name for name in params if re.fullmatch(r"sigma_\d{1,5}", name)]
-        widths = {int(name.removeprefix("sigma_")): params.pop(name) for name in names}
-        super().set_params(**params)
-        if widths:
-            known = dict(enumerate(self.sigma)) if np.ndim(self.sigma) else {}
-            others = None if known else self.sigma
-            known |= widths
-            self.sigma = tuple(known.get(column, others) for column in range(max(known) + 1))
+        super().set_params(**self.own_params(params))
         return self
+
+    def own_params(self, params: Params) -> Params:
+        own = {name: value for name, value in params.items() if not ONE_WIDTH.fullmatch(name)}
+        if len(own) < len(params):
+            sigma = own.get("sigma", self.sigma)
+            widths, others = (dict(enumerate(sigma)), None) if np.ndim(sigma) else ({}, sigma)
+            widths |= {
+                int(name.removeprefix("sigma_")): params[name] for name in params.keys() - own
+            }
+            own["sigma"] = tuple(widths.get(column, others) for column in range(max(widths) + 1))
+        return own
 
     def chosen_kernel(self, descriptors: int) -> Kernel:
         """The kernel that the settings describe, once they are checked."""
@@ -114,6 +120,13 @@ class KernelMachine(KernelExpansion, ShortcutSurrogate):
     def kernel_size(self, X: Floats) -> float:
         """About how large the kernel's values are, which sets the scale of the penalty."""
         return float((self.spreads(X) ** 2).sum()) if self.kernel in WITHOUT_SIGMA else 1.0
+
+    def kernel_cost(self, rows: int, descriptors: int) -> float:
+        """The seconds that a candidate spends on distances, which are shared or else its own."""
+        pairs = rows**2 * descriptors * (2e-10 if self.kernel == "laplacian" else 5e-11)
+        if self.per_descriptor or rows > MAX_PACKED_ROWS:
+            return pairs + 3e-5 + 3e-6 * descriptors
+        return pairs / 30
 
     def spreads(self, values: Floats) -> Floats:
         """Standard deviations in the units that the model takes; 1 for what is constant."""

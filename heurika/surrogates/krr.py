@@ -49,7 +49,7 @@ class KRR(KernelMachine):
         return {"alpha": log_range(1e-6, 100, self.kernel_size(X)), **self.kernel_space(X)}
 
     def cost(self, rows: int, descriptors: int) -> float:
-        return 6e-5 + 1e-8 * rows**2 + 2e-11 * rows**3
+        return 1e-4 + 1.3e-8 * rows**2 + 2.3e-11 * rows**3 + self.kernel_cost(rows, descriptors)
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         kernel, alpha = self.chosen_kernel(X.shape[1]), positive("alpha", self.alpha)

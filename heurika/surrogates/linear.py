@@ -21,7 +21,7 @@ class Linear(Surrogate):
         self.scale = scale
 
     def cost(self, rows: int, descriptors: int) -> float:
-        return 4e-3 + rows * descriptors * (1e-7 + 1e-9 * min(rows, descriptors))
+        return 4e-3 + rows * descriptors * (1e-7 + 7e-10 * min(rows, descriptors))
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         self.coef_, self.intercept_ = least_squares(X, y, weights)

@@ -24,6 +24,10 @@ class ShortcutSurrogate(Surrogate):
         """This model's predictions of ``data.held_out``; NaN if it cannot be fitted."""
         raise NotImplementedError
 
+    def own_params(self, params: Params) -> Params:
+        """A candidate in the constructor's names, if the space has any others."""
+        return params
+
     def out_of_fold(self, data: FoldData, candidates: Sequence[Params]) -> Floats:
         predictions = np.empty((len(candidates), len(data.held_out)))
         for row, params in enumerate(candidates):
@@ -42,6 +46,7 @@ class ShortcutSurrogate(Surrogate):
 
     def _with(self, params: Params) -> Self:
         model: Self
+        params = self.own_params(params)
         if params.keys() <= vars(self).keys():  # clone takes longer than a small table's folds
             model = object.__new__(type(self))
             vars(model).update(vars(self), **params)

@@ -48,8 +48,8 @@ class Stepwise(Surrogate):
             )
 
     def cost(self, rows: int, descriptors: int) -> float:
-        steps = min(self.max_terms, rows, descriptors**2)
-        return 5e-3 + steps * (1e-3 + rows * (1e-7 * steps + 4e-10 * descriptors**2))
+        steps = min(self.max_terms, rows / 2, 3 + descriptors**2 / 5)
+        return 5e-3 + steps * (4e-4 + rows * (5e-8 * steps + 2.2e-10 * descriptors**2))
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         self.terms_ = select_terms(X, y, weights, *self._settings())
@@ -76,54 +76,93 @@ def term_columns(X: Floats, terms: Indices) -> Floats:
 def select_terms(
     X: Floats, y: Floats, weights: Floats, enter: float, remove: float, most: int
 ) -> Indices:
-    """The terms that stay. The pool of terms is never formed, only its products with vectors."""
-    descriptors = X.shape[1]
-    linear = np.column_stack([np.arange(descriptors), np.full(descriptors, -1)])
-    pool = np.vstack([linear, np.column_stack(np.triu_indices(descriptors))])
-    padded, roots = np.column_stack([X, np.ones(len(X))]), np.sqrt(weights / weights.sum())
-
-    def along(vector: Floats) -> Floats:
-        """The product of each weighted term with a vector."""
-        return np.asarray(((X.T * (roots * vector)) @ padded)[pool[:, 0], pool[:, 1]])
-
-    # Neither a row entered twice nor the unit of the weights is further evidence.
-    rows = len(distinct_rows(np.column_stack([X, y]))[0])
-    target = roots * (y - roots**2 @ y)
-    sizes = ((X.T**2 * roots**2) @ padded**2)[pool[:, 0], pool[:, 1]]
-    unexplained = sizes - along(roots) ** 2  # of each term, by the terms in the model
-    basis = roots[:, None]  # orthonormal, and spanning the intercept and the terms
-    columns = basis  # the intercept and the terms themselves
-    chosen: list[int] = []
-    exact = 1e-20 * (roots**2 @ y**2)
+    """The terms that stay, in the order in which they entered."""
+    fit = Regression(X, y, weights)
     for _ in range(4 * most):
-        residuals = target - basis @ (target @ basis)
-        error, freedom = max(residuals @ residuals, exact), rows - len(chosen) - 1
-        if chosen:
-            # Row k of the inverse is the direction that only term k adds to the others.
-            own = np.linalg.inv(basis.T @ columns)[1:]
-            own /= np.linalg.norm(own, axis=1, keepdims=True)
-            losses = (own @ (target @ basis)) ** 2
-            weakest = int(losses.argmin())
-            if fdtrc(1, freedom, losses[weakest] * freedom / error) > remove:
-                unexplained += along(basis @ own[weakest]) ** 2
-                del chosen[weakest]
-                columns = np.delete(columns, weakest + 1, axis=1)
-                basis = basis @ np.linalg.qr(basis.T @ columns)[0]
-                continue
-        if len(chosen) == most or freedom < 2 or error <= exact:
+        position, p_value = fit.weakest()
+        if p_value > remove:
+            fit.drop(position)
+            continue
+        term, p_value = fit.strongest()
+        if p_value >= enter or len(fit.chosen) == most:
             break
-        gains = along(residuals) ** 2 / np.where(unexplained > 1e-10 * sizes, unexplained, np.inf)
-        best = int(np.argmax(gains >= gains.max() * (1 - 1e-9)))  # the simplest of equal terms
-        if (
-            fdtrc(1, freedom - 1, gains[best] * (freedom - 1) / max(error - gains[best], exact))
-            > enter
-        ):
-            break
-        column = direction = roots * term_columns(X, pool[[best]])[:, 0]
+        fit.add(term)
+    return np.asarray(fit.pool[fit.chosen])
+
+
+class Regression:
+    """A weighted fit to some terms of a pool, which knows what adding or dropping each would do.
+
+    The pool's columns are never formed: 500 descriptors have 125,750 of them.
+    """
+
+    def __init__(self, X: Floats, y: Floats, weights: Floats) -> None:
+        linear = [(column, -1) for column in range(X.shape[1])]
+        self.pool = np.vstack([linear, np.column_stack(np.triu_indices(X.shape[1]))])
+        self.chosen: list[int] = []
+        self._X, self._padded = X, np.column_stack([X, np.ones(len(X))])
+        self._roots = roots = np.sqrt(weights / weights.sum())
+        # Neither a row entered twice nor the unit of the weights is further evidence.
+        self._rows = len(distinct_rows(np.column_stack([X, y]))[0])
+        self._target = roots * (y - roots**2 @ y)
+        self._rounding = 1e-20 * (self._target @ self._target) + 1e-26 * (roots**2 @ y**2) + 1e-300
+        # The intercept and the chosen terms, and an orthonormal basis of them.
+        self._columns = self._basis = roots[:, None]
+        # For each term: its sum of squares, what the basis leaves of that, and its product with
+        # the residuals.
+        self._sizes = ((X.T**2 * roots**2) @ self._padded**2)[tuple(self.pool.T)]
+        self._left = self._sizes - self._products(roots) ** 2
+        self._aligned = self._products(self._target)
+
+    def strongest(self) -> tuple[int, float]:
+        """The term that would lower the error most, or the simplest of equals, and its p-value."""
+        gains = self._aligned**2 / np.where(self._left > 1e-10 * self._sizes, self._left, np.inf)
+        term = int(np.argmax(gains >= gains.max() * (1 - 1e-9)))
+        return term, self._p_value(gains[term], self._error() - gains[term], len(self.chosen) + 1)
+
+    def weakest(self) -> tuple[int, float]:
+        """The position of the chosen term that would be missed least, and its p-value."""
+        if not self.chosen:
+            return -1, 0.0
+        losses = (self._own_directions() @ (self._target @ self._basis)) ** 2
+        return int(losses.argmin()), self._p_value(losses.min(), self._error(), len(self.chosen))
+
+    def add(self, term: int) -> None:
+        column = direction = self._roots * term_columns(self._X, self.pool[[term]])[:, 0]
         for _ in range(2):  # once leaves too much rounding
-            direction = direction - basis @ (direction @ basis)
+            direction = direction - self._basis @ (direction @ self._basis)
         direction /= np.linalg.norm(direction)
-        unexplained -= along(direction) ** 2
-        chosen.append(best)
-        basis, columns = np.column_stack([basis, direction]), np.column_stack([columns, column])
-    return np.asarray(pool[chosen])
+        self._account_for(direction, -1)
+        self.chosen.append(term)
+        self._columns = np.column_stack([self._columns, column])
+        self._basis = np.column_stack([self._basis, direction])
+
+    def drop(self, position: int) -> None:
+        self._account_for(self._basis @ self._own_directions()[position], +1)
+        del self.chosen[position]
+        self._columns = np.delete(self._columns, position + 1, axis=1)
+        self._basis = self._basis @ np.linalg.qr(self._basis.T @ self._columns)[0]
+
+    def _products(self, vector: Floats) -> Floats:
+        return np.asarray(((self._X.T * (self._roots * vector)) @ self._padded)[tuple(self.pool.T)])
+
+    def _account_for(self, direction: Floats, sign: int) -> None:
+        shares = self._products(direction)
+        self._left += sign * shares**2
+        self._aligned += sign * shares * (self._target @ direction)
+
+    def _own_directions(self) -> Floats:
+        """For each chosen term, the unit vector in the basis that no other term reaches."""
+        inverse = np.linalg.inv(self._basis.T @ self._columns)[1:]
+        return np.asarray(inverse / np.linalg.norm(inverse, axis=1, keepdims=True))
+
+    def _error(self) -> float:
+        residuals = self._target - self._basis @ (self._target @ self._basis)
+        return float(residuals @ residuals)
+
+    def _p_value(self, change: float, error: float, terms: int) -> float:
+        """The partial F-test of a change in the sum of squares, beside a model of so many terms."""
+        freedom = self._rows - terms - 1
+        if freedom < 1 or change <= self._rounding:
+            return 1.0
+        return float(fdtrc(1, freedom, change * freedom / max(error, self._rounding)))

@@ -59,7 +59,9 @@ class SVR(KernelMachine):
         }
 
     def cost(self, rows: int, descriptors: int) -> float:
-        return 1e-4 + 1e-7 * rows**2
+        # Half as much again as the mean over the space, since searches linger where C is large.
+        solving = (18e-8 if self.kernel == "polynomial" else 6e-8) * rows**2
+        return 1.5e-4 + solving + self.kernel_cost(rows, descriptors)
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         from heurika.surrogates.svr_solver import solve_svr  # loads numba
@@ -69,14 +71,16 @@ class SVR(KernelMachine):
         scaling = Scaling.of(y, weights)
         centre, spread = float(scaling.mean), float(scaling.spread)
         problem = (kernel.gram(X), y - centre, C * weights, epsilon)
-        # With more slack and more time than a fold gets, what the folds could fit fits here too.
-        rough = solve_svr(*problem, 10 * TOLERANCE * spread, 10 * work_limit(len(y)), convex)
+        tolerance, limit = TOLERANCE * spread, work_limit(len(y))
+        # A second try has more slack than any fold, so what the folds could fit fits here too.
+        rough = solve_svr(*problem, tolerance, limit, convex)
+        rough = rough or solve_svr(*problem, 10 * tolerance, 10 * limit, convex)
         if rough is None:
             raise FitError(
                 f"svr did not converge with C={C:g} and the {kernel.name} kernel; "
                 f"lower C{'' if self.scale else ', or use scale=True'}"
             )
-        exact = solve_svr(*problem, 1e-10 * spread, POLISHING_WORK, convex, rough)
+        exact = solve_svr(*problem, 1e-10 * spread, POLISHING_WORK, start=rough) if convex else None
         beta, _, intercept = exact or rough
         self.keep(kernel, X[beta != 0], beta[beta != 0], intercept + centre)
 

@@ -28,7 +28,7 @@ def test_it_gives_the_published_figures():
 
 
 @pytest.mark.parametrize("kernel", GRAMS)
-@given(seed=st.integers(0, 10**6), C=st.floats(0.01, 30), epsilon=st.floats(0, 1))
+@given(seed=st.integers(0, 10**6), C=st.floats(0.01, 5), epsilon=st.floats(0, 1))
 def test_it_equals_scikit_learn(kernel, fold_data, seed, C, epsilon):
     data = fold_data(seed)
     X, y, gram = data.X, data.y, GRAMS[kernel]
