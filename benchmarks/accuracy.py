@@ -19,12 +19,13 @@ import heurika as hk
 from benchmarks.harness import Table, data_file, verdict
 
 SETTLED_ON = (
+    "double-perovskites",
     "curie_re_co.csv",
     "perovskite_tetragonality.csv",
     "yacht_hydrodynamics.csv",
     "concrete_strength.csv",
 )
-OTHERS = ("double-perovskites", "diabetes", "airfoil_self_noise.csv", "power_plant.csv")
+OTHERS = ("diabetes", "airfoil_self_noise.csv", "power_plant.csv")
 GRID = {"C": [0.1, 1, 10, 100], "gamma": [0.01, 0.1, 1, 10], "epsilon": [0.03, 0.2]}
 #: The peers choose their settings on at most so many rows, and are then fitted to all.
 TUNING_ROWS = 1250
@@ -94,10 +95,10 @@ def run():
     mean = float(gmean(to_svr))
     rows.append(["geometric mean of auto / SVR", "", "", "", "", mean, verdict(mean <= 0.8)])
     method = f"""Nested RMSE of bare `heurika tune TABLE`, beside scikit-learn on the same outer
-        folds: an SVR tuned over 32 cells, a default random forest, and a Matérn 5/2 Gaussian process with
-        a length scale a descriptor. The SVR and the process choose their settings on at most
-        {TUNING_ROWS:,} rows, which matters for the power plant alone. The members of `auto` were
-        settled on the tables marked †. Targets: at most 1.05 times the best peer on every table,
-        and at most 0.8 times the SVR in geometric mean."""
+        folds: an SVR tuned over 32 cells, a default random forest, and a Matérn 5/2 Gaussian
+        process with a length scale a descriptor. The SVR and the process choose their settings on
+        at most {TUNING_ROWS:,} rows, which matters for the power plant alone. `auto` was settled on
+        synthetic tables and those marked †. Targets: at most 1.05 times the best peer on every
+        table, and at most 0.8 times the SVR in geometric mean."""
     header = ["Table", "auto", "SVR", "Forest", "Gaussian process", "auto / best", ""]
     return [Table("The default model", method, header, rows)]

@@ -2,6 +2,7 @@
 
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy.stats import qmc
 from sklearn import kernel_ridge, svm
 from sklearn.base import clone
 from sklearn.metrics.pairwise import laplacian_kernel
-from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict
 
 import heurika as hk
 from benchmarks.harness import Table, data_file, verdict
@@ -72,6 +73,8 @@ def peer_predictions(model, data):
             X, settings = laplacian_kernel(X, gamma=settings["gamma"]), {"kernel": "precomputed"}
         peer = svm.SVR(C=model.C, epsilon=model.epsilon, **settings)
     params = None if data.weights is None else {"sample_weight": data.weights}
+    if len(data.folds) == 1:  # which cross_val_predict refuses
+        return refit_folds(peer, data, [{}])[0]
     return cross_val_predict(peer, X, data.y, cv=data.folds, params=params)[data.held_out]
 
 
@@ -81,20 +84,23 @@ def refit(model, data):
 
 def race(label, model, X, y, count, cv=5, weights=None):
     """A row of the table. With no ``count``, the candidates are every size of one ELM."""
-    splitter = LeaveOneOut() if cv == len(y) else KFold(cv, shuffle=True, random_state=0)
+    if isinstance(cv, int):
+        cv = KFold(cv, shuffle=True, random_state=0)
 
     def fresh():
         with warnings.catch_warnings(action="ignore"):  # these folds may split equal rows
-            return hk.CrossValidation(model, X, y, cv=splitter, sample_weight=weights)
+            return hk.CrossValidation(model, X, y, cv=cv, sample_weight=weights)
 
     def rmse(predictions):
         errors = (predictions - data.y[data.held_out]) ** 2
-        return np.sqrt(np.average(errors, weights=None if weights is None else weights[data.held_out]))
+        return np.sqrt(
+            np.average(errors, weights=None if weights is None else weights[data.held_out])
+        )
 
-    def best_time(send):
+    def median_time(send):
         """What candidates share is computed anew, and so paid for, in each run."""
-        first, values = timed(lambda objective=fresh(): send(objective))
-        others = [timed(lambda o=fresh(): send(o))[0] for _ in range(4 if first < 0.1 else 0)]
+        first, values = timed(partial(send, fresh()))
+        others = [timed(partial(send, fresh()))[0] for _ in range(4 if first < 0.1 else 0)]
         return float(np.median([first, *others])), values
 
     data = fresh().data
@@ -103,8 +109,8 @@ def race(label, model, X, y, count, cv=5, weights=None):
     models = [clone(model).set_params(**params) for params in candidates]
     with warnings.catch_warnings(action="ignore"):
         theirs, expected = timed(lambda: [rmse(peer_predictions(each, data)) for each in models])
-    ours, values = best_time(lambda objective: objective.evaluate(candidates))
-    singly, _ = best_time(lambda objective: [objective.evaluate([each]) for each in candidates])
+    ours, values = median_time(lambda objective: objective.evaluate(candidates))
+    singly, _ = median_time(lambda objective: [objective.evaluate([each]) for each in candidates])
     if isinstance(model, hk.KRR):  # scikit-learn's has no intercept, so its scores are others
         expected = [rmse(refit(each, data)) for each in models[: 1 + 2000 // len(y)]]
     difference = np.abs(np.array(values[: len(expected)]) / expected - 1).max()
@@ -113,10 +119,8 @@ def race(label, model, X, y, count, cv=5, weights=None):
     return [label, len(candidates), theirs * each, ours * each, *ratios, f"{difference:.0e}"]
 
 
-def judged(row, floor, target):
-    """The row with both of its marks, which are for the ratio of a batch."""
-    marks = [f"{mark}×, {verdict(row[4] >= mark)}" if mark else "" for mark in (floor, target)]
-    return row + marks
+def mark(ratio, target):
+    return f"{target}×, {verdict(ratio >= target)}" if target else ""
 
 
 def warm_up():
@@ -139,10 +143,10 @@ def run():
         ("ELM, 100 sizes, 100 rows", hk.ELM(), 100, None, 5, 40, 80),
         ("ELM, 100 sizes, 1,000 rows", hk.ELM(), 1000, None, 5, 40, 80),
     ]
-    rows = [
-        judged(race(label, model, *rows_of(size), count, cv), floor, target)
-        for label, model, size, count, cv, floor, target in cases
-    ]
+    rows = []
+    for label, model, size, count, cv, floor, target in cases:
+        row = race(label, model, *rows_of(size), count, cv)
+        rows.append([*row, mark(row[4], floor), mark(row[4], target)])
     method = f"""{METHOD} Five folds unless stated. The tables are the double perovskites (27 rows)
         and samples of the concrete strength data. The peers are `cross_val_predict` of `SVR` and
         `KernelRidge`, and a refit of each ELM. `KernelRidge` has no intercept, so KRR's scores

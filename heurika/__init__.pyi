@@ -19,6 +19,7 @@ from .core.surrogate import Surrogate as Surrogate
 from .core.task import Search as Search
 from .core.task import Task as Task
 from .datasets.description import describe as describe
+from .datasets.frames import read_frame as read_frame
 from .datasets.reading import read_table as read_table
 from .datasets.table import Table as Table
 from .ensemble.anomalies import anomalies as anomalies
@@ -49,6 +50,7 @@ from .plugins.lookup import surrogate_names as surrogate_names
 from .report.benchmark import write_benchmark as write_benchmark
 from .report.figures import figures as figures
 from .report.front import plot_front as plot_front
+from .report.sweep import plot_sweep as plot_sweep
 from .report.writing import write_report as write_report
 from .running.ask_tell import AskTell as AskTell
 from .running.ask_tell import Proposal as Proposal

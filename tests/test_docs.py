@@ -3,14 +3,18 @@
 import os
 import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from heurika.cli.app import main
+
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PLAIN_COMMANDS = re.compile(r"(heurika [^\n|<>$&\\]*\n)+")
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -26,6 +30,9 @@ def test_a_page_runs(page, tmp_path, monkeypatch):
     for language, code in BLOCK.findall(page.read_text()):
         if language == "python":
             exec(compile(code, str(page), "exec"), namespace)
+        elif PLAIN_COMMANDS.fullmatch(code):  # in this process, which has the libraries loaded
+            for line in code.splitlines():
+                assert main(shlex.split(line, comments=True)[1:]) == 0, line
         else:
             run = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True)
             assert run.returncode == 0, f"{code}\n{run.stderr}"

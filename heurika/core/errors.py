@@ -1,7 +1,6 @@
 """The errors and warnings that heurika raises, and their common wording."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from numbers import Integral
 
 #: Opens the note on an exception that is raised again because no candidate succeeded.
@@ -26,6 +25,8 @@ def unknown(kind: str, name: object, known: Iterable[object], hint: str = "") ->
     >>> print(unknown("kernel", "gausian", ["gaussian", "linear"]))
     unknown kernel "gausian"; did you mean "gaussian"?
     """
+    from difflib import get_close_matches
+
     by_spelling = {str(option).casefold(): str(option) for option in known}
     spelling = str(name).casefold()
     anagrams = [option for option in by_spelling if sorted(option) == sorted(spelling)]

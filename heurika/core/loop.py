@@ -3,7 +3,6 @@
 It evaluates nothing itself, so one loop serves a local run, workers, a journal, and ask and tell.
 """
 
-import secrets
 from collections.abc import Generator, Sequence
 from numbers import Real
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from heurika.core.arrays import Floats
 from heurika.core.batch import Batch
-from heurika.core.errors import FIRST_ERROR, InputError, whole_number
+from heurika.core.errors import FIRST_ERROR, InputError
 from heurika.core.losses import INFEASIBLE
 from heurika.core.optimizer import Optimizer
 from heurika.core.outcomes import Outcomes
@@ -163,8 +162,3 @@ class SearchLoop:
                 batch.twins[row] = originals[key]
         if known:
             batch.fill(np.array(list(known)), self.trials.outcomes(np.array(list(known.values()))))
-
-
-def settled_seed(seed: int | None) -> int:
-    """The user's seed, or a fresh one that can be recorded."""
-    return secrets.randbits(31) if seed is None else whole_number("seed", seed, 0)

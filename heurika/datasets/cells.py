@@ -34,6 +34,7 @@ _TO_ASCII = {
     **{ord("！") + offset: chr(ord("!") + offset) for offset in range(94)},
     ord("’"): "'",
 }
+_TIDY = bytes(range(ord("!"), ord("~") + 1)) + b"\n"
 _TO_SHAPE = str.maketrans("012345678\0", "9999999990")
 
 
@@ -46,9 +47,9 @@ _NUMBER = {mark: re.compile(_number(mark), re.ASCII) for mark in ".,"}
 #: A number, or what was meant for one: <0.1, 12 K, 3.905(2), 1.2±0.1, 5%.
 _QUANTITY = re.compile(
     r"[<>≤≥~≈$€£(]?=? ?[+-]?(?:(?i:inf|infinity)|∞|[.,]?\d(?:\d|[.,]\d*|[ ']\d{3})*+"
-    r"(?:[eE][+-]?\d+)?(?:[ %°±(×*].*|\)|[KT]|[nµμmc]m|eV|[kMG]Pa|min)?)"
+    r"(?:[eE][+-]?\d+)?(?:[ %°±(×*].*|[)-]|[KT]|[nµμmc]m|eV|[kMG]Pa|min)?)"
 )
-_DATE = re.compile(r"\d{1,4}([./-])\d{1,2}\1\d{2,4}(?:[ T].*)?")
+_DATE = re.compile(r"(?:\d{1,4}([./-])\d{1,2}\1|\d{1,2}\.? [^\W\d]{3,9}\.?,? )\d{2,4}(?:[ T].*)?")
 
 
 def spell(cell: Any, mark: str = ".") -> str:
@@ -65,6 +66,12 @@ def spell(cell: Any, mark: str = ".") -> str:
 def tidy(cell: str) -> str:
     """Text without invisible characters or stray spaces, and with each accent in one form."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
+
+
+def label_key(label: str) -> str:
+    """What the spellings of one label share. Case counts only in symbols, such as Co and CO."""
+    label = unicodedata.normalize("NFKC", label).removesuffix(".")
+    return label.casefold() if len(label) > 2 else label
 
 
 def as_lines(cells: Sequence[str]) -> str:
@@ -96,8 +103,7 @@ class Cells:
     """
 
     def __init__(self, lines: str) -> None:
-        plain = lines.isascii() and not lines.encode().translate(None, b"0123456789.,+-eE\n")
-        if not plain:
+        if not lines.isascii() or lines.encode().translate(None, _TIDY):
             cells = lines.split("\n")
             lines = "\n".join(map({cell: tidy(cell) for cell in set(cells)}.__getitem__, cells))
         self._lines = lines
@@ -140,13 +146,13 @@ class Cells:
 
     def numbers(self, mark: str) -> Floats:
         """The values of a column that has no fault, with NaN for its gaps."""
-        lines = self._ascii
+        lines = f"\n{self._ascii}\n"
         if self._gaps:
-            pairs = zip(lines.split("\n"), self._shapes(), strict=True)
-            lines = "\n".join("nan" if shape in self._gaps else cell for cell, shape in pairs)
+            gaps = "|".join(re.escape(shape).replace("9", r"\d") for shape in self._gaps)
+            lines = re.sub(rf"\n(?:{gaps})(?=\n)", "\nnan", lines)
         for separator in (OTHER_MARK[mark], " ", "'"):
             lines = lines.replace(separator, "")
-        return np.array(lines.replace(mark, ".").split("\n"), float)
+        return np.fromstring(lines.replace(mark, "."), sep="\n")
 
     def text(self) -> list[str | None]:
         """The cells as text, with None for the gaps."""

@@ -18,7 +18,6 @@ MAX_BYTES = 500_000_000
 #: In order of preference, since any bytes are valid in the last.
 _ENCODINGS = ["utf_8", "ascii", "utf_32", "utf_16", "cp1252"]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 6_000
 
 
@@ -49,7 +48,7 @@ def read_grid(
     delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter, delimiter)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f'--delimiter takes one character, "tab" or "space", not "{delimiter}"')
-    return Grid(_records(text, delimiter), delimiter, notes)
+    return Grid(_records(text.encode(), delimiter), delimiter, notes)
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -84,6 +83,7 @@ def _delimiter(text: str) -> str:
     count = max(3, min(_SAMPLE_LINES, _SAMPLE_CHARACTERS // max(map(len, head), default=1)))
     lines = head[: 2 * count] if len(head) <= 2 * count else head[:count] + tail[-count:]
     sample = re.sub(" +", " ", "\n".join(line.strip(" ") for line in lines)[:100_000])
+    sample = sample.replace("\0", "")  # which its parser refuses
     present = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) > len(lines)]
     if present in ([], [","]) and re.search(r"\d [+-]?\d", sample):
         present.append(" ")  # only where it parts numbers, or it would split names
@@ -91,8 +91,9 @@ def _delimiter(text: str) -> str:
     return str(dialect and dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
-def _records(text: str, delimiter: str) -> Iterator[list[str]]:
-    lines = map(re.Match.group, _LINE.finditer(text))
+def _records(utf8: bytes, delimiter: str) -> Iterator[list[str]]:
+    # Not StringIO, which takes four bytes a character.
+    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
     if delimiter == " ":
         lines = map(str.strip, lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)

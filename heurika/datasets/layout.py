@@ -87,8 +87,10 @@ class _Profile:
     def is_units(self, row: list[str], header: list[str]) -> bool:
         """Whether a row below the header gives units, and is not a sample with a bad cell."""
         words = [cell for cell in self.words(row) if not is_gap(cell)]
-        if not words or set(self.numbers(row)) - {"1"}:
+        if set(self.numbers(row)) - {"1"} or not self.numeric:
             return False
+        if not words:
+            return all(map(is_gap, row))
         if 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in words) >= len(words):
             return True
         labels = [cell for i, cell in enumerate(row) if i not in self.numeric]

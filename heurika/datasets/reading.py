@@ -1,6 +1,7 @@
 """From a user's file to a `Table`: which column is the target, and which describe the samples."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from os import PathLike
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
@@ -18,6 +19,8 @@ from heurika.datasets.table import Table
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 Names: TypeAlias = str | Sequence[str] | None
+
+_COUNTING = "only numbering the rows"
 
 
 class Choices(TypedDict, total=False):
@@ -131,51 +134,60 @@ class _Reading:
     def _claim_one(self, wanted: str | None, role: str) -> Hashable | None:
         return None if wanted is None else self._claim([wanted], role)[0]
 
+    def _is_measured(self, name: Hashable) -> bool:
+        numeric = self.sheet.is_numeric(name) and not is_unnamed(name)
+        return numeric and not roles.is_identifier(name, partial(self.sheet.text, name))
+
     def _last_numeric(self, free: list[Hashable]) -> Hashable:
-        numeric = [name for name in free if self.sheet.is_numeric(name) and not is_unnamed(name)]
+        numeric = list(filter(self._is_measured, free))
         if not numeric:
             raise InputError(
                 f"no column of numbers is left to be the target, among {listed(self.sheet.names)}; "
                 "check --delimiter, --header-row and --sheet"
             )
-        measured = (name for name in reversed(numeric) if not self._numbers_rows(name))
-        return next(measured, numeric[-1])
-
-    def _numbers_rows(self, name: Hashable) -> bool:
-        values = self.sheet.numbers(name)
-        return roles.is_counter(name, values) or roles.is_identifier(name, values)
+        return next((name for name in reversed(numeric) if not self._objection(name)), numeric[-1])
 
     def _naming(self, free: list[Hashable]) -> Hashable | None:
         """The column that names the rows, if one does."""
         ranks = {}
         for name in free:
             if not self.sheet.is_numeric(name):
-                ranks[name] = roles.naming_rank(name, self.sheet.text(name))
-            elif roles.is_identifier(name, np.zeros(1)):
-                ranks[name] = int(roles.is_identifier(name, self.sheet.numbers(name)))
+                ranks[name] = roles.naming_rank(name, self.sheet.labels(name))
+            elif not self._is_measured(name) and not is_unnamed(name):
+                ranks[name] = 1
         return max((name for name in ranks if ranks[name]), key=ranks.__getitem__, default=None)
 
+    def _objection(self, name: Hashable) -> str:
+        """Why a column is no descriptor unless it is asked for; empty if it is one."""
+        if is_unnamed(name):
+            return "having no heading"
+        if not self.sheet.is_numeric(name):
+            if roles.is_category(cells := self.sheet.labels(name)):
+                return ""
+            return "text that is no category" if any(cells) else "empty"
+        if not self._is_measured(name):
+            return _COUNTING
+        try:
+            values = self.sheet.numbers(name)
+        except InputError as error:
+            raise InputError(f"{error} (--ignore leaves a column out)") from None
+        if roles.is_date(name, values):
+            return "dates"
+        return _COUNTING if roles.is_counter(name, values) else ""
+
     def _descriptors(self, free: list[Hashable]) -> list[Hashable]:
-        sheet = self.sheet
         reasons: dict[str, list[Hashable]] = {}
         for name in free:
-            if sheet.is_numeric(name) and not is_unnamed(name):
-                reason = "only numbering the rows" if self._numbers_rows(name) else ""
-            elif is_unnamed(name):
-                reason = "having no heading"
-            elif roles.is_category(cells := sheet.text(name)):
-                reason = ""
-            else:
-                reason = "text that is no category" if any(cells) else "empty"
-            reasons.setdefault(reason, []).append(name)
+            reasons.setdefault(self._objection(name), []).append(name)
         used = reasons.pop("", [])
         if not used and self.formula is None:  # as x does, in a table of y for x = 1, 2, 3, ...
-            used = reasons.pop("only numbering the rows", [])
+            used = reasons.pop(_COUNTING, [])
         self.notes += [f"Left out as {why}: {listed(names)}." for why, names in reasons.items()]
         return used
 
     def _descriptor(self, name: Hashable) -> Any:
-        cells = self.sheet.column(name)
+        numeric = self.sheet.is_numeric(name)
+        cells = self.sheet.numbers(name) if numeric else self._unified(name)
         if pd.isna(cells).all():
             raise InputError(f'the column "{name}" is empty, so it cannot be a descriptor')
         return cells
@@ -194,9 +206,17 @@ class _Reading:
             self.notes.append(f"Row {rows[-1]} is the total of the others and was passed over.")
         return kept
 
+    def _unified(self, name: Hashable) -> Any:
+        """The column's labels, each in one spelling."""
+        labels = self.sheet.labels(name)
+        changes = {(a, b) for a, b in zip(self.sheet.text(name), labels, strict=True) if a != b}
+        for spelling, label in sorted(changes)[:3]:
+            self.notes.append(f'In "{name}", "{spelling}" was read as "{label}".')
+        return np.array(labels, object)
+
     def _labels(self, name: Hashable, kept: Mask) -> pd.Index:
         """The column as text. A row with none stands alone, under its number."""
-        pairs = zip(self.sheet.text(name), self.sheet.rows.tolist(), strict=True)
+        pairs = zip(self._unified(name), self.sheet.rows.tolist(), strict=True)
         return pd.Index([cell or f"row {row}" for cell, row in pairs], name=name)[kept]
 
     def _complete(self, name: Hashable, kept: Mask) -> Any:

@@ -1,7 +1,7 @@
 """What a column is for, judged by its heading and its values."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
@@ -14,7 +14,9 @@ _COUNTER = re.compile(
     r"#|№|No\.?|(?i:no\.|nr\.?|s/?n|s\.? ?no\.?|idx|index|row|entry|run|sample|specimen|number"
     r"|(?:row|run|sample|serial|entry|exp)[ _.]*(?:#|no\.?|nr\.?|number))|no"
 )
-_IDENTIFIER = re.compile(r"(?i:(?:.*[ _.-])?id)|.*[a-z]I[Dd]")
+_IDENTIFIER = re.compile(r"(?i:(?:.*[ _.-])?(?:id|name)|sample|specimen)|.*[a-z]I[Dd]")
+_FRACTIONAL = re.compile(r"-?\d*[.,]\d+(?:[eE].*)?|.*\d[eE]-\d+")
+_DATE = re.compile(r"(?:.*[ _])?(?:date|datum|timestamp)(?:[ _].*)?", re.IGNORECASE)
 _NAME = re.compile(
     r"(?:.*[ _])?(?:name|formula|compound|composition|sample|specimen|material|alloy|label|id)s?",
     re.IGNORECASE,
@@ -22,10 +24,15 @@ _NAME = re.compile(
 _DATE_OR_REMARK = re.compile(r".*(?:date|time|comment|note|remark|ref|doi|source).*", re.IGNORECASE)
 
 
-def is_identifier(name: Hashable, values: Floats) -> bool:
-    """Whether these numbers label the rows, as those of "sample_id" do."""
-    whole = bool((values[~np.isnan(values)] % 1 == 0).all())
-    return whole and _IDENTIFIER.fullmatch(str(name)) is not None
+def is_identifier(name: Hashable, cells: Callable[[], Sequence[str | None]]) -> bool:
+    """Whether what looks like numbers are labels, as under "sample_id" but not "Id", a current."""
+    named = _IDENTIFIER.fullmatch(str(name)) is not None
+    return named and not any(_FRACTIONAL.fullmatch(cell or "") for cell in set(cells()))
+
+
+def is_date(name: Hashable, values: Floats) -> bool:
+    """Whether these are dates that have lost their format, such as a spreadsheet's day numbers."""
+    return _DATE.fullmatch(str(name)) is not None and bool(np.nanmin(values) > 20_000)
 
 
 def is_counter(name: Hashable, values: Floats) -> bool:

@@ -1,5 +1,6 @@
 """Named columns that give their numbers or their text on request, or say which cell is at fault."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +10,7 @@ import pandas as pd
 
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
-from heurika.datasets.cells import OTHER_MARK, Cells, as_lines, is_quantity, spell
+from heurika.datasets.cells import OTHER_MARK, Cells, as_lines, is_quantity, label_key, spell
 
 
 class Sheet:
@@ -61,6 +62,14 @@ class Sheet:
         """The column as text, with None for a gap."""
         cells = self._columns[name]
         return cells.text() if isinstance(cells, Cells) else [spell(v) or None for v in cells]
+
+    def labels(self, name: Hashable, known: Sequence[str] = ()) -> list[str | None]:
+        """The text, with the spellings of a label made one: a ``known`` one, or the commonest."""
+        cells = self.text(name)
+        found = [cell for cell, _ in Counter(cells).most_common() if cell is not None]
+        usual = {label_key(cell): cell for cell in reversed([*known, *found])}
+        respelt = {cell: usual[label_key(cell)] for cell in set(found) - set(known)}
+        return [cell and respelt.get(cell, cell) for cell in cells]
 
     def numbers(self, name: Hashable) -> Floats:
         """The column as finite numbers, with NaN for a gap."""

@@ -15,7 +15,7 @@ from heurika.ensemble.distributions import Bags
 from heurika.ensemble.labels import position_of
 from heurika.ensemble.learners import RidgeLearner
 from heurika.ensemble.preparing import Settled
-from heurika.ensemble.screening import Errors
+from heurika.ensemble.screening import ORDINARY, Errors
 from heurika.ensemble.streams import Stream
 
 #: A row stands apart above this score. benchmarks/outliers.py tries it on fresh tables.
@@ -70,7 +70,7 @@ class Anomalies:
             "predicted": errors.y - errors.residual,
             "z": z,
             "votes": received,
-            "neighbours": [self._opponents(row, votes[:, row], errors) for row in range(len(z))],
+            "neighbours": [self._opponents(row, votes[:, row], z, errors) for row in range(len(z))],
         }
         ranking = pd.DataFrame(columns, labels)
         self.ranking = ranking.sort_values("score", ascending=False, kind="stable")
@@ -138,7 +138,7 @@ class Anomalies:
     def __repr__(self) -> str:
         return self.verdict
 
-    def _opponents(self, row: int, votes: Floats, errors: Errors) -> list[Hashable]:
+    def _opponents(self, row: int, votes: Floats, z: Floats, errors: Errors) -> list[Hashable]:
         """Repeats of the row that fit better, then the rows that vote against it, most first."""
         repeats = np.flatnonzero(self.sample.groups == self.sample.groups[row])
         repeats = repeats[
@@ -146,5 +146,11 @@ class Anomalies:
         ]
         misses = np.abs(errors.residual)
         repeats = repeats[misses[repeats] < misses[row] - 2 * errors.noise]
-        voters = np.flatnonzero((votes > 0) & (votes >= min(CLEAR_VOTE, votes.max())))
+        opposed = votes >= CLEAR_VOTE
+        if z[row] > ORDINARY:
+            # Its closest rows may have no vote: it spoils them if it is in the bag, and leaves a
+            # gap if it is out. They count unless it helps them, or they are suspect too.
+            closest = self.neighbourhood.nearest[row, :2]
+            opposed[closest] |= (votes[closest] > -CLEAR_VOTE) & (z[closest] <= ORDINARY)
+        voters = np.flatnonzero(opposed)
         return list(self._labels[np.r_[repeats, voters[np.argsort(-votes[voters], stable=True)]]])

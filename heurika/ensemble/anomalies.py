@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from heurika.core.arrays import Mask
-from heurika.core.loop import settled_seed
 from heurika.ensemble.analysis import Anomalies
 from heurika.ensemble.dissimilarity import Ballot, Neighbourhood
 from heurika.ensemble.distributions import Bags
@@ -14,6 +13,7 @@ from heurika.ensemble.learners import learner_for
 from heurika.ensemble.preparing import checked_bags, checked_sample, default_bags, settled
 from heurika.ensemble.screening import screen
 from heurika.ensemble.streams import Stream
+from heurika.running.plan import settled_seed
 from heurika.running.pool import worker_count
 from heurika.surrogates.settings import positive
 

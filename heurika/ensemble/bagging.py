@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from heurika.core.loop import settled_seed
 from heurika.ensemble.distributions import Bags
 from heurika.ensemble.drawing import SIZE, checked_size
 from heurika.ensemble.learners import learner_for
 from heurika.ensemble.preparing import checked_bags, checked_sample, default_bags, settled
 from heurika.ensemble.streams import Stream
+from heurika.running.plan import settled_seed
 from heurika.running.pool import worker_count
 
 

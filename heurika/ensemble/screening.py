@@ -50,14 +50,13 @@ class Errors:
         """The residual, in units of what noise and the model's own doubt would explain.
 
         The model is in doubt where its bags differ; at the edge of the data, where it predicts
-        something unlike what it predicts for the rows nearby; and where the target is steep.
+        more, or less, than for all the rows nearby; and a little where the target is steep.
         """
         predicted = self.y - self.residual
-        step, slope = predicted - predicted[nearest].mean(axis=1), predicted[nearest].std(axis=1)
-        expected = np.sqrt(
-            self.noise**2 + (2 * self.spread) ** 2 + (step / 2) ** 2 + (slope / 4) ** 2
-        )
-        return np.asarray(np.abs(self.residual) / expected)
+        steps = predicted[:, None] - predicted[nearest]
+        edge = np.abs(np.sign(steps).mean(axis=1)) * (steps.mean(axis=1) / 2) ** 2
+        doubt = (2 * self.spread) ** 2 + edge + (steps.std(axis=1) / 8) ** 2
+        return np.asarray(np.abs(self.residual) / np.sqrt(self.noise**2 + doubt))
 
 
 def screen(

@@ -140,8 +140,8 @@ class Columns:
 
     def _hot(self, sheet: Sheet, label: Hashable) -> Floats:
         """A value that was never seen has none of the levels."""
-        codes, values = pd.factorize(np.array(sheet.text(label), object))
         levels = self.levels[label]
+        codes, values = pd.factorize(np.array(sheet.labels(label, levels), object))
         if self.is_hashed(label):
             digests = (blake2b(v.encode(), digest_size=HASH_BITS // 8).digest() for v in values)
             rows = np.unpackbits(np.frombuffer(b"".join(digests), np.uint8)).reshape(-1, HASH_BITS)

@@ -86,7 +86,7 @@ class Model:
             return np.empty(0, bool)
         outside = self._domain.outside(self.columns.encode(rows))
         for label, levels in self.columns.levels.items():
-            text = Sheet.of(rows[[label]].reset_index(drop=True)).text(label)
+            text = Sheet.of(rows[[label]].reset_index(drop=True)).labels(label, levels)
             outside |= ~pd.Series(text, dtype=object).isin([*levels, None]).to_numpy()
         return outside
 

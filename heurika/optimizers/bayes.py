@@ -12,6 +12,8 @@ from heurika.core.task import Search, Task
 from heurika.optimizers.novelty import EXHAUSTED, Novelty
 
 DEFAULT_TRIALS = 100
+#: After so many trials with no gain the model may be wrong, so every other batch is random.
+PATIENCE = 15
 
 # The points at which the acquisition is computed for one trial.
 _ANYWHERE, _NEAR_BEST_TRIALS, _NEAR_BEST_POINTS = 80, 120, 100
@@ -52,10 +54,12 @@ class Bayes(Optimizer):
             points = task.initial(max(spread, task.batch_size))
             if len(points := points[novelty.admit(points)]):
                 yield points
+        at_random = False
         while True:
             size = min(task.batch_size, task.remaining)
             batch = trials.points[:0]
-            if acquisition.update(rng):
+            at_random = not at_random and len(trials) - trials.best > PATIENCE * task.batch_size
+            if not at_random and acquisition.update(rng):
                 leaders = trials.points[trials.losses.argsort(stable=True)[:_LEADERS]]
                 # Each pending point joins the model, so a larger batch is filled up at random.
                 for _ in range(min(size, self.memory)):

@@ -6,11 +6,10 @@ length scale describes. So each axis is stretched at one end, by x ↦ (exp(bend
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
 from scipy.special import exprel
 
 from heurika.core.arrays import Floats
-from heurika.surrogates.gaussian_process import Hyperparameters, condition
+from heurika.surrogates.gaussian_process import Hyperparameters, condition, negative_log_likelihood
 
 SMOOTHNESS = 1.5  # Matérn's ν; a cross-validated error has kinks
 
@@ -83,23 +82,10 @@ def negative_log_posterior(
     """What a fit minimises, and its gradient."""
     log_lengths, bends = settings[:-1].reshape(2, -1)
     U = placed(X, settings)
-    value, by_rows, by_noise = negative_log_likelihood(U, y, np.exp(settings[-1]))
+    value, by_rows, by_noise = negative_log_likelihood(U, y, np.exp(settings[-1]), SMOOTHNESS)
     straight = np.abs(bends) < 1e-6  # where the quotient below tends to x²/2
     growth = X * (np.exp(bends * X) - exprel(bends * X)) / np.where(straight, 1, bends)
     by_bends = (by_rows * np.where(straight, X * X / 2, growth)).sum(axis=0) * np.exp(-log_lengths)
     gradient = np.concatenate([-(by_rows * U).sum(axis=0), by_bends, [by_noise]])
     z = (settings - priors[:, 0]) / priors[:, 1]
     return value + z @ z / 2, gradient + z / priors[:, 1]
-
-
-def negative_log_likelihood(U: Floats, y: Floats, noise: float) -> tuple[float, Floats, float]:
-    """The restricted likelihood, with its gradients by the rows and by the noise's logarithm."""
-    fit = condition(U, y, Hyperparameters(np.ones(U.shape[1]), noise, SMOOTHNESS))
-    inverse = fit.factor.T @ fit.factor
-    sums = inverse.sum(axis=0)
-    value = ((len(y) - 1) * np.log(fit.variance) + np.log(sums.sum())) / 2
-    inverse -= np.outer(sums, sums / sums.sum())
-    inverse -= np.outer(fit.coefficients, fit.coefficients / fit.variance)
-    pulls = inverse * 3 * np.exp(-np.sqrt(3) * cdist(U, U))
-    by_rows = pulls @ U - pulls.sum(axis=1, keepdims=True) * U
-    return value - np.log(fit.factor.diagonal()).sum(), by_rows, inverse.trace() * noise / 2

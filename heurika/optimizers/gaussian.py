@@ -43,7 +43,7 @@ class Gaussian:
         self.parents = size // 2
         good, bad = weights[: self.parents], weights[self.parents :]
         self.mass = mass = float(good.sum() ** 2 / (good @ good))
-        self._c_sigma = (mass + 2) / (n + mass + 3)
+        self._c_sigma = (mass + 2) / (n + mass + 3)  # (55), with the 3 of pycma for its 5
         self._damping = 1 + self._c_sigma + 2 * max(0, math.sqrt((mass - 1) / (n + 1)) - 1)  # (55)
         self._c_path = (4 + mass / n) / (n + 4 + 2 * mass / n)  # (56)
         haste = (n + 2) / 3 if diagonal else 1

@@ -13,6 +13,7 @@ class Random(Optimizer):
     """
 
     name = "random"
+    adaptive = False
 
     def search(self, task: Task) -> Search:
         # No draw depends on a loss, so large batches change nothing but the overhead.

@@ -60,14 +60,14 @@ def pictures(found: Anomalies, row: Any = None) -> dict[str, Picture]:
     if found.has_contributions:
         drawn["contributions"] = Picture(
             draw.contributions(found, row),
-            "What each neighbour adds to the row's prediction, a line a bag. White is a row that "
+            "What each other row adds to the prediction, a line a bag. White is a row that "
             "the bag lacks, so a white block shows whose absence gives that prediction.",
         )
     single = found.sample.matrix.shape[1] == 1
     return drawn | {
         "dissimilarity": Picture(
             draw.dissimilarity(found),
-            "Red neighbours are each predicted better without the other. Blue ones help each other.",
+            "Red neighbours are predicted better without each other, and blue ones worse.",
         ),
         "clusters": Picture(
             draw.clusters(found),
@@ -94,8 +94,9 @@ def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
         modes.append(pd.DataFrame({"measured": measured, "modes": several.map(_numbers)}))
     errors = {f"{size:.0%}": [bags.summary["error"].mean()] for size, bags in found.sizes.items()}
     by_size = pd.DataFrame(errors, pd.Index(["out-of-bag MAE"], name="bag size"))
+    ranking = _ranking(found).rename(columns={"neighbours": "disagrees with"})
     sections = [
-        Section("Ranking", [*found.notes, score, pictures["ranking"], _ranking(found)]),
+        Section("Ranking", [score, pictures["ranking"], ranking]),
         Section(
             "Distributions", [*modes, "The error of all rows, by the size of the bags:", by_size]
         ),
@@ -111,7 +112,8 @@ def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
         "tolerance δ": found.delta,
     }
     tone = "caution" if len(found.anomalies) or found.notes else "good"
-    return Page(f"Anomalies in {found.sample.target}", found.verdict, sections, facts, tone)
+    verdict = " ".join([found.verdict, *found.notes])
+    return Page(f"Anomalies in {found.sample.target}", verdict, sections, facts, tone)
 
 
 def _ranking(found: Anomalies) -> pd.DataFrame:

@@ -37,8 +37,7 @@ def distributions(found: Anomalies) -> Figure:
     summary, target = found.bags.summary, plain(found.sample.target, 30)
     figure, axes = new_figure(size=(PAGE, 3.6))
     order, along = _along(found, summary["measured"].to_numpy().argsort(stable=True))
-    reach = 2 * summary["std"]
-    values = np.r_[summary["measured"], summary["mean"] - reach, summary["mean"] + reach]
+    values = np.r_[summary["measured"], np.nanquantile(found.bags.predictions, [0.001, 0.999])]
     margin = 0.04 * np.ptp(values)
     edges = np.linspace(values.min() - margin, values.max() + margin, 151)
     shares = found.bags.shares(edges)[order]
@@ -117,7 +116,7 @@ def contributions(found: Anomalies, row: Hashable) -> Figure:
 @styled
 def dissimilarity(found: Anomalies) -> Figure:
     order, along = _along(found, leaves_list(found.linkage))
-    figure, axes = new_figure(size=(PAGE, 6.4) if _is_named(found) else (4.8, 4.0))
+    figure, axes = new_figure(size=(PAGE, 6.2) if _is_named(found) else (4.8, 3.9))
     matrix = found.dissimilarity.to_numpy()[np.ix_(order, order)]
     # Each pixel shows its strongest pair, which averaging would wash out.
     starts = np.arange(0, len(order), 1 + len(order) // 300)
@@ -125,7 +124,7 @@ def dissimilarity(found: Anomalies) -> Figure:
         f.reduceat(f.reduceat(matrix, starts), starts, 1) for f in (np.maximum, np.minimum)
     )
     limit, end = max(float(high.max()), 0.25), len(order) - 0.5
-    scale = {"vmin": -limit, "vmax": limit, "interpolation": "nearest"}
+    scale = {"vmin": -limit, "vmax": limit, "interpolation": "nearest", "aspect": "auto"}
     pixels = np.where(high >= -low, high, low)
     image = axes.imshow(pixels, style.DIVERGING, extent=(-0.5, end, end, -0.5), **scale)
     bar = figure.colorbar(image, label="dissimilarity", extend="min", shrink=0.6, aspect=25)

@@ -7,7 +7,7 @@ from heurika.core.wording import shown
 from heurika.report import fit_figures, method, search_figures
 from heurika.report.page import Block, Page, Picture, Quotation, Section, picked
 from heurika.report.style import BLUE, PALE, SKY
-from heurika.report.tuning import METRIC_LABELS, trials, with_row_label
+from heurika.report.tuning import METRIC_LABELS, labelled, trials, with_row_label
 from heurika.tuning.compare import Comparison
 
 FILES = (
@@ -69,10 +69,10 @@ def page(comparison: Comparison, pictures: dict[str, Picture]) -> Page:
     scores: list[Block] = [
         f"Errors in {sample.target}, by {comparison.evaluation}; the same folds for every model.",
         *comparison.notes,
-        comparison.scores.rename(columns=METRIC_LABELS),
+        labelled(comparison.scores),
         pictures["scores"],
         "The same on the rows that each model was fitted to, which flatters it:",
-        comparison.training_scores.rename(columns=METRIC_LABELS),
+        labelled(comparison.training_scores),
     ]
     noise = (
         "By how many per cent the better of each pair is so. A gain is beyond the noise if it "

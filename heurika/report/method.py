@@ -10,6 +10,8 @@ from heurika.core.result import Result
 from heurika.core.surrogate import Surrogate, is_scaled
 from heurika.core.wording import shown
 from heurika.report.search_figures import searched
+from heurika.surrogates.blend import Blend
+from heurika.tuning.blending import BlendingRecipe
 from heurika.tuning.metrics import METRICS, Scores
 from heurika.tuning.sample import Sample
 from heurika.tuning.tuned import Tuned
@@ -76,9 +78,7 @@ def preparation(sample: Sample, estimator: Any) -> str:
     steps = {
         "Text descriptors were one-hot encoded.": own and sample.columns.levels,
         "Missing descriptors were replaced by the median.": own and np.isnan(sample.matrix).any(),
-        "Descriptors and target were standardised.": all(
-            map(is_scaled, getattr(estimator, "members", [estimator]) if own else [estimator])
-        ),
+        "Descriptors and target were standardised.": all(map(is_scaled, _members(estimator))),
         "Samples were weighted in fitting and in scoring.": sample.weights is not None,
     }
     return paragraph(*(step for step, taken in steps.items() if taken))
@@ -97,29 +97,31 @@ def software(seed: int) -> str:
     return f"We used heurika {version('heurika')} with seed {seed}."
 
 
+def _members(estimator: Any) -> list[Any]:
+    return list(estimator.members) if isinstance(estimator, Blend) else [estimator]
+
+
 def _model(tuned: Tuned) -> str:
-    if tuned.label != "auto":
-        kernel = getattr(tuned.model.estimator, "kernel", None)
-        fixed = isinstance(kernel, str) and "kernel" not in (*tuned.params, tuned.label[4:10])
-        return model_name(tuned.label) + (f" with a {kernel.title()} kernel" if fixed else "")
-    members = listed(model_name(name) for name in tuned.searches)
-    return f"a blend of {members}, weighted to fit their cross-validated predictions"
+    recipe = tuned.nested.recipe
+    if isinstance(recipe, BlendingRecipe):
+        members = listed(model_name(each.label) for each in (recipe.searched, *recipe.others))
+        return f"a blend of {members}, weighted for the least cross-validated squared error"
+    kernel = getattr(_members(tuned.model.estimator)[0], "kernel", None)
+    told = not isinstance(kernel, str) or "kernel" in tuned.params or "kernel=" in tuned.label
+    return model_name(tuned.label) + ("" if told else f" with the {kernel} kernel")
 
 
 def _search(name: str, search: Result, tuned: Tuned, skipped: int) -> str:
-    space = search.history.space
-    ranges = [
-        _range(title, parameter)
-        for title, parameter in list(space.parameters.items())[skipped:]
-        if parameter.size > 1
-    ]
-    whose = f" of {model_name(name)}" if len(tuned.searches) > 1 else ""
-    subject = f"The parameters{whose} ({'; '.join(ranges[:MOST_NAMED])}{'; …' * (len(ranges) > MOST_NAMED)})"
+    parameters = list(search.history.space.parameters.items())[skipped:]
+    ranges = [_range(title, parameter) for title, parameter in parameters if parameter.size > 1]
+    if ranges[MOST_NAMED:]:
+        ranges[MOST_NAMED:] = [f"and {len(ranges) - MOST_NAMED:,} more"]
+    whose = "" if name == tuned.label else f" of {model_name(name)}"
+    subject = f"The parameters{whose} ({'; '.join(ranges)})" if ranges else "They"
     rows = "on a holdout set" if tuned.protocol == "holdout" else "in cross-validation"
     return (
-        f"{subject if ranges else 'They'} were chosen among {search.evaluations:,} candidates by "
-        f'the optimizer "{search.optimizer.label}", for the best '
-        f"{tuned.metric.label.removesuffix(' %')} {rows}."
+        f"{subject} were chosen among {search.evaluations:,} candidates by the optimizer "
+        f'"{search.optimizer.label}", for the best {tuned.metric.label.removesuffix(" %")} {rows}.'
     )
 
 
@@ -133,7 +135,9 @@ def _range(name: str, parameter: Parameter) -> str:
 
 def _settings(params: dict[str, Any]) -> str:
     return listed(
-        f"{name} ({_settings(value)})" if isinstance(value, dict) else f"{name} = {shown(value)}"
+        f"{model_name(name)} ({_settings(value)})"
+        if isinstance(value, dict)
+        else f"{name} = {shown(value)}"
         for name, value in params.items()
     )
 
@@ -142,7 +146,8 @@ def _evaluation(tuned: Tuned, was_searched: bool) -> str:
     if tuned.nested.held_out is None:
         return "The model's error on new samples was not estimated."
     together = grouping(tuned.sample, tuned.nested.held_out.draws[0])
-    found = f"{_scores(tuned.score)}, against an RMSE of {shown(tuned.baseline['rmse'])} for predicting the training mean"
+    baseline = f"an RMSE of {shown(tuned.baseline['rmse'])} for predicting the training mean"
+    found = f"{_scores(tuned.score)}, against {baseline}"
     if tuned.protocol == "holdout":
         caution = "As they also chose the model, this understates the error on new samples."
         on = f"On the {len(tuned.predictions):,} holdout samples, the model had {found}."
@@ -151,7 +156,7 @@ def _evaluation(tuned: Tuned, was_searched: bool) -> str:
         f"The error was estimated by {tuned.evaluation}: all of the above was repeated without "
         "each outer fold, which was then predicted.",
         together,
-        f"The pooled predictions had {found}.",
+        f"The pooled predictions had{', on average,' * (len(tuned.scores_by_draw) > 1)} {found}.",
         "The gain exceeds two paired standard errors."
         if tuned.beats_baseline
         else "The model is not better than the mean by two paired standard errors.",

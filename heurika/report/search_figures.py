@@ -36,7 +36,7 @@ def draw_convergence(axes: Axes, searches: Mapping[str, Result], label: str) -> 
     """Each trial's value, and a line through the best so far."""
     in_view = []
     for number, ((name, search), colour) in enumerate(zip(searches.items(), cycle(COLOURS))):
-        trials = np.arange(1, search.evaluations + 1)
+        trials = np.arange(search.evaluations)
         values = np.where(
             _first(search.history.losses) < INFEASIBLE, _first(search.history.values), np.nan
         )
@@ -45,7 +45,7 @@ def draw_convergence(axes: Axes, searches: Mapping[str, Result], label: str) -> 
             axes.scatter(trials, values, color=colour, **_faint(len(trials)))
         dashes = "-" if number < len(COLOURS) else "--"
         axes.step(trials, best, dashes, where="post", color=colour, label=plain(name, 36))
-        in_view += [best[-1], np.nanmedian(values), best[len(best) // 10]]
+        in_view += [best[-1], np.nanmedian(values), best[min(len(best) // 10, 3)]]
     # A few dreadful trials would flatten the rest.
     low, high = np.nanmin(in_view), np.nanmax(in_view)
     if high > low:
@@ -72,7 +72,7 @@ def parameters(searches: Mapping[str, Result], skipped: int = 0) -> Figure | Non
     figure, panels = grid(len(shown_ones), height=1.8)
     for axes, (name, search, column) in zip(panels, shown_ones, strict=True):
         title, parameter = list(search.history.space.parameters.items())[column]
-        trials, codes = np.arange(1, search.evaluations + 1), search.history.codes[:, column]
+        trials, codes = np.arange(search.evaluations), search.history.codes[:, column]
         if isinstance(parameter, Choice):
             options = list(enumerate(parameter.options))[:: 1 + len(parameter.options) // 10]
             axes.set_yticks([i for i, _ in options], [plain(shown(o), 14) for _, o in options])

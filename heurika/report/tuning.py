@@ -1,13 +1,15 @@
 """The report of a tuned model."""
 
+from itertools import compress
 from typing import Any
 
 import pandas as pd
 
 from heurika.core.wording import shown
 from heurika.report import fit_figures, search_figures
-from heurika.report.method import tuning_method
+from heurika.report.method import listed, tuning_method
 from heurika.report.page import Block, Page, Picture, Quotation, Section, picked
+from heurika.tuning.blending import BlendingRecipe
 from heurika.tuning.metrics import METRICS
 from heurika.tuning.tuned import Tuned
 
@@ -35,6 +37,11 @@ def trials(searches: dict[str, Any]) -> pd.DataFrame:
     return joined[[*joined.columns.drop(last), *last]]
 
 
+def labelled(scores: pd.DataFrame) -> pd.DataFrame:
+    """Scores as a page shows them. An R² of 0 is not shown as its rounding error."""
+    return scores.round({"r2": 10, "cc": 10}).add(0.0).rename(columns=METRIC_LABELS)
+
+
 def with_row_label(frame: pd.DataFrame) -> pd.DataFrame:
     return frame if any(frame.index.names) or frame.index.nlevels > 1 else frame.rename_axis("row")
 
@@ -43,8 +50,7 @@ def pictures(tuned: Tuned, skipped: int = 0, loss: str = "") -> dict[str, Pictur
     """The first ``skipped`` parameters are not drawn, and ``loss`` names what was searched."""
     found, target = {}, tuned.sample.target
     if tuned.predictions is not None:
-        pair = (tuned.predictions[column].to_numpy() for column in ("measured", "predicted"))
-        measured, predicted = pair
+        measured, predicted = tuned.predictions[["measured", "predicted"]].to_numpy().T
         how = "Each row is predicted by a model that was tuned and fitted without it."
         if tuned.protocol == "holdout":
             how = "The holdout rows, on which the model was also chosen."
@@ -56,9 +62,10 @@ def pictures(tuned: Tuned, skipped: int = 0, loss: str = "") -> dict[str, Pictur
             "A curve or a funnel here means that the error depends on the value.",
         )
     if searches := search_figures.searched(tuned.searches):
+        whose = "" if tuned.label in searches else f" of {', '.join(searches)}"
         found["convergence"] = Picture(
-            search_figures.convergence(searches, loss or f"selection {tuned.metric.label}"),
-            "Dots are trials, and a line is the best so far. The worst trials may be off the scale.",
+            search_figures.convergence(searches, loss or f"selection {tuned.metric.label}{whose}"),
+            "Dots are trials, and the line is the best so far. The worst may be off the scale.",
         )
         if figure := search_figures.parameters(searches, skipped):
             count = sum(search.history.space.dimensions for search in searches.values()) - skipped
@@ -119,7 +126,7 @@ def _scores(tuned: Tuned) -> list[Block]:
     rows[f"{tuned.label}, training rows"] = tuned.training_score
     frame = pd.DataFrame({name: dict(row) for name, row in rows.items()}, dtype=float).T
     words += " The score on the training rows flatters any model."
-    return [words, frame.rename(columns=METRIC_LABELS)]
+    return [words, labelled(frame)]
 
 
 def _searches(tuned: Tuned) -> list[Block]:
@@ -127,31 +134,45 @@ def _searches(tuned: Tuned) -> list[Block]:
     if not searches:
         fixed = f" It has {shown(tuned.params)}." if tuned.params else ""
         return [f"This model has no parameters to search.{fixed}"]
-    blend = tuned.label == "auto"
-    rows = [
-        {
-            "model": name,
-            "chosen": shown(tuned.params.get(name, "weight=0") if blend else tuned.params) or "-",
-            "optimizer": search.optimizer.label,
-            "trials": search.evaluations,
-            "failed": search.failures,
-            "stopped because": search.reason,
-        }
-        for name, search in tuned.searches.items()
-    ]
+    blocks: list[Block]
+    if isinstance(tuned.nested.recipe, BlendingRecipe):
+        members = [
+            (name, own["weight"], shown({key: own[key] for key in own if key != "weight"}) or "-")
+            for name, own in tuned.params.items()
+        ]
+        blocks = [
+            "The model is a blend:",
+            pd.DataFrame(members, columns=["member", "weight", "with"]),
+        ]
+    else:
+        blocks = [f"The search chose {shown(tuned.params)}."] if tuned.params else []
+    for name, search in searches.items():
+        failed = f", of which {search.failures:,} failed," if search.failures else ""
+        unused = name != tuned.label and name not in tuned.params
+        blocks.append(
+            f"For {name}, the optimizer {search.optimizer.label} ran {search.evaluations:,} trials"
+            f"{failed} and stopped because {search.reason}."
+            + f" The blend then gave {name} no weight."
+            * unused
+        )
     words = (
         f"The selection score is {tuned.metric.label} {shown(tuned.selection_score)}. It chose the "
         "model, so it is not the error to expect."
     )
     if tuned.search_rows < len(tuned.sample):
         words += f" To save time, the search saw {tuned.search_rows:,} of the rows."
-    return [words, pd.DataFrame(rows)]
+    return [*blocks, words]
 
 
 def _best_trials(tuned: Tuned, skipped: int) -> list[Block]:
     if not (searches := search_figures.searched(tuned.searches)):
         return []
-    frame = trials(searches).iloc[:, skipped:].drop(columns="violation")
+    frame = trials(searches)
+    frame = frame[~(frame["violation"] > 0)].drop(columns="violation")
+    if skipped:
+        switches, names = frame.iloc[:, :skipped].to_numpy(bool), tuned.sample.columns.names
+        frame = frame.iloc[:, skipped:].copy()
+        frame["descriptors"] = [listed(compress(names, on)) for on in switches]
     value = "value" if "value" in frame else "value_1"
     frame = frame.sort_values(value, ascending=tuned.metric.direction == "minimize", kind="stable")
     if frame["error"].isna().all():

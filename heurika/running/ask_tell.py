@@ -10,16 +10,16 @@ import numpy as np
 from heurika.core.arrays import Floats
 from heurika.core.batch import Batch
 from heurika.core.errors import InputError, whole_number
-from heurika.core.loop import SearchLoop, settled_seed
+from heurika.core.loop import SearchLoop
 from heurika.core.objective import Direction, Outcome
 from heurika.core.outcomes import Outcomes
 from heurika.core.result import Result
 from heurika.core.space import Space, SpaceLike
 from heurika.core.task import BUDGET_SPENT
 from heurika.plugins.lookup import OptimizerLike, get_optimizer
-from heurika.running.journal import Diverged, SearchLog
-from heurika.running.journal_file import JournalFile, Location, exclusive
-from heurika.running.plan import Plan
+from heurika.running.journal import SearchLog
+from heurika.running.journal_file import JournalFile, exclusive
+from heurika.running.plan import Diverged, Location, Plan, settled_seed
 from heurika.running.records import INSERT, read_records, split_numbers, to_records
 
 _OPEN = """FROM proposals WHERE NOT EXISTS (

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from numbers import Real
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from heurika.core.batch import Batch
 from heurika.core.errors import FailureWarning, InputError, one_line
@@ -16,9 +16,11 @@ from heurika.core.loop import SearchLoop
 from heurika.core.result import Result
 from heurika.core.trials import Trials
 from heurika.running.evaluation import Evaluation, Workers
-from heurika.running.journal import Diverged, SearchLog
-from heurika.running.journal_file import JournalFile
-from heurika.running.plan import Plan
+from heurika.running.plan import Diverged, Plan
+
+if TYPE_CHECKING:  # a plain search does not wait for SQLite to load
+    from heurika.running.journal import SearchLog
+    from heurika.running.journal_file import JournalFile
 
 
 class Interrupted(KeyboardInterrupt):
@@ -47,7 +49,7 @@ class Driver:
     executor: Any = None
     timeout: float | None = None
     time_limit: float | None = None
-    journal: JournalFile | None = None
+    journal: "JournalFile | None" = None
     callback: Callable[[Result], object] | None = None
     advance: Callable[[int], object] | None = None
     on_exception: Callable[[BaseException], None] = warn_of
@@ -62,6 +64,8 @@ class Driver:
         space, objective = evaluator.space, evaluator.objective
         log = None
         if self.journal is not None:
+            from heurika.running.journal import SearchLog
+
             identity = dict(objective.identity())
             if evaluator.constraints:
                 identity["number of constraints"] = len(evaluator.constraints)
@@ -79,7 +83,7 @@ class Driver:
                 with suppress(Diverged):
                     return self._drive(loop, evaluation, log)
 
-    def _drive(self, loop: SearchLoop, evaluation: Evaluation, log: SearchLog | None) -> Result:
+    def _drive(self, loop: SearchLoop, evaluation: Evaluation, log: "SearchLog | None") -> Result:
         deadline = None
         try:
             while (batch := loop.ask()) is not None:
@@ -109,7 +113,7 @@ class Driver:
         loop: SearchLoop,
         batch: Batch,
         evaluation: Evaluation,
-        log: SearchLog | None,
+        log: "SearchLog | None",
         deadline: float,
     ) -> None:
         waiting = batch.waiting()
@@ -128,7 +132,7 @@ class Driver:
             self.advance(len(batch) - len(waiting))
 
 
-def _result(loop: SearchLoop, log: SearchLog | None) -> Result:
+def _result(loop: SearchLoop, log: "SearchLog | None") -> Result:
     if log and log.count() > len(loop.trials):  # it stopped before the replay had caught up
         loop.trials = log.trials()
     return loop.result()

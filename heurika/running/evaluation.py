@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from time import perf_counter
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -16,8 +16,9 @@ from heurika.core.evaluator import Evaluator
 from heurika.core.function import FunctionObjective
 from heurika.core.objective import Outcome
 from heurika.core.outcomes import Outcomes
-from heurika.running.cluster import Lost, pickled
-from heurika.running.pool import open_pool
+
+if TYPE_CHECKING:  # a plain search does not wait for the machinery of pools to load
+    from heurika.running.pool import Pool
 
 SLICE_SECONDS = 0.2
 ERRAND_SECONDS = 0.005
@@ -50,7 +51,9 @@ class Evaluation:
         self._undecided = workers == "auto" and executor is None and timeout is None
         if workers == "auto":
             workers = -1 if timeout else 1
-        self._pool = open_pool(paced.errand, workers, executor, timeout)
+        self._pool: Pool | None = None
+        if (workers, executor, timeout) != (1, None, None):
+            self._open_pool(workers, executor, timeout)
         self._shareable_seconds = 0.0
         self._objectives = len(evaluator.objective.directions)
         self._singly = timeout is not None
@@ -76,6 +79,11 @@ class Evaluation:
         if self._pool is not None:
             self._pool.close()
 
+    def _open_pool(self, workers: int, executor: Any, timeout: float | None) -> None:
+        from heurika.running.pool import open_pool
+
+        self._pool = open_pool(self._errand, workers, executor, timeout)
+
     def _consider_workers(self, seconds: float, evaluations: int) -> None:
         """Start workers once slow evaluations, which they could have shared, have added up."""
         if seconds > SLOW_SECONDS * evaluations:
@@ -83,9 +91,11 @@ class Evaluation:
         if self._shareable_seconds > WORTH_WORKERS:
             self._undecided = False
             with suppress(InputError):  # a function that cannot be sent stays here
-                self._pool = open_pool(self._errand, -1, None)
+                self._open_pool(-1, None, None)
 
     def _in_pool(self, codes: Floats, rows: Indices) -> Iterator[tuple[Indices, Outcomes]]:
+        from heurika.running.cluster import Lost
+
         pool = self._pool
         assert pool is not None
         waiting, suspects = deque(rows.tolist()), deque[int]()
@@ -142,6 +152,8 @@ class _Paced:
 
 def _portable(error: str | BaseException) -> str | BaseException:
     """The error, or a likeness of it if it would not survive the way back."""
+    from heurika.running.cluster import pickled
+
     try:
         if str(pickle.loads(pickled(error))) == str(error):
             return error

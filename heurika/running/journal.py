@@ -19,16 +19,12 @@ from heurika.core.outcomes import Outcomes
 from heurika.core.space import Space
 from heurika.core.trials import Trials
 from heurika.running.description import describe_space, rebuild_space
-from heurika.running.journal_file import JournalFile, Location
-from heurika.running.plan import Plan
+from heurika.running.journal_file import JournalFile
+from heurika.running.plan import Diverged, Location, Plan
 from heurika.running.records import INSERT, PAGE, read_records, to_records
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Diverged(Exception):
-    """The optimizer did not propose what the journal holds. `SearchLog.begin` again."""
 
 
 class SearchLog:

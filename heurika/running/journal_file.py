@@ -3,17 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
-from os import PathLike
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from time import monotonic
-from typing import Any, TypeAlias
+from typing import Any
 
 from heurika.core.errors import InputError
-from heurika.core.loop import settled_seed
 from heurika.running.description import difference
-
-Location: TypeAlias = str | PathLike[str]
+from heurika.running.plan import Location
 
 APPLICATION_ID = 0x48455552  # "HEUR"
 FORMAT_VERSION = 1
@@ -149,14 +146,3 @@ def exclusive(path: Location) -> Iterator[JournalFile]:
     with lock, closing(JournalFile(path, create=True)) as journal:
         journal.verify()
         yield journal
-
-
-@contextmanager
-def journal_and_seed(
-    path: Location | None, seed: int | None
-) -> Iterator[tuple[JournalFile | None, int]]:
-    """The journal, if one is named, and the seed: the user's, the journal's or a new one."""
-    with nullcontext() if path is None else exclusive(path) as journal:
-        if journal and seed is None:
-            seed = journal.last_settings().get("seed")
-        yield journal, settled_seed(seed)

@@ -12,8 +12,7 @@ from heurika.core.space import Space, SpaceLike
 from heurika.plugins.lookup import OptimizerLike, get_optimizer
 from heurika.running.driver import Driver
 from heurika.running.evaluation import Workers
-from heurika.running.journal_file import Location, journal_and_seed
-from heurika.running.plan import Plan
+from heurika.running.plan import Location, Plan, journal_and_seed
 from heurika.running.progress import progress_bar
 
 

@@ -1,14 +1,27 @@
 """The settings that decide which candidates a search proposes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 from heurika.core.errors import whole_number
 from heurika.core.loop import SearchLoop
 from heurika.core.optimizer import Optimizer
 from heurika.core.space import Space
 from heurika.core.trials import Trials
+
+if TYPE_CHECKING:
+    from heurika.running.journal_file import JournalFile
+
+Location: TypeAlias = str | PathLike[str]
+
+
+class Diverged(Exception):
+    """The optimizer did not propose what the journal holds. A new segment has to begin."""
 
 
 @dataclass(frozen=True)
@@ -45,3 +58,24 @@ class Plan:
             ],
             "batch_size": self.batch_size,
         }
+
+
+def settled_seed(seed: int | None) -> int:
+    """The user's seed, or a fresh one that can be recorded."""
+    if seed is None:
+        return int(np.random.default_rng().integers(2**31))
+    return whole_number("seed", seed, 0)
+
+
+@contextmanager
+def journal_and_seed(
+    path: Location | None, seed: int | None
+) -> Iterator[tuple["JournalFile | None", int]]:
+    """The journal, if one is named, and the seed: the user's, the journal's or a new one."""
+    if path is None:
+        yield None, settled_seed(seed)
+        return
+    from heurika.running.journal_file import exclusive
+
+    with exclusive(path) as journal:
+        yield journal, settled_seed(journal.last_settings().get("seed") if seed is None else seed)

@@ -9,7 +9,8 @@ import numpy as np
 from heurika.core.errors import InputError
 from heurika.running.description import rebuild_space
 from heurika.running.journal import SearchLog
-from heurika.running.journal_file import JournalFile, Location
+from heurika.running.journal_file import JournalFile
+from heurika.running.plan import Location
 
 
 def stored_arguments(path: Location) -> dict[str, Any]:

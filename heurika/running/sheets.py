@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from heurika.core.errors import InputError, unknown
+from heurika.core.errors import InputError
 from heurika.core.objective import Outcome
 from heurika.core.parameters import Choice, Parameter
 from heurika.core.space import Params, Space, SpaceLike
 from heurika.core.trials import value_columns
 from heurika.datasets.cells import Cells, as_lines
 from heurika.datasets.frames import read_sheet
+from heurika.datasets.headings import find, match
 from heurika.datasets.sheet import Sheet
 from heurika.running.ask_tell import AskTell, Proposal
 
@@ -37,9 +38,9 @@ def read_results(path: Path, search: AskTell, decimal: str | None) -> dict[int, 
     """The values in a filled-in sheet that have not been told before, by id."""
     sheet = read_sheet(path, decimal=decimal)
     headings, values = _headings(search.space, len(search.directions))
-    id_column, columns = _find(sheet, "id"), [_find(sheet, name) for name in values]
+    id_column, columns = find("id", sheet.names), [find(name, sheet.names) for name in values]
     pending = {each.id: _named(search.space, each.params) for each in search.pending}
-    present = {name: heading for name, heading in headings.items() if _has(sheet, heading)}
+    present = {name: heading for name, heading in headings.items() if match(heading, sheet.names)}
     given = _candidates(sheet, search.space, present)
     results: dict[int, Any] = {}
     for row, outcome in _outcomes(sheet, columns, decimal).items():
@@ -51,7 +52,7 @@ def read_results(path: Path, search: AskTell, decimal: str | None) -> dict[int, 
                 asked = pending[id].get(name)
                 if not _same(search.space.parameters[name], asked, given[row][name]):
                     cause = f"trial {id} was asked with {asked}; add other runs with ask --measured"
-                    raise sheet.fault(_find(sheet, present[name]), row, cause)
+                    raise sheet.fault(find(present[name], sheet.names), row, cause)
             results[id] = outcome
         elif (told := search.told(id)) is None:
             raise sheet.fault(id_column, row, f"trial {id} was never asked of this journal")
@@ -66,12 +67,14 @@ def read_measurements(
     """Candidates with their values: the column ``value``, or the only other numeric one."""
     sheet, space = read_sheet(path, decimal=decimal), Space(parameters)
     headings, values = _headings(space, objectives)
-    headings = {n: h for n, h in headings.items() if space.parameters[n].size > 1 or _has(sheet, h)}
+    headings = {
+        n: h for n, h in headings.items() if space.parameters[n].size > 1 or match(h, sheet.names)
+    }
     candidates = _candidates(sheet, space, headings)
-    used = {"id", *(heading.casefold() for heading in headings.values())}
-    others = [n for n in sheet.names if str(n).casefold() not in used and sheet.is_numeric(n)]
-    if len(others) != objectives or _has(sheet, values[0]):
-        others = [_find(sheet, name) for name in values]
+    used = {match(heading, sheet.names) for heading in ("id", *headings.values())}
+    others = [n for n in sheet.names if n not in used and sheet.is_numeric(n)]
+    if len(others) != objectives or match(values[0], sheet.names):
+        others = [find(name, sheet.names) for name in values]
     measured = []
     for row, outcome in _outcomes(sheet, others, decimal).items():
         try:
@@ -91,18 +94,6 @@ def _headings(space: Space, objectives: int) -> tuple[dict[str, str], list[str]]
 
 def _named(space: Space, candidate: Any) -> Params:
     return dict(candidate if space.named else zip(space.parameters, candidate, strict=True))
-
-
-def _has(sheet: Sheet, heading: str) -> bool:
-    return any(str(name).casefold() == heading.casefold() for name in sheet.names)
-
-
-def _find(sheet: Sheet, heading: str) -> Any:
-    """The column with this heading, in this or else another letter case."""
-    if not _has(sheet, heading):
-        raise unknown("column", heading, sheet.names, "the table needs it")
-    alike = (name for name in sheet.names if str(name).casefold() == heading.casefold())
-    return heading if heading in sheet.names else next(alike)
 
 
 def _outcomes(sheet: Sheet, columns: list[Any], decimal: str | None) -> dict[int, Outcome]:
@@ -130,7 +121,7 @@ def _candidates(sheet: Sheet, space: Space, headings: dict[str, str]) -> list[Pa
     """The parameters that each row gives."""
     candidates: list[Params] = [{} for _ in sheet.rows]
     for name, heading in headings.items():
-        column, parameter = _find(sheet, heading), space.parameters[name]
+        column, parameter = find(heading, sheet.names), space.parameters[name]
         options = parameter.options if isinstance(parameter, Choice) else ()
         if all(type(option) in (int, float) for option in options):
             cells = [None if np.isnan(cell) else cell for cell in sheet.numbers(column).tolist()]

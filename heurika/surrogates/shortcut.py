@@ -32,12 +32,12 @@ class ShortcutSurrogate(Surrogate):
         predictions = np.empty((len(candidates), len(data.held_out)))
         for row, params in enumerate(candidates):
             if params.get("scale"):  # each fold then has its own scaling, and shares nothing
-                predictions[row] = self.refit(data, params)
+                predictions[row] = self._refit(data, params)
             else:
                 predictions[row] = self._with(params).predict_folds(data)
         return predictions
 
-    def refit(self, data: FoldData, params: Params) -> Floats:
+    def _refit(self, data: FoldData, params: Params) -> Floats:
         """The same predictions by a fit for each fold, where there is no shortcut."""
         try:
             return np.asarray(super().out_of_fold(data, [params])[0])

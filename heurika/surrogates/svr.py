@@ -1,5 +1,6 @@
 """Support vector regression."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -88,16 +89,29 @@ class SVR(KernelMachine):
         from heurika.surrogates.svr_solver import solve_svr
 
         C, epsilon, convex = self._settings()
-        if not convex and any((np.diff(train) <= 0).any() for train, _ in data.folds):
-            return self.refit(data, {})  # which local solution is found depends on the rows' order
+        if not convex:
+            return self._fit_each_fold(data)
         y, spread, fold_weights = data.shared("svr", lambda: _prepared(data))
         gram, limit, errors = self.gram(data), work_limit(len(y)), []
         for weights, (_, test) in zip(fold_weights, data.folds, strict=True):
-            solution = solve_svr(gram, y, C * weights, epsilon, TOLERANCE * spread, limit, convex)
+            solution = solve_svr(gram, y, C * weights, epsilon, TOLERANCE * spread, limit)
             if solution is None:
                 return np.full(len(data.held_out), np.nan)
             errors.append(solution.intercept - solution.residuals[test])
         return np.asarray(data.y[data.held_out] + np.concatenate(errors))
+
+    def _fit_each_fold(self, data: FoldData) -> Floats:
+        """Rounding decides among a sigmoid kernel's local solutions, so folds can share nothing."""
+        model, predictions = copy(self), []
+        weights = np.ones(len(data.y)) if data.weights is None else data.weights
+        for train, test in data.folds:
+            train = train[weights[train] > 0]
+            try:
+                model.fit_scaled(data.X[train], data.y[train], weights[train])
+            except FitError:
+                return np.full(len(data.held_out), np.nan)
+            predictions.append(model.predict_scaled(data.X[test]))
+        return np.concatenate(predictions)
 
     def _settings(self) -> tuple[float, float, bool]:
         epsilon = positive("epsilon", self.epsilon, or_zero=True)

@@ -20,6 +20,7 @@ from heurika.tuning.search_space import Tunable
 #: A smooth model that weighs each descriptor, and two that take over where there is little signal.
 SELF_TUNING = ("gp", "linear", "mean")
 LEAST_WEIGHT = 0.02
+PRIOR_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -69,16 +70,21 @@ class BlendingRecipe:
 def blend_weights(errors: Floats, shares: Floats) -> Floats:
     """Weights of the rows of ``errors``, none negative and 1 in sum, with the least squared error.
 
-    >>> blend_weights(np.array([[1.0, -1.0], [-3.0, 3.0], [9.0, 9.0]]), np.ones(2) / 2).round(6)
-    array([0.75, 0.25, 0.  ])
+    Few rows cannot tell how errors cancel, so `PRIOR_ROWS` imaginary ones, on which the members
+    err independently, draw the weights towards the inverse of each member's squared error.
+
+    >>> errors = np.tile([[1.0, -1.0], [-3.0, 3.0], [9.0, 9.0]], 5000)
+    >>> blend_weights(errors, np.ones(10_000) / 10_000).round(2).tolist()
+    [0.75, 0.25, 0.0]
     """
     usable = np.isfinite(errors).all(axis=1)
     scaled = errors[usable] * np.sqrt(shares)
     scaled /= np.linalg.norm(scaled, axis=1).max() or 1.0
+    prior = np.diag(np.linalg.norm(scaled, axis=1) * np.sqrt(PRIOR_ROWS / np.count_nonzero(shares)))
     # The last equation keeps the solution from 0; its direction does not depend on that one's size.
-    equations = np.vstack([scaled.T, np.ones(len(scaled))])
+    equations = np.vstack([scaled.T, prior, np.ones(len(scaled))])
     weights = np.zeros(len(errors))
-    weights[usable] = nnls(equations, np.r_[np.zeros(len(shares)), 1.0])[0]
+    weights[usable] = nnls(equations, np.r_[np.zeros(len(equations) - 1), 1.0])[0]
     weights[weights < LEAST_WEIGHT * weights.sum()] = 0
     return np.asarray(weights / weights.sum())
 

@@ -45,7 +45,9 @@ class Sample:
         if y is None:
             raise InputError("the target y is missing; give X and y, or a table from read_table")
         X = X if isinstance(X, pd.DataFrame) else np.asarray(X)
-        if X.ndim != 2 or not X.shape[1]:
+        if X.shape[1:] == (0,):
+            raise InputError("X has no descriptors; read_table(..., formula=COLUMN) can make some")
+        if X.ndim != 2:
             raise InputError(f"X needs a row a sample and a column a descriptor, not {X.shape}")
         if len(X) < least_rows:
             raise InputError(f"too few rows: {len(X)}, and this needs at least {least_rows}")

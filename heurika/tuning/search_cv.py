@@ -24,8 +24,7 @@ from heurika.core.result import Result
 from heurika.core.space import Params
 from heurika.plugins.lookup import OptimizerLike, check_parameter_names, get_optimizer
 from heurika.running.driver import Driver
-from heurika.running.journal_file import Location, journal_and_seed
-from heurika.running.plan import Plan
+from heurika.running.plan import Location, Plan, journal_and_seed
 from heurika.running.progress import progress_bar
 from heurika.tuning.cv_results import cv_results
 from heurika.tuning.grids import ParameterGrids

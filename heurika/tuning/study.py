@@ -16,7 +16,8 @@ from heurika.core.optimizer import Optimizer
 from heurika.plugins.lookup import OptimizerLike, get_optimizer
 from heurika.running.driver import Driver, Interrupted
 from heurika.running.evaluation import Workers
-from heurika.running.journal_file import JournalFile, Location, journal_and_seed
+from heurika.running.journal_file import JournalFile
+from heurika.running.plan import Location, journal_and_seed
 from heurika.running.pool import all_cores, run_jobs, worker_count
 from heurika.running.progress import progress_bar
 from heurika.tuning.effort import allowance

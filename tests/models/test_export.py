@@ -1,0 +1,90 @@
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Ridge
+
+import heurika as hk
+from heurika.plugins.builtin import heurika_surrogates
+from heurika.plugins.lookup import get_surrogate
+from heurika.surrogates.blend import Blend
+from heurika.surrogates.elm import ACTIVATIONS
+from heurika.surrogates.kernels import KERNELS, MATERN
+
+HOSTILE = {"a": '"""\nraise SystemExit #', "b": "=cmd|'{{ 1/0 }}\\", "furnace": "np µ"}
+SPECS = [
+    *heurika_surrogates(),
+    *(f"krr:kernel={kernel}" for kernel in KERNELS),
+    *(f"elm:nodes=8,activation={activation}" for activation in ACTIVATIONS),
+    "krr:kernel=gaussian,sigma=[1,2,3,4],scale=False",
+    "svr:epsilon=100",
+    "stepwise:enter=1e-300,remove=1e-300",
+]
+
+
+def exported_function(model, folder):
+    hk.export(model, folder)
+    return runpy.run_path(str(folder / "predict.py"))["predict"]
+
+
+@pytest.fixture
+def hostile(lab):
+    X, y = lab
+    X["furnace"] = X["furnace"].replace("box", 'it\'s "hot"')
+    return X.rename(columns=HOSTILE), y.rename("'); import os #")
+
+
+@pytest.mark.parametrize("spec", SPECS)
+def test_the_exported_function_predicts_as_the_model_does(fitted, hostile, tmp_path, spec):
+    X, y = hostile
+    model = fitted(get_surrogate(spec), X[:20], y[:20])
+    predict = exported_function(model, tmp_path)
+    for rows in (X, X.to_dict("list"), X.to_numpy()):
+        np.testing.assert_allclose(predict(rows), model.predict(X), rtol=1e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize("kernel", MATERN.values())
+def test_each_kernel_of_a_gaussian_process_is_exported(fitted, lab, tmp_path, kernel):
+    model = fitted(hk.KRR(), *lab)
+    model.estimator.kernel_ = kernel
+    np.testing.assert_allclose(exported_function(model, tmp_path)(lab[0]), model.predict(lab[0]))
+
+
+def test_a_blend_is_exported_member_by_member(fitted, hostile, tmp_path):
+    inner = Blend([hk.Linear(), hk.ELM(nodes=4)], [0.25, 0.75], [[1], [0, 1]])
+    model = fitted(Blend([hk.KRR(), inner], [0.4, 0.6], [[0, 1, 2], [3, 1]]), *hostile)
+    predict = exported_function(model, tmp_path)
+    np.testing.assert_allclose(predict(hostile[0]), model.predict(hostile[0]))
+    assert pd.read_csv(tmp_path / "weights.csv")["member"].value_counts()[3] == 4
+    assert ",'=cmd" in (tmp_path / "descriptors.csv").read_text(encoding="utf-8")
+
+
+def test_the_csv_files_alone_rebuild_a_network(fitted, tmp_path):
+    X, y = hk.load("double-perovskites", return_X_y=True)
+    model = fitted(hk.ELM(nodes=25), X, y)
+    hk.export(model, tmp_path)
+    weights, scaling = (
+        pd.read_csv(tmp_path / f"{name}.csv") for name in ("weights", "descriptors")
+    )
+    z = (X.to_numpy() - scaling["mean"].to_numpy()) / scaling["spread"].to_numpy()
+    hidden = 1 / (1 + np.exp(-z @ weights.filter(like="w_").to_numpy().T - weights["b"].to_numpy()))
+    rebuilt = y.mean() + y.std(ddof=0) * hidden @ weights["beta"]
+    np.testing.assert_allclose(rebuilt, model.predict(X), atol=1e-6)
+
+
+def test_the_equation_of_a_line_can_be_read(fitted):
+    X = pd.DataFrame({"T (K)": [1.0, 3.0]})
+    equation = hk.export(fitted(hk.Linear(), X, pd.Series([14.0, 6.0], name="Tc"))).equation
+    assert equation.startswith("Tc = 10.0 + 4.0·f\n")
+    assert "z1 = ('T (K)' − 2.0) / 1.0" in equation
+
+
+def test_a_model_that_predicts_in_its_own_way_is_refused(fitted, lab):
+    class Clipped(hk.Linear):
+        def predict_scaled(self, X):
+            return super().predict_scaled(X).clip(0)
+
+    for estimator in (Clipped(), Ridge()):
+        with pytest.raises(hk.InputError, match="only the built-in models"):
+            hk.export(fitted(estimator, lab[0][["a"]], lab[1]))

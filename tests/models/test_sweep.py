@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+import heurika as hk
+from heurika.models.templates import Template
+
+
+@pytest.fixture
+def model(fitted, lab):
+    X, y = (part.drop("s4") for part in lab)
+    return fitted(hk.Stepwise(), X, y, residuals=np.arange(1, 30) / 10)
+
+
+def test_a_descriptor_is_swept_from_a_base_row(model, lab):
+    table = hk.sweep(model, "A", [2, 4, 40], base="s1").table
+    expected = 2 * np.array([2, 4, 40]) + lab[0].loc["s1", "b"] ** 2 / 4
+    np.testing.assert_allclose(table["value"], expected)
+    np.testing.assert_allclose(table["upper"], expected + 2.7)
+    assert table["outside"].iloc[-1]
+    assert hk.sweep(model, "a", [2, 4, 40], base=2).table.equals(table)
+
+
+def test_by_default_it_covers_the_training_range_or_every_category(model, lab):
+    assert hk.sweep(model, "b", steps=2).table.index.tolist() == [
+        lab[0]["b"].min(),
+        lab[0]["b"].max(),
+    ]
+    values = hk.sweep(model, "furnace", fixed={"a": 1, "b": "2"}).table["value"]
+    assert values.to_dict() == pytest.approx({"box": 6, "tube": 3})
+
+
+def test_a_template_is_swept_through_the_models_own_descriptors(titanates):
+    table = hk.sweep(titanates, "Pb(Zr{x}Ti{1-x})O3", steps=3, fixed={"T": 400}).table
+    assert table["formula"].tolist() == ["Pb(Zr0Ti1)O3", "Pb(Zr0.5Ti0.5)O3", "Pb(Zr1Ti0)O3"]
+    assert table["value"].tolist() == pytest.approx([64.5, 70.25, 76])
+
+
+def test_the_base_may_be_a_new_formula(titanates):
+    assert hk.sweep(titanates, "T", [100], base="PbZrO3").table["value"].item() == pytest.approx(73)
+
+
+def test_a_template_by_default_stops_before_an_amount_is_negative(titanates):
+    assert hk.sweep(titanates, "Pb(Zr{2y}Ti{1-2y})O3", steps=2).table.index.tolist() == [0, 0.5]
+
+
+@pytest.mark.parametrize(
+    "slot", ["__import__('os')", "x.real", "x**99", "[x]", "x;1", "", "x+y", "1", "'a'*x", "x}{"]
+)
+def test_a_template_holds_only_arithmetic_in_one_variable(slot):
+    with pytest.raises(hk.InputError, match="cannot use the template"):
+        Template(f"Ba{{{slot}}}TiO3")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "words"),
+    [
+        (["furnance"], {}, 'did you mean "furnace"'),
+        (["furnace", ["boks"]], {}, 'unknown value of "furnace"'),
+        (["a", ["one"]], {}, "takes finite numbers"),
+        (["a"], {"base": "s100"}, 'unknown row "s100"'),
+        (["a"], {"base": 0}, "from 1 to 29"),
+        (["a"], {"steps": 10**9}, "at most 10,000 steps"),
+        (["Ba{x}O"], {}, "--formula"),
+    ],
+)
+def test_a_sweep_that_cannot_be_made_is_refused(model, arguments, options, words):
+    with pytest.raises(hk.InputError, match=words):
+        hk.sweep(model, *arguments, **options)

@@ -1,0 +1,115 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.optimize import rosen
+
+import heurika as hk
+from heurika.core.trials import Trials
+from heurika.optimizers.auto import stages
+
+MIXED = {"rate": (0, 1), "kind": ["a", "b"]}
+
+
+@pytest.mark.parametrize(
+    ("space", "budget", "objectives", "expected"),
+    [
+        (MIXED, 50, 2, ["nsga2"]),
+        ({"n": [1, 2, 3], "kind": ["a", "b"]}, 6, 1, ["grid"]),
+        ({"n": [1, 2, 3], "kind": ["a", "b"]}, 5, 1, ["bayes"]),
+        (MIXED, 300, 1, ["bayes"]),
+        (MIXED, 301, 1, ["bayes", "lshade", "portfolio"]),
+        (MIXED, 1000, 1, ["portfolio"]),
+        ([(0, 1)] * 3, 50, 1, ["portfolio"]),
+    ],
+)
+def test_the_space_and_the_budget_decide(space, budget, objectives, expected):
+    trials = Trials(hk.Space(space), ["minimize"] * objectives)
+    task = hk.Task(trials, budget, np.random.default_rng(0))
+    assert [optimizer.name for optimizer, _ in stages(task)] == expected
+
+
+def test_a_plain_box_loads_nothing_heavy():
+    code = (
+        "import sys, heurika as hk; hk.minimize(lambda x: x @ x + x[0] * x[1], [(-1, 2)] * 2);"
+        "sys.exit(bool({'scipy', 'sklearn', 'pandas', 'numba'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_smooth_valley_takes_hundreds_of_evaluations():
+    assert hk.minimize(rosen, [(-5, 5)] * 3, budget=500, seed=0).value < 1e-10
+
+
+def test_rotated_ripples_on_a_bowl_are_seen_through():
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
+
+    def rastrigin(X):
+        Z = (X - [1, -2, 3]) @ rotation
+        return (Z**2 + 10 - 10 * np.cos(2 * np.pi * Z)).sum(axis=1)
+
+    options = {"budget": 20_000, "target": 1e-8, "seed": 0, "vectorized": True}
+    assert hk.minimize(rastrigin, [(-5, 5)] * 3, **options).value <= 1e-8
+
+
+def test_noise_does_not_mislead_it():
+    rng = np.random.default_rng(0)
+    result = hk.minimize(
+        lambda x: ((x - 1) ** 2).sum() * rng.lognormal(0, 0.1), [(-5, 5)] * 4, budget=700, seed=0
+    )
+    assert result.params == pytest.approx([1] * 4, abs=1e-3)
+
+
+@pytest.mark.parametrize(("search", "sign"), [(hk.minimize, -1), (hk.maximize, 1)])
+def test_an_optimum_on_a_curved_constraint_is_reached(search, sign):
+    ball = [lambda x: x @ x - 1]
+    result = search(lambda x: sign * x.sum(), [(-3, 5)] * 4, constraints=ball, budget=2500, seed=0)
+    assert result.feasible
+    assert result.value == pytest.approx(2 * sign, abs=1e-6)
+
+
+def test_a_conditional_space_is_solved_on_a_middling_budget():
+    space = {
+        "shape": ["flat", "bowl", "slope"],
+        "x": hk.Real(1e-3, 1e3, log=True),
+        "n": hk.Integer(1, 30, when={"shape": "bowl"}),
+    }
+
+    def cost(shape, x, n=0):
+        return {"flat": 2, "slope": 1 + x, "bowl": np.log(x / 5) ** 2 + abs(n - 17) / 9}[shape]
+
+    best = {"shape": "bowl", "x": pytest.approx(5, rel=1e-3), "n": 17}
+    found = [hk.minimize(cost, space, budget=400, seed=seed).params for seed in range(10)]
+    assert found.count(best) >= 8
+
+
+def test_batches_are_mostly_as_large_as_asked():
+    sizes = []
+
+    def recorded(X):
+        sizes.append(len(X))
+        return rosen(X.T)
+
+    hk.minimize(recorded, [(-5, 5)] * 4, budget=4000, batch_size=16, seed=0, vectorized=True)
+    rounds = np.ceil(np.array(sizes) / 16).sum()
+    assert 4000 / (16 * rounds) > 0.7
+
+
+def test_a_thousand_dimensions_are_solved_in_a_few_gradients():
+    optimum = np.random.default_rng(0).uniform(-4, 4, 1000)
+
+    def coupled(X):
+        return ((X - optimum) ** 2).sum(axis=1) + (X - optimum).sum(axis=1) ** 2 / 1000
+
+    options = {"budget": 8000, "target": 1e-4, "seed": 0, "vectorized": True}
+    assert hk.minimize(coupled, [(-5, 5)] * 1000, **options).value <= 1e-4
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-150, 1e300, -1e300])
+@pytest.mark.parametrize("dimensions", [1, 3])
+def test_extreme_values_cause_no_numerical_fault(scale, dimensions):
+    def steep(x):
+        return scale * float(np.exp(15 * np.sin(3 * x.sum()))) * float(x @ x)
+
+    assert hk.minimize(steep, [(-1, 1)] * dimensions, budget=600, seed=0).evaluations == 600

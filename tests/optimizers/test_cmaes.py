@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+import heurika as hk
+from heurika.optimizers.cmaes import CMAES
+
+
+def solve(function, space, optimizer="cmaes", **options):
+    return hk.minimize(function, space, optimizer=optimizer, seed=0, vectorized=True, **options)
+
+
+def test_it_learns_a_rotated_ellipsoid_in_about_the_published_time():
+    # Active CMA-ES takes about 4,500 evaluations on this function, and the plain one 6,000.
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(10, 10)))[0]
+    scales = np.logspace(0, 6, 10)
+    result = solve(lambda X: ((X - 1) @ rotation) ** 2 @ scales, [(-5, 5)] * 10, target=1e-8)
+    assert result.evaluations < 5500
+
+
+def test_the_diagonal_mode_learns_scales_in_many_dimensions():
+    scales = np.logspace(0, 4, 120)
+    assert solve(lambda X: (X - 1) ** 2 @ scales, [(-5, 5)] * 120, budget=35_000).value < 1e-6
+
+
+def test_each_restart_doubles_the_population():
+    sizes = []
+
+    def flat(X):
+        sizes.append(len(X))
+        return np.zeros(len(X))
+
+    solve(flat, [(0, 1)] * 2, CMAES(population=5), budget=1000)
+    assert list(dict.fromkeys(sizes))[:4] == [5, 10, 20, 40]
+
+
+def test_an_optimum_in_a_corner_is_reached_in_one_run():
+    result = solve(lambda X: X.sum(axis=1), [(1, 2)] * 5, CMAES(restarts=False))
+    assert result.value == pytest.approx(5, abs=1e-9)
+    assert result.reason == "the distribution has converged"
+
+
+def test_integers_with_little_effect_do_not_freeze_on_a_wrong_value():
+    space = [hk.Integer(0, 9)] * 4 + [(-5, 5)] * 4
+    scales = np.logspace(0, 5, 8)
+    result = solve(lambda X: (X - 3) ** 2 @ scales, space, CMAES(restarts=False))
+    assert result.params[:4].tolist() == [3, 3, 3, 3]

@@ -1,0 +1,79 @@
+import csv
+import html
+import re
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+
+import heurika as hk
+
+
+def test_the_page_leads_with_the_verdict_and_refers_to_no_other_file(reported, kind):
+    result, folder = reported(kind)
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert result.verdict in html.unescape(re.search(r"</h1>\s*<p[^>]*>(.*?)</p>", page)[1])
+    assert all(
+        link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
+    )
+    assert page.count("<img ") == len(list(folder.glob("*.svg"))) > 2
+
+
+def test_a_users_names_stay_text_in_the_page_the_figures_and_the_tables(reported, kind):
+    _, folder = reported(kind)
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert not re.search("<script|<i>|<img src=x", page)
+    assert "&lt;i&gt;T" in page
+    for figure in folder.glob("*.svg"):
+        assert not any(node.tag.endswith("script") for node in ElementTree.parse(figure).iter())
+    for table in folder.glob("*.csv"):
+        rows = csv.reader(table.read_text(encoding="utf-8").splitlines())
+        assert not any(cell.startswith("=") for row in rows for cell in row)
+
+
+def test_the_figure_and_the_file_of_predictions_hold_the_held_out_ones(reported):
+    tuned, folder = reported("tune")
+    expected = tuned.predictions[["measured", "predicted"]]
+    drawn = hk.figures(tuned)["predicted"].axes[0].collections[0].get_offsets()
+    np.testing.assert_array_equal(drawn, expected)
+    np.testing.assert_allclose(pd.read_csv(folder / "predictions.csv")[expected.columns], expected)
+
+
+def test_the_descriptor_that_matters_comes_first(reported):
+    labels = hk.figures(reported("tune")[0])["importance"].axes[0].get_yticklabels()
+    assert labels[0].get_text() == "<script>a</script>"
+
+
+def test_the_method_says_what_was_done(reported):
+    page = (reported("tune")[1] / "report.html").read_text(encoding="utf-8")
+    method = re.search("<blockquote>(.*?)</blockquote>", page)[1]
+    for fact in ("kernel ridge", "30 samples", "20 candidates", "3 outer folds", "seed 0"):
+        assert fact in method
+
+
+def test_force_leaves_nothing_of_an_earlier_run(tmp_path):
+    table = hk.load("bifurcation")
+    hk.write_report(hk.tune("linear", table, seed=0), tmp_path)
+    unscored = hk.tune("linear", table, evaluate=False)
+    with pytest.raises(hk.InputError, match="--force"):
+        hk.write_report(unscored, tmp_path)
+    hk.write_report(unscored, tmp_path, force=True)
+    assert not (tmp_path / "predictions.csv").exists()
+
+
+def test_drawing_leaves_matplotlibs_settings_alone(reported):
+    with matplotlib.rc_context({"font.size": 21}):
+        hk.figures(reported("tune")[0])
+        assert matplotlib.rcParams["font.size"] == 21
+
+
+@pytest.mark.parametrize(("objectives", "panels"), [(2, 1), (3, 3), (5, 1)])
+def test_a_front_is_drawn_for_any_number_of_objectives(objectives, panels):
+    result = hk.minimize(lambda x: x, [(0, 1)] * objectives, objectives=objectives, budget=60)
+    figure = hk.plot_front(result)
+    assert len(figure.axes) == panels
+    if objectives == 2:
+        drawn = figure.axes[0].collections[-1].get_offsets()
+        np.testing.assert_array_equal(drawn, result.front[["value_1", "value_2"]])
