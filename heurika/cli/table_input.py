@@ -97,12 +97,13 @@ class TableInput(FileInput):
         """
         from heurika.datasets.reading import read_table
 
-        options = self._options() | ({"aside": aside} if aside else {})
+        options: Any = self._options() | ({"aside": aside} if aside else {})
         table = self._bundled()
         if table is None:
             table = read_table(self.table, **options)
         elif options:
-            whole = read_table(_whole(table), **{"target": table.y.name} | options)
+            options.setdefault("target", table.y.name)
+            whole = read_table(_whole(table), **options)
             keeps_groups = self.group is None and table.groups is not None
             table = replace(whole, groups=table.groups) if keeps_groups else whole
         if not (bare or table.X.shape[1]):

@@ -1,5 +1,6 @@
 """Reading a file's columns as they were saved, with no thought yet of a target."""
 
+from collections.abc import Hashable
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -75,7 +76,7 @@ def read_sheet(source: str | PathLike[str] | pd.DataFrame, **form: Unpack[Form])
             part.append(as_lines(cells))
     if not rows:
         raise InputError(f'"{source}" has column names but no rows below them')
-    columns = {}
+    columns: dict[Hashable, Cells] = {}
     for name in names:
         lines = "\n".join(parts.pop(0))
         if lines.strip() or not is_unnamed(name):

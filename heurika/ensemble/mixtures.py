@@ -72,9 +72,8 @@ def _fitted(points: Floats, count: int) -> GaussianMixture:
 def densities(mixture: pd.DataFrame, values: Floats) -> Floats:
     """Each component's weighted density at these values, a column a component."""
     weight, mean, std = mixture.to_numpy().T
-    return np.asarray(weight * np.exp(-0.5 * ((values[:, None] - mean) / std) ** 2) / std) / (
-        np.sqrt(2 * np.pi)
-    )
+    z = (values[:, None] - mean) / std
+    return np.asarray(weight * np.exp(-z * z / 2) / (std * np.sqrt(2 * np.pi)))
 
 
 def find_modes(mixture: pd.DataFrame) -> list[float]:

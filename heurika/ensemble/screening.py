@@ -44,7 +44,7 @@ class Errors:
     @property
     def noise(self) -> float:
         """A standard deviation of the residuals that outliers do not move."""
-        return max(float(np.median(np.abs(self.residual))), least_error(self.y)) / ndtri(0.75)
+        return float(max(np.median(np.abs(self.residual)), least_error(self.y)) / ndtri(0.75))
 
     def z(self, nearest: Indices) -> Floats:
         """The residual, in units of what noise and the model's own doubt would explain.

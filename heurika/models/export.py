@@ -135,7 +135,8 @@ def _code(model: Model, members: list[_Member]) -> str:
     source = files("heurika.models").joinpath("standalone.py.jinja").read_text(encoding="utf-8")
     calls = (f"{m.share!r} * _member_{k}(x, **_WEIGHTS_{k})" for k, m in enumerate(members, 1))
     levels = {_key(label): list(values) for label, values in model.columns.levels.items()}
-    return Template(source, trim_blocks=True, keep_trailing_newline=True).render(
+    template: Template = Template(source, trim_blocks=True, keep_trailing_newline=True)
+    return template.render(
         target=ascii(str(model.target)),
         labels=ascii([_key(label) for label in model.columns.labels]),
         levels=ascii(levels),

@@ -72,6 +72,7 @@ def sweep(
         label = find(name, columns.labels)
         row[label] = _checked(model, label, [value])[0]
         held += f", {label} = {value}"
+    changing: Hashable
     if match(vary, columns.labels) is None and "{" in vary:
         template = Template(vary)
         if columns.recipe is None:

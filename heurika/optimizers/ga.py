@@ -63,8 +63,8 @@ class GA(Optimizer):
 
 def to_genes(points: Floats) -> Indices:
     """The Gray code of the level nearest to each coordinate. Adjacent levels differ in one bit."""
-    levels: Indices = np.rint((points + 1) / 2 * _LAST_LEVEL).astype(np.int32)
-    return levels ^ (levels >> 1)
+    levels = np.rint((points + 1) / 2 * _LAST_LEVEL).astype(np.int32)
+    return np.asarray(levels ^ (levels >> 1))
 
 
 def to_points(genes: Indices) -> Floats:
@@ -72,13 +72,13 @@ def to_points(genes: Indices) -> Floats:
     levels = genes.copy()
     for shift in (1, 2, 4, 8, 16):  # each bit becomes the parity of those above it
         levels ^= levels >> shift
-    return levels / (_LAST_LEVEL / 2) - 1
+    return np.asarray(levels / (_LAST_LEVEL / 2) - 1)
 
 
 def tournaments(losses: Floats, count: int, rng: np.random.Generator) -> Indices:
     """The winners of so many contests between two individuals drawn at random."""
     first, second = rng.integers(len(losses), size=(2, count))
-    return np.where(losses[first] <= losses[second], first, second)
+    return np.asarray(np.where(losses[first] <= losses[second], first, second))
 
 
 def crossed(parents: Indices, chance: float, rng: np.random.Generator) -> Indices:

@@ -95,8 +95,10 @@ def fitted_shape(space: Space, least: Shape, most: Shape, budget: int) -> Shape:
         rounds, ahead = divmod(step, len(least))
         return {c: min(max(rounds + (c < ahead), least[c]), most[c]) for c in least}
 
-    steps = range(budget * len(least))
-    return shape(bisect_left(steps, budget, key=lambda step: space.conditions.count(shape(step))))
+    def covers(step: int) -> bool:
+        return space.conditions.count(shape(step)) >= budget
+
+    return shape(bisect_left(range(budget * len(least)), True, key=covers))
 
 
 def axis(parameter: Parameter, count: int) -> Floats:

@@ -29,5 +29,5 @@ def polynomial(coordinates: Floats, index: float, draws: Floats) -> Floats:
 
 def other_options(coordinates: Floats, sizes: Floats, rng: np.random.Generator) -> Floats:
     """Coordinates of choices with so many options, each moved to any other of its options."""
-    moved: Floats = coordinates + 1 + 2 * rng.integers(1, sizes) / sizes
-    return moved % 2 - 1
+    moved = coordinates + 1 + 2 * rng.integers(1, sizes) / sizes
+    return np.asarray(moved % 2 - 1)

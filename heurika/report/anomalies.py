@@ -111,9 +111,10 @@ def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
         "bag size": f"{found.bags.size:.0%}",
         "tolerance δ": found.delta,
     }
-    tone = "caution" if len(found.anomalies) or found.notes else "good"
+    wary = len(found.anomalies) or found.notes
     verdict = " ".join([found.verdict, *found.notes])
-    return Page(f"Anomalies in {found.sample.target}", verdict, sections, facts, tone)
+    title = f"Anomalies in {found.sample.target}"
+    return Page(title, verdict, sections, facts, "caution" if wary else "good")
 
 
 def _ranking(found: Anomalies) -> pd.DataFrame:

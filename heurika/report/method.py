@@ -104,7 +104,7 @@ def _members(estimator: Any) -> list[Any]:
 def _model(tuned: Tuned) -> str:
     recipe = tuned.nested.recipe
     if isinstance(recipe, BlendingRecipe):
-        members = listed(model_name(each.label) for each in (recipe.searched, *recipe.others))
+        members = listed(model_name(each.label) for each in (recipe.searched.model, *recipe.others))
         return f"a blend of {members}, weighted for the least cross-validated squared error"
     kernel = getattr(_members(tuned.model.estimator)[0], "kernel", None)
     told = not isinstance(kernel, str) or "kernel" in tuned.params or "kernel=" in tuned.label

@@ -78,9 +78,9 @@ class ELM(ShortcutSurrogate):
         return np.concatenate([part @ self.output_weights_ for part in hidden])
 
     def predict_folds(self, data: FoldData) -> Floats:
-        nodes, *family = self._settings()
+        nodes, activation, ridge, seed = self._settings()
         # The width depends on this candidate alone, and so does the rounding.
-        key = (-(-nodes // GRID_NODES) * GRID_NODES, *family)
+        key = (-(-nodes // GRID_NODES) * GRID_NODES, activation, ridge, seed)
         recent: dict[object, Floats] = data.shared("elm", dict)
         if key not in recent:
             if len(recent) >= 2 * len(ACTIVATIONS):  # a searched ridge or seed seldom comes again

@@ -49,7 +49,7 @@ class ShortcutSurrogate(Surrogate):
         params = self.own_params(params)
         if params.keys() <= vars(self).keys():  # clone takes longer than a small table's folds
             model = object.__new__(type(self))
-            vars(model).update(vars(self), **params)
+            model.__dict__ = vars(self) | params
         else:
             model = clone(self).set_params(**params)
         return model

@@ -37,7 +37,8 @@ def improve_free_set(
     factor, free = np.empty((room, room)), np.empty(room, np.intp)
     u, v, scratch = np.empty(room), np.empty(room), np.empty(room)
     side, violations = np.empty(n), np.empty(n)  # the sign of a free β, and 0 for the others
-    size, work, rho = np.intp(0), 0.0, 1e-300
+    size: int = np.intp(0)  # type: ignore[assignment]  # a literal would be compiled for twice
+    work, rho = 0.0, 1e-300
     for row in range(n):
         side[row], rho = 0, max(rho, gram[row, row])
 

@@ -69,18 +69,9 @@ def test_an_optimum_on_a_curved_constraint_is_reached(search, sign):
     assert result.value == pytest.approx(2 * sign, abs=1e-6)
 
 
-def test_a_conditional_space_is_solved_on_a_middling_budget():
-    space = {
-        "shape": ["flat", "bowl", "slope"],
-        "x": hk.Real(1e-3, 1e3, log=True),
-        "n": hk.Integer(1, 30, when={"shape": "bowl"}),
-    }
-
-    def cost(shape, x, n=0):
-        return {"flat": 2, "slope": 1 + x, "bowl": np.log(x / 5) ** 2 + abs(n - 17) / 9}[shape]
-
+def test_a_conditional_space_is_solved_on_a_middling_budget(branches):
     best = {"shape": "bowl", "x": pytest.approx(5, rel=1e-3), "n": 17}
-    found = [hk.minimize(cost, space, budget=400, seed=seed).params for seed in range(10)]
+    found = [hk.minimize(*branches, budget=400, seed=seed).params for seed in range(10)]
     assert found.count(best) >= 8
 
 

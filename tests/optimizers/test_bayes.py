@@ -53,17 +53,8 @@ def test_a_batch_has_the_size_that_is_asked_for_and_no_repeats():
     assert not result.trials.duplicated(["x", "y"]).any()
 
 
-def test_it_leaves_an_easy_branch_that_has_no_more_to_give():
-    space = {
-        "shape": ["flat", "bowl", "slope"],
-        "x": hk.Real(1e-3, 1e3, log=True),
-        "n": hk.Integer(1, 30, when={"shape": "bowl"}),
-    }
-
-    def cost(shape, x, n=0):
-        return {"flat": 2, "slope": 1 + x, "bowl": np.log(x / 5) ** 2 + abs(n - 17) / 9}[shape]
-
-    assert median_value(cost, space) < 1e-3
+def test_it_leaves_an_easy_branch_that_has_no_more_to_give(branches):
+    assert median_value(*branches) < 1e-3
 
 
 def test_it_finds_an_optimum_on_a_constraint():
