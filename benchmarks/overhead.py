@@ -1,7 +1,6 @@
 """What a search costs beyond its function, and how long the package takes to start."""
 
 import math
-import os
 import subprocess
 import sys
 import time
@@ -195,14 +194,11 @@ def start_up() -> Table:
         "`import heurika` and a search of 200 evaluations": [sys.executable, "-c", SMALL_SEARCH],
         "`heurika --help`": [Path(sys.executable).with_name("heurika"), "--help"],
     }
-    cached = {
-        name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
-    }
     times = {work: [] for work in commands}
     for _ in range(8):  # in turn, so that a busy moment falls on all alike
         for work, command in commands.items():
             start = time.perf_counter()
-            subprocess.run(command, env=cached, check=True, capture_output=True)
+            subprocess.run(command, check=True, capture_output=True)
             times[work].append(time.perf_counter() - start)
     (peer, theirs), *own = ((work, 1000 * np.median(each[1:])) for work, each in times.items())
     rows = [[work, cost, f"{theirs / cost:.1f}×", verdict(cost <= theirs)] for work, cost in own]

@@ -4,11 +4,16 @@ The paper predicts the magnetic transition temperature of 27 rare-earth double p
 SVR that a genetic algorithm tunes and by extreme learning machines.
 """
 
+import warnings
+
 import numpy as np
 
 import heurika as hk
 from heurika.datasets.bundled import double_perovskites_published
 from heurika.tuning.metrics import scores
+
+# The paper's splits part two measurements of one compound, which heurika would warn of.
+warnings.filterwarnings("ignore", "cv splits rows")
 
 table = hk.load("double-perovskites")
 X, y = table.X, table.y

@@ -22,8 +22,10 @@ from .datasets.description import describe as describe
 from .datasets.frames import read_frame as read_frame
 from .datasets.reading import read_table as read_table
 from .datasets.table import Table as Table
+from .ensemble.analysis import Anomalies as Anomalies
 from .ensemble.anomalies import anomalies as anomalies
 from .ensemble.bagging import bag as bag
+from .ensemble.distributions import Bags as Bags
 from .models.export import export as export
 from .models.file import load_model as load_model
 from .models.file import save_model as save_model

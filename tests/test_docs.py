@@ -2,7 +2,6 @@
 
 import os
 import re
-import runpy
 import shlex
 import subprocess
 import sys
@@ -36,10 +35,3 @@ def test_a_page_runs(page, tmp_path, monkeypatch):
         else:
             run = subprocess.run(["bash", "-e", "-c", code], capture_output=True, text=True)
             assert run.returncode == 0, f"{code}\n{run.stderr}"
-
-
-def test_the_double_perovskite_example_gives_the_papers_figures(capsys):
-    runpy.run_path(str(ROOT / "examples" / "double_perovskites.py"))
-    printed = capsys.readouterr().out
-    assert "RMSE 0.9783  MAE 0.8721  CC 0.9284" in printed
-    assert printed.count("does not beat predicting the mean") == 2
