@@ -123,12 +123,12 @@ def run() -> list[Table]:
         for line in REFUSED.strip().splitlines():
             status, seconds, _ = measure(heurika(line), folder, preexec_fn=cap_memory)
             refused.append([f"`{line}`", seconds, verdict(status == 2)])
-    method = f"""Whole processes at their defaults, which use up to {os.cpu_count()} cores. Memory is
-        the peak of the largest process. A table's name gives its rows and descriptors; they are
+    method = f"""Whole processes at their defaults, which use up to {os.cpu_count()} cores. Memory
+        is the peak of the largest process. A table's name gives its rows and descriptors; they are
         random, with a smooth target, and the largest is 108 MB. `formulas.csv` has 10,000
         perovskites."""
-    limits = f"""Input past a limit, with memory capped at {MEMORY_CAP / 1e9:g} GB. The target is one
-        line and exit status 2."""
+    limits = f"""Input past a limit, with memory capped at {MEMORY_CAP / 1e9:g} GB. The target is
+        one line and exit status 2."""
     return [
         Table("Commands, small and large", method, ["Command", "Seconds", "MB"], done),
         Table("Refusals", limits, ["Command", "Seconds", ""], refused),

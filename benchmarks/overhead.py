@@ -36,6 +36,7 @@ MIXED = hk.Space(
     }
 )
 SMALL_SEARCH = "import heurika as hk; hk.minimize(lambda x: x @ x, [(-4, 6)] * 2, budget=200)"
+LIBRARIES = "import numpy.random, pluggy, pydantic; pydantic.create_model('M', x=(int, 0))()"
 
 #: Runs one whole search of the function that it is given.
 Runner = Callable[[Callable], object]
@@ -192,6 +193,7 @@ def start_up() -> Table:
     commands = {
         "`import optuna`": [sys.executable, "-c", "import optuna"],
         "`import heurika` and a search of 200 evaluations": [sys.executable, "-c", SMALL_SEARCH],
+        "numpy, pluggy and one pydantic model alone": [sys.executable, "-c", LIBRARIES],
         "`heurika --help`": [Path(sys.executable).with_name("heurika"), "--help"],
     }
     times = {work: [] for work in commands}
@@ -202,6 +204,7 @@ def start_up() -> Table:
             times[work].append(time.perf_counter() - start)
     (peer, theirs), *own = ((work, 1000 * np.median(each[1:])) for work, each in times.items())
     rows = [[work, cost, f"{theirs / cost:.1f}×", verdict(cost <= theirs)] for work, cost in own]
+    rows[1][-1] = "the floor"
     return Table(
         "Start-up",
         "A whole process, as the median of 7 runs after a first. The target is no slower.",

@@ -1,9 +1,20 @@
-"""Names for the array types that the annotations use."""
+"""Names for the array types that the annotations use, and a check that every batch passes."""
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[Any]
 Indices: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[Any]
+
+
+def largest_size(numbers: Floats) -> float:
+    """The largest absolute value, or NaN if there is one. On a small batch ``max`` is slower.
+
+    >>> largest_size(np.array([[1.0, -3.0]])), largest_size(np.array([np.inf, np.nan]))
+    (3.0, nan)
+    """
+    sizes = np.abs(numbers)
+    return float(sizes.item(sizes.argmax()))

@@ -21,6 +21,10 @@ class Batch:
     def __len__(self) -> int:
         return len(self.codes)
 
+    @property
+    def finished(self) -> bool:
+        return bool(np.count_nonzero(self.done) == len(self.done))
+
     def waiting(self) -> Indices:
         """The rows that still have to be evaluated."""
         waiting = ~self.done
@@ -29,9 +33,12 @@ class Batch:
         return waiting.nonzero()[0]
 
     def fill(self, rows: Indices, outcomes: Outcomes) -> None:
-        """Take in the outcomes of these rows."""
-        self.outcomes.put(rows, outcomes)
+        """Take in the outcomes of these rows, which are in rising order if they are all."""
+        if len(rows) == len(self.done):
+            self.outcomes = outcomes
+        else:
+            self.outcomes.put(rows, outcomes)
         self.done[rows] = True
-        if ready := [twin for twin, original in self.twins.items() if self.done[original]]:
+        if self.twins and (ready := [t for t, first in self.twins.items() if self.done[first]]):
             originals = np.array([self.twins.pop(twin) for twin in ready])
             self.fill(np.array(ready), self.outcomes.take(originals))

@@ -76,11 +76,11 @@ def _pieces(answers: Any) -> Iterator[Any]:
         if len(piece):
             yield piece
         return
-    held, due = [], perf_counter() + PATIENCE
+    held, due, array = [], perf_counter() + PATIENCE, np.ndarray
     try:
         for answer in answers:
             # An array may be a buffer that the function is about to use again.
-            held.append(answer.copy() if type(answer) is np.ndarray else answer)
+            held.append(answer.copy() if type(answer) is array else answer)
             if perf_counter() > due:
                 ready, held = held, []
                 yield ready

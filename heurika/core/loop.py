@@ -45,6 +45,7 @@ class SearchLoop:
         if target is not None and (len(trials.directions) > 1 or not isinstance(target, Real)):
             raise InputError(f"a target is one number, for a single objective, not {target!r}")
         self.trials = trials
+        trials.budget = budget
         self.optimizer = optimizer
         self.budget = budget
         self.seed = seed
@@ -76,7 +77,7 @@ class SearchLoop:
 
     def tell(self, batch: Batch) -> None:
         """Record a batch. Only one that is cut short by `stop` may be partly filled."""
-        if batch.done.all():
+        if batch.finished:
             self._losses = self.trials.add(batch.points, batch.codes, batch.outcomes)
         elif len(rows := np.flatnonzero(batch.done)):
             self.trials.add(batch.points[rows], batch.codes[rows], batch.outcomes.take(rows))

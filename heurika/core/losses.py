@@ -6,7 +6,7 @@ loss is finite.
 
 import numpy as np
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, largest_size
 
 LARGEST_EXACT = 1e100
 INFEASIBLE = 1e105
@@ -17,7 +17,7 @@ _LARGEST_EXACT_VIOLATION = 1e17
 
 def to_losses(values: Floats, violations: Floats) -> Floats:
     """The losses of rows of values to be minimised. A failed row holds NaN."""
-    if np.abs(values).max() <= LARGEST_EXACT and not violations.any():
+    if largest_size(values) <= LARGEST_EXACT and not np.count_nonzero(violations):
         return values
     losses = _squash(values, LARGEST_EXACT)
     infeasible = violations > 0

@@ -34,7 +34,7 @@ class Outcomes:
         numbers = as_numbers(answers)
         if numbers is not None and numbers.size == rows * objectives:
             values = numbers.reshape(rows, objectives)
-            if np.isfinite(values).all():
+            if np.count_nonzero(np.isfinite(values)) == values.size:
                 return cls(values, np.zeros(rows))
         outcomes = cls.blank(rows, objectives)
         for row, answer in enumerate(answers):

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, largest_size
 from heurika.core.errors import ContractError, InputError, whole_number
 from heurika.core.optimizer import Optimizer
 from heurika.core.outcomes import as_numbers
@@ -137,7 +137,7 @@ class Task:
             raise _broken(
                 optimizer, f"yielded {found}; yield an array of shape (points, {self.dimensions})"
             )
-        reach = np.abs(points).max()
+        reach = largest_size(points)
         if reach > 1:
             raise _broken(
                 optimizer,

@@ -10,7 +10,7 @@ from heurika.core.errors import InputError
 from heurika.core.losses import to_losses
 from heurika.core.objective import Direction
 from heurika.core.outcomes import Outcomes
-from heurika.core.parameters import Choice, Integer, Parameter
+from heurika.core.parameters import Choice, Integer, Parameter, Real
 from heurika.core.space import Space
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ class Trials:
     """Trials in the order in which they were proposed. Optimizers read it; the loop adds to it.
 
     ``best`` is the position of the lowest loss, the earliest in a tie. ``errors`` gives the cause
-    of each failure by position, and ``details`` whatever an `Outcome` brought along.
+    of each failure by position, and ``details`` whatever an `Outcome` brought along. ``budget``
+    is how many trials there are to be, if that is known.
     """
 
     def __init__(self, space: Space, directions: Sequence[Direction]) -> None:
@@ -32,6 +33,7 @@ class Trials:
         self.errors: dict[int, str] = {}
         self.details: dict[int, Any] = {}
         self.best = 0
+        self.budget = 0
         self._signs = np.array([1.0 if way == "minimize" else -1.0 for way in directions])
         self._count = 0
         widths = space.dimensions, len(space.parameters), len(directions), 1, len(directions)
@@ -74,16 +76,13 @@ class Trials:
         first, end = self._count, self._count + len(points)
         losses = to_losses(outcomes.values * self._signs, outcomes.violations)
         parts = points, codes, outcomes.values, outcomes.violations[:, None], losses
-        for position, part in enumerate(parts):
-            if end > len(self._stores[position]):
-                grown = np.empty((max(256, 2 * end), part.shape[1]))
-                grown[:first] = self._stores[position][:first]
-                self._stores[position] = grown
-            self._stores[position][first:end] = part
-        for row in sorted(outcomes.errors):
-            self.errors[first + row] = str(outcomes.cause(row))
-        for row, details in outcomes.details.items():
-            self.details[first + row] = details
+        if end > len(self._stores[0]):
+            self._grow(end)
+        for store, part in zip(self._stores, parts, strict=True):
+            store[first:end] = part
+        if outcomes.errors or outcomes.details:
+            self.errors |= {first + r: str(outcomes.cause(r)) for r in sorted(outcomes.errors)}
+            self.details |= {first + row: each for row, each in outcomes.details.items()}
         lowest = int(losses[:, 0].argmin())
         if losses[lowest, 0] < self._stores[4][self.best, 0]:
             self.best = first + lowest
@@ -100,13 +99,20 @@ class Trials:
         outcome["error"] = pd.Series(self.errors, dtype=object).reindex(range(len(self))).to_numpy()
         if self.details:
             outcome["details"] = [self.details.get(trial) for trial in range(len(self))]
-        columns = {
-            f"param_{name}" if name in outcome else name: _column(parameter, codes)
-            for (name, parameter), codes in zip(
-                self.space.parameters.items(), self.codes.T, strict=True
-            )
-        }
-        return pd.DataFrame(columns | outcome, pd.RangeIndex(len(self), name="trial"))
+        parameters = self.space.parameters
+        if all(isinstance(parameter, Real) for parameter in parameters.values()):
+            table = pd.DataFrame(self.codes, copy=True)  # as one block, in half the memory
+        else:
+            table = pd.DataFrame(dict(enumerate(map(_column, parameters.values(), self.codes.T))))
+        table.columns = [f"param_{name}" if name in outcome else name for name in parameters]
+        return table.assign(**outcome).rename_axis("trial")
+
+    def _grow(self, needed: int) -> None:
+        # Room for the whole budget is made early, since a late copy would double the memory.
+        rows = self.budget if needed <= self.budget <= 16 * needed else max(256, 2 * needed)
+        for position, store in enumerate(self._stores):
+            self._stores[position] = np.empty((rows, store.shape[1]))
+            self._stores[position][: self._count] = store[: self._count]
 
     def _view(self, position: int) -> Floats:
         view = self._stores[position][: self._count]

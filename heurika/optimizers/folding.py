@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, largest_size
 
 #: The depth, either side of a face of the cube, over which `fold` bends.
 MARGIN = 0.05
+WALL = 1 + MARGIN
 
 
 def fold(points: Floats) -> Floats:
@@ -16,17 +17,26 @@ def fold(points: Floats) -> Floats:
     >>> fold(np.array([0.3, 1.05, 1.6])).round(9).tolist()
     [0.3, 1.0, 0.5]
     """
-    sizes = np.abs(points)
-    if sizes.max() <= 1 - MARGIN:
+    if (reach := largest_size(points)) <= 1 - MARGIN:
         return points
-    wall = 1 + MARGIN
-    mirrored = np.abs((points - wall) % (4 * wall) - 2 * wall) - wall
-    depth = wall - np.abs(mirrored)
-    bent = np.copysign(1 - depth**2 / (4 * MARGIN), mirrored)
-    return np.where(sizes <= 1 - MARGIN, points, np.where(depth < 2 * MARGIN, bent, mirrored))
+    if reach > WALL:
+        points = mirror(points)[0]
+    depth = WALL - np.abs(points)
+    return np.where(depth < 2 * MARGIN, np.copysign(1 - depth**2 / (4 * MARGIN), points), points)
+
+
+def mirror(points: Floats) -> tuple[Floats, Floats]:
+    """The images between the walls, and -1 for each coordinate whose direction that reverses.
+
+    >>> [part.round(9).tolist() for part in mirror(np.array([0.3, 1.6, 4.4]))]
+    [[0.3, 0.5, 0.2], [1.0, -1.0, 1.0]]
+    """
+    crossings = np.rint(points / (2 * WALL))
+    signs = (-1.0) ** crossings
+    return signs * (points - 2 * WALL * crossings), signs
 
 
 def unfold(point: Floats) -> Floats:
     """A point that `fold` maps to this one."""
-    bent = np.copysign(1 + MARGIN - np.sqrt(4 * MARGIN * (1 - np.abs(point))), point)
+    bent = np.copysign(WALL - np.sqrt(4 * MARGIN * (1 - np.abs(point))), point)
     return np.where(np.abs(point) <= 1 - MARGIN, point, bent)

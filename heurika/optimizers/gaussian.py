@@ -5,10 +5,10 @@ from collections import deque
 
 import numpy as np
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, largest_size
 from heurika.core.space import Space
 from heurika.optimizers.bins import bin_widths
-from heurika.optimizers.folding import fold, unfold
+from heurika.optimizers.folding import WALL, fold, mirror, unfold
 
 #: Past this many dimensions, a full covariance matrix learns too slowly to repay its cost.
 MOST_FULL_DIMENSIONS = 100
@@ -107,6 +107,8 @@ class Gaussian:
             self.covariance += (steps.T * rates).dot(steps)
         if self.diagonal or self.generation % self._refresh == 0:
             self._decompose()
+            if largest_size(self.mean) > WALL:
+                self._come_back()
 
     def finished(self) -> bool:
         """Whether going on is futile: it has converged, degenerated, or outgrown the cube."""
@@ -118,6 +120,14 @@ class Gaussian:
         lowest, highest = min(self._bests), max(self._bests)
         full = len(self._bests) == self._bests.maxlen
         return full and highest - lowest <= 1e-12 * abs(lowest)
+
+    def _come_back(self) -> None:
+        """Become the mirror image inside the cube, which samples the same with less folding."""
+        self.mean, signs = mirror(self.mean)
+        self._path, self._sigma_path = signs * self._path, signs * self._sigma_path
+        if not self.diagonal:
+            flips = signs[:, None] * signs
+            self.covariance, self.root = flips * self.covariance, flips * self.root
 
     def _decompose(self) -> None:
         if self.diagonal:

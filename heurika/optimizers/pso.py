@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from heurika.core.arrays import largest_size
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
 
@@ -40,9 +41,10 @@ class PSO(Optimizer):
                 velocities *= self.inertia
                 velocities += own * (bests - positions)
                 velocities += shared * (bests[best_losses.argmin()] - positions)
-                np.minimum(np.maximum(velocities, -limit, out=velocities), limit, out=velocities)
+                if largest_size(velocities) > limit:
+                    velocities = velocities.clip(-limit, limit)
                 positions = positions + velocities
-                if np.abs(positions).max() > 1:
+                if largest_size(positions) > 1:
                     outside = np.abs(positions) > 1
                     positions[outside] = np.copysign(2, positions[outside]) - positions[outside]
                     velocities[outside] *= -0.5

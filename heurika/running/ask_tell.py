@@ -167,7 +167,7 @@ class AskTell:
                 self._loop, self._batch = loop, batch
                 if batch is None:
                     return False
-                if batch.done.all():
+                if batch.finished:
                     loop.tell(batch)
                     self._batch = None
                 else:

@@ -89,7 +89,7 @@ class Driver:
             while (batch := loop.ask()) is not None:
                 if log:
                     log.recall(batch)
-                if deadline is None and not batch.done.all():  # a replay does not count
+                if deadline is None and not batch.finished:  # a replay does not count
                     deadline = monotonic() + (self.time_limit or math.inf)
                 try:
                     self._evaluate(loop, batch, evaluation, log, deadline or math.inf)
