@@ -59,10 +59,10 @@ def test_a_run_that_stops_early_keeps_its_best_and_an_infeasible_one_has_none():
 
 
 def test_workers_and_an_executor_give_the_same_runs():
-    alone = bench().runs
-    assert_frame_equal(bench(workers=2).runs, alone)
+    alone = bench("random").runs
+    assert_frame_equal(bench("random", workers=2).runs, alone)
     with ThreadPoolExecutor(2) as executor:
-        assert_frame_equal(bench(workers=None, executor=executor).runs, alone)
+        assert_frame_equal(bench("random", workers=None, executor=executor).runs, alone)
 
 
 def test_an_interrupted_benchmark_repeats_only_the_run_that_it_was_in(tmp_path):
