@@ -66,7 +66,7 @@ class Benchmark:
         every = errors.groupby(by, sort=False)
         feasible = errors.where(np.isfinite(errors)).groupby(by, sort=False)
         columns = {
-            "median": every.agg(lambda errors: np.median(errors)),
+            "median": every.median(),
             "mean": feasible.mean(),
             "std": feasible.std(),
         }

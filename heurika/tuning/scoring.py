@@ -1,6 +1,5 @@
 """Any estimator's cross-validated score by scikit-learn's conventions, as an objective."""
 
-import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from time import perf_counter
@@ -95,7 +94,7 @@ class FoldScores(Objective):
         for part, rows in [("test", test), ("train", train)][: 1 + self.train_score]:
             X, y = self._part(model, rows, train)
             for name, scorer in self.scorers.items():
-                score = scorer(model, X, y, **self._rows_of(self.score_params[name], rows))
+                score = _score(scorer, model, X, y, self._rows_of(self.score_params[name], rows))
                 scores = score if isinstance(score, Mapping) else {name: score}
                 record.update((f"{part}_{key}", float(value)) for key, value in scores.items())
             record.setdefault("score_time", perf_counter() - began - record["fit_time"])
@@ -115,12 +114,14 @@ class FoldScores(Objective):
         }
 
 
-def weighs_rows(scorer: Any) -> bool:
-    """Whether a scorer takes ``sample_weight``."""
-    if hasattr(scorer, "get_metadata_routing"):
-        request = getattr(scorer.get_metadata_routing(), "score", None)
-        return request is None or "sample_weight" in request.requests
-    return "sample_weight" in inspect.signature(scorer).parameters
+def _score(scorer: Any, model: Any, X: Any, y: Any, params: Params) -> Any:
+    """A scorer that takes no weights does without them, as in ``GridSearchCV``."""
+    try:
+        return scorer(model, X, y, **params)
+    except TypeError as error:  # scikit-learn has no public way to ask beforehand
+        if "unexpected keyword argument 'sample_weight'" not in str(error):
+            raise
+    return scorer(model, X, y)
 
 
 def _content(data: Any) -> Any:

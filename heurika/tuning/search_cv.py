@@ -28,7 +28,7 @@ from heurika.running.plan import Location, Plan, journal_and_seed
 from heurika.running.progress import progress_bar
 from heurika.tuning.cv_results import cv_results
 from heurika.tuning.grids import ParameterGrids
-from heurika.tuning.scoring import FoldScores, weighs_rows
+from heurika.tuning.scoring import FoldScores
 
 DEFAULT_BUDGET = 60
 #: With no budget, "auto" runs a grid whole if it has at most so many cells.
@@ -203,7 +203,7 @@ class SearchCV(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         else:
             to_split, to_fit = {"groups": params.pop("groups", None)}, params
             weights = {k: v for k, v in params.items() if k == "sample_weight" and v is not None}
-            to_score = {n: weights if weighs_rows(s) else {} for n, s in scorers.items()}
+            to_score = dict.fromkeys(scorers, weights)
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         folds = list(splitter.split(X, y, **to_split))
         leading = self.refit if isinstance(self.refit, str) else None

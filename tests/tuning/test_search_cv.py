@@ -94,6 +94,13 @@ def test_groups_reach_the_splitter_and_weights_the_fit_and_the_score(routing):
     assert search.predict(X) == pytest.approx(Ridge(5).fit(X, Y, WEIGHTS).predict(X))
 
 
+@pytest.mark.parametrize("scoring", ["neg_max_error", lambda m, X, y: -max(abs(m.predict(X) - y))])
+def test_a_scorer_that_takes_no_weights_does_without(scoring):
+    search = hk.SearchCV(Ridge(), {"alpha": [5]}, scoring=scoring, cv=[(range(99), range(99, 150))])
+    errors = Ridge(5).fit(X[:99], Y[:99], WEIGHTS[:99]).predict(X[99:]) - Y[99:]
+    assert search.fit(X, Y, sample_weight=WEIGHTS).best_score_ == pytest.approx(-max(abs(errors)))
+
+
 def test_weights_reach_an_estimators_own_score():
     search = hk.SearchCV(Ridge(), {"alpha": [5]}, cv=[(np.arange(0, 150, 2), np.arange(1, 150, 2))])
     fitted = Ridge(5).fit(X[::2], Y[::2], WEIGHTS[::2])
