@@ -100,7 +100,7 @@ def race(label, model, X, y, count, cv=5, weights=None):
     def median_time(send):
         """What candidates share is computed anew, and so paid for, in each run."""
         first, values = timed(partial(send, fresh()))
-        others = [timed(partial(send, fresh()))[0] for _ in range(4 if first < 0.1 else 0)]
+        others = [timed(partial(send, fresh()))[0] for _ in range(4 if first < 1 else 0)]
         return float(np.median([first, *others])), values
 
     data = fresh().data

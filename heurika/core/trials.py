@@ -96,7 +96,9 @@ class Trials:
         names = value_columns(len(self.directions))
         outcome: dict[str, Any] = dict(zip(names, self._view(2).T, strict=True))
         outcome["violation"] = self.violations
-        outcome["error"] = pd.Series(self.errors, dtype=object).reindex(range(len(self))).to_numpy()
+        errors = np.array([np.nan], object).repeat(len(self))  # one NaN, not one a trial
+        errors[list(self.errors)] = list(self.errors.values())
+        outcome["error"] = pd.Series(errors, dtype=object)
         if self.details:
             outcome["details"] = [self.details.get(trial) for trial in range(len(self))]
         parameters = self.space.parameters

@@ -1,11 +1,12 @@
 """Kernels, each a function of one number for a pair of rows: a distance or a dot product."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, Indices
 
 KERNELS = ("gaussian", "laplacian", "polynomial", "sigmoid", "linear")
 MATERN = {0.5: "matern12", 1.5: "matern32", 2.5: "matern52"}
@@ -20,6 +21,7 @@ MEASURES = {
 WITHOUT_SIGMA = ("polynomial", "linear")
 BLOCK = 2**20  # entries that are worked on at once, where a whole matrix would waste memory
 MAX_PACKED_ROWS = 6_000  # beyond this, a triangle beside the matrix is too much memory
+FEW_ROWS = 128  # up to here, scipy takes longer to check a triangle than to unpack it
 MANY_DESCRIPTORS = 32  # from here on, Euclidean distances come far quicker from a matrix product
 
 
@@ -109,6 +111,15 @@ def measure_pairs(name: str, X: Floats) -> Floats:
 def unpack(packed: Floats) -> Floats:
     """The symmetric matrix of values that are in the order of `measure_pairs`."""
     rows = int((2 * len(packed)) ** 0.5)
+    return packed.take(_places(rows)) if rows <= FEW_ROWS else _square(packed, rows)
+
+
+@lru_cache(maxsize=16)
+def _places(rows: int) -> Indices:
+    return _square(np.arange(rows * (rows + 1) // 2), rows)
+
+
+def _square(packed: Floats, rows: int) -> Floats:
     matrix: Floats = squareform(packed[:-rows], checks=False)
     matrix.ravel()[:: rows + 1] = packed[-rows:]
     return matrix

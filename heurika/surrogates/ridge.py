@@ -90,9 +90,9 @@ def held_out_residuals(
     """
     factor = inverse_factor(gram, ridge)
     # A = WᵀPW, where P projects out W1. So with V = PW, A = VᵀV, and only blocks are formed.
-    ones = factor @ np.ones(len(y))
-    factor = blas.dger(-1 / (ones @ ones), ones, ones @ factor, a=factor, overwrite_a=1)
-    coefficients = (factor @ y) @ factor
+    ones = factor.dot(np.ones(len(y)))
+    factor = blas.dger(-1 / ones.dot(ones), ones, ones.dot(factor), a=factor, overwrite_a=1)
+    coefficients = factor.dot(y).dot(factor)
     residuals = np.empty(sum(rows.size for rows, _ in stacks))
     for rows, places in stacks:
         columns = factor.T[rows]
