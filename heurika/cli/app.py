@@ -5,6 +5,7 @@ import traceback
 import warnings
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -34,8 +35,9 @@ def main(arguments: list[str] | None = None) -> int:
         if hasattr(error, "format_message"):  # which marks the parser's own errors
             return _refuse(f"{error.format_message()} (see --help)")
         if any(note.startswith(FIRST_ERROR) for note in getattr(error, "__notes__", ())):
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            return _refuse(f"every candidate failed: {one_line(error)} ({place[0]}:{place[1]})")
+            file, line, *_ = traceback.extract_tb(error.__traceback__)[-1]
+            place = "" if Path(__file__).parents[1] in Path(file).parents else f" ({file}:{line})"
+            return _refuse(f"every candidate failed: {one_line(error)}{place}")
         raise
 
 
@@ -52,7 +54,8 @@ def _app(arguments: list[str]) -> typer.Typer:
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_heurika)
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        app.command(name)(import_module(f"heurika.cli.commands.{name}").command)
+        command = import_module(f"heurika.cli.commands.{name}").command
+        app.command(name, short_help=command.__doc__.partition("\n")[0])(command)
     return app
 
 

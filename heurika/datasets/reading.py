@@ -101,7 +101,7 @@ class _Reading:
         features = self._descriptors(free) if self.features is None else self.features
         columns = {name: self._descriptor(name) for name in features}
         kept = self._kept_rows(target, columns)
-        X = pd.DataFrame({name: cells[kept] for name, cells in columns.items()}, range(kept.sum()))
+        X = pd.DataFrame(columns, range(len(kept)))[kept]
         groups = None
         if naming is not None:
             X.index = self._labels(naming, kept)

@@ -21,7 +21,7 @@ _LEADERS = 4
 
 
 class Bayes(Optimizer):
-    """Model the losses with a Gaussian process, and try where it expects the most improvement.
+    """Bayesian optimization: try where a Gaussian process expects the most improvement.
 
     It learns from every trial of the search, its own or not, and tries no candidate twice.
 
@@ -36,7 +36,10 @@ class Bayes(Optimizer):
 
     name = "bayes"
     initial: int | None = Field(
-        None, ge=2, description="Trials before the model is used. By default 2·dimensions + 4."
+        None,
+        ge=2,
+        le=100_000,
+        description="Trials before the model is used. By default 2·dimensions + 4.",
     )
     memory: int = Field(80, ge=8, le=2000, description="The most trials that the model holds.")
 

@@ -27,7 +27,9 @@ class GA(Optimizer):
     """
 
     name = "ga"
-    population: int = Field(DEFAULT_POPULATION, ge=2, description="Individuals in a generation.")
+    population: int = Field(
+        DEFAULT_POPULATION, ge=2, le=100_000, description="Individuals in a generation."
+    )
     selection: float = Field(
         0.8, gt=0, le=1, description="The share of a generation that is offspring; the best stay."
     )

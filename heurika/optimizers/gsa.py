@@ -16,7 +16,7 @@ DEFAULT_ITERATIONS = 100
 
 
 class GSA(Optimizer):
-    """Agents fall towards each other, the better ones being heavier, while gravity fades.
+    """Gravitational search: agents attract each other, the better the more, while gravity fades.
 
     The paper's settings on a box [-b, b] are ``GSA(agents=50, g0=100 / b, alpha=20)``. They stall
     when the optimum is off centre, so the defaults follow the dimensions and the budget instead.
@@ -29,7 +29,7 @@ class GSA(Optimizer):
     """
 
     name = "gsa"
-    agents: int = Field(DEFAULT_AGENTS, ge=2, description="The number of agents.")
+    agents: int = Field(DEFAULT_AGENTS, ge=2, le=5000, description="The number of agents.")
     g0: float | None = Field(
         None, gt=0, description="Gravity at the start, in the cube. By default 2√dimensions."
     )

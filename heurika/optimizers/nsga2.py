@@ -35,7 +35,9 @@ class NSGA2(Optimizer):
 
     name = "nsga2"
     multi_objective = True
-    population: int = Field(DEFAULT_POPULATION, ge=2, description="Parents in a generation.")
+    population: int = Field(
+        DEFAULT_POPULATION, ge=2, le=100_000, description="Parents in a generation."
+    )
     crossover: float = Field(0.9, ge=0, le=1, description="The chance that a pair is crossed.")
     mutation: float | None = Field(
         None,

@@ -83,6 +83,8 @@ def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
         f"A row stands apart if its score passes {found.threshold:g}. The score is z, its residual "
         "in units of the error to expect there, times one plus its neighbours' votes against it."
     )
+    if found.ranking.index.dtype.kind == "i":
+        score += " The rows have no names, so they are numbered as in the table, from 0."
     modes: list[Block] = [
         f"The predictions have more than one distinct mode for {len(several):,} of the "
         f"{len(found.ranking):,} rows. Such a row is predicted in different ways, depending on "

@@ -66,7 +66,9 @@ def targets_figure(result: Benchmark) -> Figure:
         axes.plot(shares.index, shares[optimizer], **look)
     axes.set(xscale="log", xlabel="evaluations", ylabel="targets reached", ylim=(0, None))
     axes.margins(x=0)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set(
+        major_locator=MaxNLocator(6, steps=[1, 2, 5]), major_formatter=PercentFormatter(1)
+    )
     axes.grid()
     figure.legend(loc="outside right upper")
     return figure

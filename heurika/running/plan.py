@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from heurika.core.errors import whole_number
+from heurika.core.errors import InputError, whole_number
 from heurika.core.loop import SearchLoop
 from heurika.core.optimizer import Optimizer
 from heurika.core.space import Space
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from heurika.running.journal_file import JournalFile
 
 Location: TypeAlias = str | PathLike[str]
+
+MAX_BATCH_SIZE = 100_000
 
 
 class Diverged(Exception):
@@ -42,6 +44,8 @@ class Plan:
         object.__setattr__(self, "start", starts)
         object.__setattr__(self, "budget", whole_number("budget", self.budget))
         object.__setattr__(self, "batch_size", whole_number("batch_size", self.batch_size))
+        if self.batch_size > MAX_BATCH_SIZE:
+            raise InputError(f"batch_size is at most {MAX_BATCH_SIZE:,}, not {self.batch_size:,}")
 
     def loop(self, trials: Trials) -> SearchLoop:
         """A search that adds to these trials."""

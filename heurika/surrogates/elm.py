@@ -29,7 +29,7 @@ LEAST_RIDGE = 1e-14
 
 
 class ELM(ShortcutSurrogate):
-    """One layer of random nodes, with output weights by pseudo-inverse or by ridge regression.
+    """An extreme learning machine: random nodes, with output weights by least squares.
 
     It predicts ``activation_(x @ input_weights_ + biases_) @ output_weights_``, in scaled units.
     For one ``random_state``, the first k nodes of any network are the network of k nodes.

@@ -16,7 +16,7 @@ MAX_DESCRIPTORS = 1_000
 
 
 class Stepwise(Surrogate):
-    """Terms enter and leave by a partial F-test, at the p-values ``enter`` and ``remove``.
+    """Stepwise regression: terms enter and leave at the p-values ``enter`` and ``remove``.
 
     It predicts ``intercept_ + Σ coef_[k] * x[i] * x[j]``, in scaled units, where ``i, j`` is
     ``terms_[k]``. A linear term has ``j = -1``, which stands for a factor of 1.

@@ -61,6 +61,8 @@ class Sample:
         y = numeric_column(y, f'the target "{target}"', X)
         if not np.ptp(y):
             raise InputError(f'the target "{target}" is constant, so there is nothing to predict')
+        for column, values in zip([target, *columns.names], [y, *matrix.T], strict=True):
+            _check_size(column, values)
         return cls(X, matrix, y, weights, linked, labels, columns, target)
 
     def __len__(self) -> int:
@@ -116,6 +118,16 @@ def numeric_column(y: Any, what: str, X: Any) -> Floats:
     for row in np.flatnonzero(~np.isfinite(values))[:1]:
         raise InputError(f"row {row + 1} of {what} is not a number: {cells.flat[row]}")
     return values
+
+
+def _check_size(column: str, values: Floats) -> None:
+    """A model squares its numbers, which must neither overflow nor vanish."""
+    size = np.nanmax(np.abs(values), initial=0)
+    if size and not 1e-100 <= size <= 1e100:
+        raise InputError(
+            f'"{column}" reaches {size:.0e}, and a column must reach from 1e-100 to 1e100; change '
+            "its unit, or empty the cell if it stands for a missing value"
+        )
 
 
 def _labels(groups: Any, rows: int) -> Any:

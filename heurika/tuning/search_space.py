@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 
 from heurika.core.errors import InputError
-from heurika.core.parameters import Choice, Parameter
+from heurika.core.parameters import Choice, Integer, Parameter, Real
 from heurika.core.space import Space
 from heurika.core.surrogate import Surrogate
 from heurika.plugins.lookup import check_parameter_names, get_surrogate
@@ -71,10 +72,11 @@ class Tunable:
 
         # A default space may have names that get_params does not list.
         check_parameter_names(self.estimator, given.parameters.keys() - default_space().keys())
+        given = Space({n: _fitting(self.estimator, n, p) for n, p in given.parameters.items()})
+        for name in given.parameters.keys() & self.estimator.get_params().keys():
+            for value in _telling_values(given.parameters[name]):
+                default_space(**{name: value})  # which refuses a bad setting
         choices = {name: p.options for name, p in given.parameters.items() if isinstance(p, Choice)}
-        for name, options in choices.items():
-            for option in (option for option in options if isinstance(option, str)):
-                default_space(**{name: option})
         if self.space is not None:
             return given
         # A setting such as the kernel decides which others there are, and their ranges.
@@ -83,6 +85,21 @@ class Tunable:
 
     def identity(self) -> str:
         return self.label if isinstance(self.estimator, Surrogate) else stable_repr(self.estimator)
+
+
+def _fitting(estimator: Surrogate, name: str, parameter: Parameter) -> Parameter:
+    """``nodes=1:50`` is a range of whole numbers, since the class declares ``nodes: int``."""
+    declared = inspect.signature(type(estimator)).parameters.get(name)
+    if isinstance(parameter, Real) and declared and declared.annotation in (int, "int"):
+        return Integer(parameter.low, parameter.high, parameter.log, when=parameter.when)
+    return parameter
+
+
+def _telling_values(parameter: Parameter) -> list[Any]:
+    """The names of a choice and the ends of a range. If the model takes these, it takes all."""
+    if isinstance(parameter, Choice):
+        return [option for option in parameter.options if isinstance(option, str)]
+    return [parameter.value(end) for end in parameter.resolve(np.array([-1.0, 1.0])).tolist()]
 
 
 def _changed(estimator: Surrogate) -> dict[str, Any]:

@@ -112,3 +112,8 @@ def test_the_users_frame_is_left_as_it_was(lab):
     X = read_table(lab).X
     X.iloc[0, 1] = np.pi
     pd.testing.assert_frame_equal(lab, before)
+
+
+def test_unnamed_rows_keep_their_numbers_when_others_are_left_out():
+    frame = pd.DataFrame({"x": [0.5, 0.1, 0.7], "y": [1.5, None, 2.5]})
+    assert read_table(frame).y.to_dict() == {0: 1.5, 2: 2.5}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import heurika as hk
+from heurika.plugins.lookup import get_optimizer
 
 
 def test_a_quiet_run_prints_nothing_leaves_no_file_and_loads_no_heavy_library(tmp_path):
@@ -50,3 +51,13 @@ def test_a_vectorized_function_gives_the_trials_of_the_plain_one():
     for space, function in [([(0, 1)] * 2, lambda x: np.max(x, -1)), (named, lambda a, n: a * n)]:
         plain = hk.minimize(function, space, **options)
         assert hk.minimize(function, space, vectorized=True, **options).trials.equals(plain.trials)
+
+
+@pytest.mark.parametrize("optimizer", hk.optimizer_names())
+def test_a_vast_population_or_batch_is_refused_before_anything_is_allocated(optimizer):
+    sizes = {"population", "agents", "initial"} & type(get_optimizer(optimizer)).model_fields.keys()
+    for size in sizes:
+        with pytest.raises(hk.InputError, match="less than or equal"):
+            hk.minimize(sum, [(0, 1)], optimizer=f"{optimizer}:{size}={10**12}")
+    with pytest.raises(hk.InputError, match="at most 100,000"):
+        hk.minimize(sum, [(0, 1)], optimizer=optimizer, batch_size=10**12)

@@ -96,3 +96,20 @@ def test_a_misspelt_parameter_names_the_nearest():
         hk.CrossValidation("svr", X, Y).evaluate([{"sigam": 1}])
     with pytest.raises(hk.InputError, match='did you mean "epsilon"'):
         hk.CrossValidation("svr", X, Y, space={"epsilom": (0, 1)})
+
+
+def test_a_range_of_a_whole_setting_is_of_whole_numbers():
+    space = hk.CrossValidation("elm", hk.load("bifurcation"), space={"nodes": (1, 50)}).space
+    assert space.parameters == {"nodes": hk.Integer(1, 50)}
+
+
+def test_a_range_that_the_model_cannot_take_is_refused_before_the_search():
+    with pytest.raises(hk.InputError, match="C must be a finite number above 0"):
+        hk.CrossValidation("svr", hk.load("bifurcation"), space={"C": (-1, 2)})
+
+
+@pytest.mark.parametrize(("x_unit", "y_unit", "name"), [(1e200, 1, "x"), (1, 1e-200, "y")])
+def test_numbers_that_cannot_be_squared_are_refused(x_unit, y_unit, name):
+    X, y = hk.load("bifurcation", return_X_y=True)
+    with pytest.raises(hk.InputError, match=f'"{name}" reaches.*unit'):
+        hk.CrossValidation("krr", X * x_unit, y * y_unit)

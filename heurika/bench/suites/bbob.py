@@ -16,7 +16,7 @@ MAX_DIMENSIONS = 200
 
 
 def suite(dimensions: int = 10, instance: int = 1) -> list[Problem]:
-    """Each instance has its own shifts and rotations.
+    """The 24 BBOB functions. Each instance has its own shifts and rotations.
 
     >>> [problem.name for problem in suite(5)[:2]]
     ['f01-sphere', 'f02-ellipsoid']

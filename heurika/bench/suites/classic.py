@@ -93,7 +93,9 @@ FUNCTIONS = (
 
 
 def suite(dimensions: int = 30, shifted: bool = True) -> list[Problem]:
-    """The first 13 functions have these dimensions, and the last 10 have their own, from 2 to 6.
+    """The 23 functions of Yao, Liu and Lin (1999).
+
+    The first 13 have these dimensions, and the last 10 have their own, from 2 to 6.
 
     As published, most have their optimum at or near the centre of the box, which rewards an
     algorithm for drifting there. ``shifted`` moves each to a fixed, arbitrary place.
