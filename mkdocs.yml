@@ -1,6 +1,7 @@
 site_name: heurika
 site_description: Any optimizer tunes any model, with an error estimate that holds on new samples.
 strict: true
+exclude_docs: images/*.py
 validation:
   omitted_files: warn
   anchors: warn

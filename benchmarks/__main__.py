@@ -10,6 +10,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # timed processes load bytecode
 import argparse  # noqa: E402
 import platform  # noqa: E402
 import re  # noqa: E402
+import subprocess  # noqa: E402
 import sys  # noqa: E402
 from importlib import import_module  # noqa: E402
 from importlib.metadata import packages_distributions, version  # noqa: E402
@@ -50,12 +51,16 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=", ".join(every))
     parser.add_argument("--dry", action="store_true", help="print, and leave the page alone")
     arguments = parser.parse_args()
-    for name in arguments.names or every:
-        tables = import_module(f"benchmarks.{name}").run()
-        text = "\n".join([*(table.markdown() for table in tables), provenance(name)])
-        print(text, flush=True)
-        if not arguments.dry:
-            publish(name, text)
+    name, *others = names = arguments.names or every
+    if others:  # a process each, so that none slows another or stops the rest
+        command = [sys.executable, "-m", "benchmarks", *["--dry"] * arguments.dry]
+        failed = [each for each in names if subprocess.call([*command, each])]
+        sys.exit(f"These did not finish: {', '.join(failed)}" if failed else 0)
+    tables = import_module(f"benchmarks.{name}").run()
+    text = "\n".join([*(table.markdown() for table in tables), provenance(name)])
+    print(text, flush=True)
+    if not arguments.dry:
+        publish(name, text)
 
 
 if __name__ == "__main__":

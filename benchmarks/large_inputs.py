@@ -63,6 +63,12 @@ describe 600MB.csv
 minimize functions.py:sphere --space -5:5 --dimensions 1000000000
 minimize functions.py:sphere --space -5:5 --dimensions 30 --optimizer grid
 """
+PEAK = """
+import pathlib, resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+pathlib.Path("peak").write_text(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+sys.exit(status)
+"""
 MEMORY_CAP = 2 * 10**9
 
 
@@ -92,14 +98,6 @@ def measure(arguments: list[str], folder: Path, **options) -> tuple[int, float, 
     return status, time.perf_counter() - start, int((folder / "peak").read_text()) * 1024 / 1e6
 
 
-PEAK = """
-import pathlib, resource, subprocess, sys
-status = subprocess.call(sys.argv[1:])
-pathlib.Path("peak").write_text(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
-sys.exit(status)
-"""
-
-
 def heurika(line: str) -> list[str]:
     return [str(Path(sys.executable).with_name("heurika")), *shlex.split(line)]
 
@@ -116,7 +114,6 @@ def run() -> list[Table]:
             status, seconds, megabytes = measure(heurika(line), folder)
             assert status == 0, line
             done.append([f"`{line.replace(MIXED, '--space ...')}`", seconds, round(megabytes)])
-            print(done[-1], file=sys.stderr, flush=True)
         peer = [sys.executable, "-c", "import pandas; pandas.read_csv('250000x50.csv').describe()"]
         _, seconds, megabytes = measure(peer, folder)
         done.append(["pandas: `read_csv('250000x50.csv').describe()`", seconds, round(megabytes)])

@@ -204,7 +204,7 @@ def start_up() -> Table:
             times[work].append(time.perf_counter() - start)
     (peer, theirs), *own = ((work, 1000 * np.median(each[1:])) for work, each in times.items())
     rows = [[work, cost, f"{theirs / cost:.1f}×", verdict(cost <= theirs)] for work, cost in own]
-    rows[1][-1] = "the floor"
+    rows[1][-1] = "what any search must load"
     return Table(
         "Start-up",
         "A whole process, as the median of 7 runs after a first. The target is no slower.",

@@ -1,5 +1,6 @@
 """What the commands tune, compare and select share: their options, and how they print a score."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -41,7 +42,7 @@ class StudyInput:
             from heurika.report.writing import claim
 
             claim(kind, self.out, self.force)
-        with dask_executor(self.scheduler) as executor:
+        with dask_executor(self.scheduler) as executor, self._reporting_ctrl_c():
             yield {
                 "ranges": ranges,
                 "budget": self.budget,
@@ -54,6 +55,17 @@ class StudyInput:
                 "journal": self.journal,
                 "progress": on_terminal(),
             }
+
+    @contextmanager
+    def _reporting_ctrl_c(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt as interruption:
+            way_on = "run this again to resume" if self.journal else "--journal lets a run resume"
+            print(f"Interrupted; {way_on}.", file=sys.stderr)
+            if result := getattr(interruption, "result", None):
+                print(f"The search so far: {result}", file=sys.stderr)
+            raise
 
     def write(self, result: Any) -> None:
         """Write the results, if ``--out`` asks for them."""

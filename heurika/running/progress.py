@@ -12,8 +12,17 @@ def progress_bar(label: str, total: float, shown: bool) -> Iterator[Callable[[fl
         return
     from rich.console import Console
     from rich.markup import escape
-    from rich.progress import Progress
+    from rich.progress import Progress, TimeElapsedColumn
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(
+        *Progress.get_default_columns(),
+        "left,",
+        TimeElapsedColumn(),
+        "gone",
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        speed_estimate_period=3600,  # steps may be minutes apart
+    ) as bar:
         task = bar.add_task(escape(label), total=total)
         yield lambda steps: bar.advance(task, steps)

@@ -141,6 +141,9 @@ class Study:
             driver, workers = Driver(), min(worker_count(workers), len(jobs))
         answers: dict[int, tuple[Fit, Floats]] = {}
         label = ", ".join(dict.fromkeys(job.recipe.label for job in jobs))
+        # The bar has no estimate of its own until a worker has ended a fit.
+        if executor is None and (planned := sum(seconds) / workers) > 10:
+            label += f" (about {round(planned, -1):,.0f} s)"
         with progress_bar(label, sum(seconds), options.get("progress", False)) as advance:
             here = workers == 1 and executor is None
             fit = partial(

@@ -139,3 +139,17 @@ def test_help_lists_the_commands_without_loading_numpy():
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert all(f"  {name} " in run.stdout for name in ("tune", "anomalies", "bench", "tell"))
+
+
+def test_ctrl_c_shows_the_best_so_far(cli, monkeypatch):
+    values = iter([[7.0] * 8, [4.5]])
+
+    def evaluate(self, candidates):
+        for batch in values:
+            return batch
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(hk.CrossValidation, "evaluate", evaluate)
+    run = cli("tune", "bifurcation", "--model", "krr", "--optimizer", "bayes", "--workers", 1)
+    assert run.status == 130
+    assert "best value 4.5 at" in run.err

@@ -56,7 +56,11 @@ def test_it_runs_on_a_dask_cluster(bench):
     from distributed import LocalCluster
 
     with LocalCluster(
-        n_workers=1, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
+        n_workers=1,
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
     ) as cluster:
         remote = bench(f"--json --scheduler {cluster.scheduler_address}")
         assert cluster.scheduler.n_tasks >= 8
