@@ -22,7 +22,7 @@ from heurika.running.journal_file import JournalFile, exclusive
 from heurika.running.plan import Diverged, Location, Plan, settled_seed
 from heurika.running.records import INSERT, read_records, split_numbers, to_records
 
-_OPEN = """FROM proposals WHERE NOT EXISTS (
+_OPEN = """FROM proposals WHERE id >= ? AND NOT EXISTS (
     SELECT 1 FROM trials WHERE segment = proposals.segment AND number = proposals.number
 )"""
 
@@ -76,6 +76,7 @@ class AskTell:
         self._loop: SearchLoop | None = None
         self._batch: Batch | None = None
         self._last_segment: Any = None
+        self._first_open = 0  # every earlier id has been told, so no query need look at it
         plan = Plan(get_optimizer(optimizer), budget, settled_seed(seed), start, None, batch_size)
         with self._opened() as log:
             if seed is None:
@@ -155,7 +156,7 @@ class AskTell:
 
         Proposals are stored whole, so what is told days later needs no replay to be understood.
         """
-        while not log.journal.read(f"SELECT 1 {_OPEN} LIMIT 1"):
+        while not log.journal.read(f"SELECT 1 {_OPEN} LIMIT 1", self._first_open):
             if self._loop is None or log.segments()[-1:] != self._last_segment:
                 self._loop, self._batch = log.begin(self._plan_with_measurements(log)), None
                 self._last_segment = log.segments()[-1:]
@@ -182,7 +183,7 @@ class AskTell:
             for row in batch.waiting().tolist()
         ]
         log.journal.write(("INSERT OR REPLACE INTO proposals VALUES (?, ?, ?, ?, 0)", rows))
-        self._last_segment = log.segments()[-1:]
+        self._last_segment, self._first_open = log.segments()[-1:], batch.first
 
     def _plan_with_measurements(self, log: SearchLog) -> Plan:
         """Earlier measurements are in segments with no settings, and outside the budget."""
@@ -193,12 +194,12 @@ class AskTell:
         query = f"SELECT id, numbers {_OPEN} AND {condition} ORDER BY id LIMIT ?"
         return [
             Proposal(id, self.space.candidates(self._point_and_codes(numbers)[1])[0])
-            for id, numbers in log.journal.read(query, limit)
+            for id, numbers in log.journal.read(query, self._first_open, limit)
         ]
 
     def _record(self, log: SearchLog, id: int, value: Any) -> Iterator[tuple[Any, ...]]:
         query = f"SELECT segment, number, numbers {_OPEN} AND id = ? AND asked"
-        found = log.journal.read(query, whole_number("an id", id, 0))
+        found = log.journal.read(query, self._first_open, whole_number("an id", id, 0))
         if not found:
             waiting = ", ".join(str(each.id) for each in self._proposals(log, "asked", 20))
             raise InputError(
