@@ -11,6 +11,7 @@ theme:
   features: [navigation.sections, content.code.copy]
 markdown_extensions:
   - admonition
+  - pycon
   - pymdownx.superfences
   - toc: { permalink: true, toc_depth: 3 }
 plugins:
@@ -20,6 +21,7 @@ plugins:
         python:
           options:
             docstring_options: { warn_unknown_params: false, warn_missing_types: false }
+            docstring_section_style: list
             heading_level: 3
             merge_init_into_class: true
             separate_signature: true

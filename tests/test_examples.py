@@ -49,3 +49,14 @@ def test_the_band_gap_study_ends_with_a_network(example, titanates):
     printed = example("band_gaps.py", titanates)
     assert "stepwise" in printed
     assert "g(n) = 1 / (1 + exp(−n))" in printed
+
+
+def test_the_curie_study_finds_the_descriptor_and_the_alloy_that_stands_apart(example, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"name": [f"alloy {row}" for row in range(40)], "noise": rng.random(40)})
+    table["share"] = np.linspace(0, 1, 40)
+    table["Tc"] = 1000 * table["share"] + 200 * (table.index == 17) + rng.normal(0, 10, 40)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    printed = example("curie_temperatures.py", tmp_path / "t.csv")
+    assert "descriptors share\n" in printed
+    assert "from its neighbours: alloy 17." in printed

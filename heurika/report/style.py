@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 #: Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
-BLUE, RED, GREEN, PINK, ORANGE, SKY = COLOURS[:6]
+BLUE, RED, SKY = COLOURS[0], COLOURS[1], COLOURS[5]
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 INK, GREY, PALE = "#1f2933", "#7b8794", "#d5dae0"
 SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
