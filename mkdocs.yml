@@ -1,7 +1,7 @@
 site_name: heurika
 site_description: Any optimizer tunes any model, with an error estimate that holds on new samples.
 strict: true
-exclude_docs: images/*.py
+exclude_docs: "*.py"
 validation:
   omitted_files: warn
   anchors: warn
@@ -11,7 +11,6 @@ theme:
   features: [navigation.sections, content.code.copy]
 markdown_extensions:
   - admonition
-  - pycon
   - pymdownx.superfences
   - toc: { permalink: true, toc_depth: 3 }
 plugins:
@@ -22,6 +21,7 @@ plugins:
           options:
             docstring_options: { warn_unknown_params: false, warn_missing_types: false }
             docstring_section_style: list
+            extensions: [docs/fence_examples.py]
             heading_level: 3
             merge_init_into_class: true
             separate_signature: true

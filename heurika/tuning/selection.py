@@ -87,5 +87,7 @@ def _narrowed(model: Model, sample: Sample, chosen: list[str]) -> Model:
     columns = Columns.learn(given)
     subset = [columns.names.index(name) for name in chosen]
     narrow = replace(sample, given=given, matrix=columns.encode(given), columns=columns)
-    fit = Fit.of(Blend(model.estimator.members, [1.0], [subset]), {}, narrow)
+    (member,) = model.estimator.members
+    whole = len(subset) == len(columns.names)  # unless only some values of a category were chosen
+    fit = Fit.of(member if whole else Blend([member], [1.0], [subset]), {}, narrow)
     return replace(model, estimator=fit.estimator, columns=columns, fill=fit.fill, training=given)

@@ -77,6 +77,15 @@ def test_an_anomaly_is_named_with_the_neighbours_that_it_disagrees_with(model):
     assert {"s16", "s18"} <= set(found.anomalies["neighbours"].iloc[0])
 
 
+def test_a_krr_of_selected_descriptors_has_its_contributions(smooth):
+    X, y, _ = smooth(0, rows=30)
+    X = pd.DataFrame(X, columns=["a", "b"]).assign(noise=np.random.default_rng(1).random(30))
+    selection = hk.select("krr", X, y, budget=200, evaluate=False, seed=0)
+    found = hk.anomalies(X, y, model=selection, bags=200, seed=0)
+    assert found.sample.columns.names == ["a", "b"]
+    assert found.contributions(0).shape == (300, 29)
+
+
 def test_a_tuned_model_keeps_its_settings_and_only_krr_has_contributions(smooth):
     X, y, _ = smooth(0, rows=30)
     tuned = hk.tune("svr", X, y, budget=10, evaluate=False, seed=0)
