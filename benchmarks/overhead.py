@@ -3,7 +3,6 @@
 import math
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -199,9 +198,8 @@ def start_up() -> Table:
     times = {work: [] for work in commands}
     for _ in range(8):  # in turn, so that a busy moment falls on all alike
         for work, command in commands.items():
-            start = time.perf_counter()
-            subprocess.run(command, check=True, capture_output=True)
-            times[work].append(time.perf_counter() - start)
+            process = partial(subprocess.run, command, check=True, capture_output=True)
+            times[work].append(seconds(process, repeats=1))
     (peer, theirs), *own = ((work, 1000 * np.median(each[1:])) for work, each in times.items())
     rows = [[work, cost, f"{theirs / cost:.1f}×", verdict(cost <= theirs)] for work, cost in own]
     rows[1][-1] = "what any search must load"

@@ -65,11 +65,7 @@ class Benchmark:
         errors, by = self.runs["error"], [self.runs["problem"], self.runs["optimizer"]]
         every = errors.groupby(by, sort=False)
         feasible = errors.where(np.isfinite(errors)).groupby(by, sort=False)
-        columns = {
-            "median": every.median(),
-            "mean": feasible.mean(),
-            "std": feasible.std(),
-        }
+        columns = {"median": every.median(), "mean": feasible.mean(), "std": feasible.std()}
         return pd.DataFrame(columns | {"best": every.min(), "feasible": feasible.count()})
 
     @cached_property

@@ -80,9 +80,10 @@ class Trials:
             self._grow(end)
         for store, part in zip(self._stores, parts, strict=True):
             store[first:end] = part
-        if outcomes.errors or outcomes.details:
-            self.errors |= {first + r: str(outcomes.cause(r)) for r in sorted(outcomes.errors)}
-            self.details |= {first + row: each for row, each in outcomes.details.items()}
+        for row in sorted(outcomes.errors):
+            self.errors[first + row] = str(outcomes.cause(row))
+        for row, details in outcomes.details.items():
+            self.details[first + row] = details
         lowest = int(losses[:, 0].argmin())
         if losses[lowest, 0] < self._stores[4][self.best, 0]:
             self.best = first + lowest

@@ -86,6 +86,12 @@ class Anomalies:
         stand = "stand apart from their" if names[1:] else "stands apart from its"
         return f"{len(names):,} of the {rows:,} rows {stand} neighbours: {listed}."
 
+    @property
+    def numbering(self) -> str:
+        """How rows with no names are told apart, in a sentence; empty if they have names."""
+        sentence = "The rows have no names, so they are numbered as in the table, from 0."
+        return sentence if self._labels.dtype.kind == "i" else ""
+
     @staticmethod
     def named(label: Hashable) -> str:
         """A row's label as a sentence has it."""

@@ -83,8 +83,6 @@ def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
         f"A row stands apart if its score passes {found.threshold:g}. The score is z, its residual "
         "in units of the error to expect there, times one plus its neighbours' votes against it."
     )
-    if found.ranking.index.dtype.kind == "i":
-        score += " The rows have no names, so they are numbered as in the table, from 0."
     modes: list[Block] = [
         f"The predictions have more than one distinct mode for {len(several):,} of the "
         f"{len(found.ranking):,} rows. Such a row is predicted in different ways, depending on "
@@ -98,7 +96,9 @@ def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
     by_size = pd.DataFrame(errors, pd.Index(["out-of-bag MAE"], name="bag size"))
     ranking = _ranking(found).rename(columns={"neighbours": "disagrees with"})
     sections = [
-        Section("Ranking", [score, pictures["ranking"], ranking]),
+        Section(
+            "Ranking", [method.paragraph(score, found.numbering), pictures["ranking"], ranking]
+        ),
         Section(
             "Distributions", [*modes, "The error of all rows, by the size of the bags:", by_size]
         ),

@@ -33,3 +33,11 @@ def test_a_saved_model_is_taken_as_it_is_and_the_report_is_written_once(cli, tab
 def test_a_misspelt_row_is_refused_before_any_work(cli, table, tmp_path):
     assert cli("anomalies", table, "--row", "S17", "--out", tmp_path / "out").refused('"s17"')
     assert not (tmp_path / "out").exists()
+
+
+def test_the_numbering_is_explained_only_where_rows_have_no_names(cli, table, tmp_path):
+    assert "numbered" not in cli("anomalies", table, "--bags", 200).out
+    run = cli("anomalies", table, "--ignore", "name", "--bags", 2000, "--out", tmp_path / "out")
+    for text in run.out, (tmp_path / "out/report.html").read_text(encoding="utf-8"):
+        assert "row 17" in text
+        assert "numbered as in the table, from 0" in text

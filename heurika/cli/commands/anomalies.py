@@ -119,6 +119,6 @@ def _print(found: "Anomalies") -> None:
             for row in head.itertuples()
         ],
     )
-    if head.index.dtype.kind == "i":
-        print("The rows have no names, so they are numbered as in the table, from 0.")
+    if found.numbering:
+        print(found.numbering)
     print(f"\nA row stands apart (*) if its score passes {found.threshold:g}.\n{found.verdict}")
