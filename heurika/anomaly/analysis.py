@@ -16,7 +16,9 @@ from heurika.anomaly.preparing import FixedModel
 from heurika.anomaly.screening import ORDINARY, Errors
 from heurika.anomaly.streams import Stream
 from heurika.core.arrays import Floats
+from heurika.core.display import Plottable
 from heurika.core.errors import InputError, whole_number
+from heurika.core.wording import row_name
 from heurika.datasets.reading.sheet import ROW
 from heurika.tuning.tuned import remarks
 
@@ -29,7 +31,7 @@ CLEAR_VOTE = 0.1
 SIZES = tuple(percent / 100 for percent in range(50, 100, 5))
 
 
-class Anomalies:
+class Anomalies(Plottable):
     """What `anomalies` returns. Rows that share a name are told apart as ``name #1``, ``name #2``.
 
     Attributes:
@@ -81,7 +83,7 @@ class Anomalies:
     @property
     def verdict(self) -> str:
         """Which rows stand apart, in plain words."""
-        names, rows = [self.named(label) for label in self.anomalies.index], len(self.ranking)
+        names, rows = [row_name(label) for label in self.anomalies.index], len(self.ranking)
         if not names:
             return f"None of the {rows:,} rows stands apart from its neighbours."
         listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
@@ -96,10 +98,7 @@ class Anomalies:
         how = "as a spreadsheet shows them" if self._labels.name == ROW else "by the table's index"
         return f"The rows have no names, so they are numbered {how}."
 
-    @staticmethod
-    def named(label: Hashable) -> str:
-        """A row's label as a sentence has it."""
-        return label if isinstance(label, str) else f"row {label}"
+    named = staticmethod(row_name)
 
     @cached_property
     def linkage(self) -> Floats:

@@ -11,6 +11,7 @@ from heurika.anomaly.labels import position_of, unique_labels
 from heurika.anomaly.mixtures import find_modes, fit_mixture
 from heurika.anomaly.streams import Chunk
 from heurika.core.arrays import Floats, Indices
+from heurika.core.display import Displayable
 from heurika.core.errors import InputError
 from heurika.surrogates.solvers.compiling import compiled
 from heurika.tuning.dataset import Dataset
@@ -22,7 +23,7 @@ KEPT_A_ROW = 100
 QUANTILES = 200
 
 
-class Bags:
+class Bags(Displayable):
     """What `bag` returns. A row is chosen by its label in ``summary``.
 
     Attributes:

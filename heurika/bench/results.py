@@ -14,9 +14,10 @@ from heurika.bench.complexity import Complexity
 from heurika.bench.ranking import Ranking
 from heurika.bench.run import PROGRESS, Run
 from heurika.bench.setup import Setup
+from heurika.core.display import Plottable
 
 
-class Benchmark(Ranking):
+class Benchmark(Ranking, Plottable):
     """Every run of a benchmark, as tables, and what the tests make of them."""
 
     def __init__(

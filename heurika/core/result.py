@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from heurika.core.arrays import Floats, Indices
+from heurika.core.display import Plottable
 from heurika.core.errors import InputError
 from heurika.core.losses import INFEASIBLE
 from heurika.core.optimizer import Optimizer
 from heurika.core.trials import Estimate, Trials
+from heurika.core.wording import shown
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Result:
+class Result(Plottable):
     """The best candidate of a search, why the search stopped, and all its trials.
 
     Attributes:
@@ -120,47 +122,11 @@ class Result:
     @property
     def front(self) -> "pd.DataFrame":
         """The feasible trials that no other beats in every objective, in order of the first."""
-        return self.history.frame(origins=False).iloc[self._front]
-
-    def hypervolume(self, reference: Sequence[float]) -> float:
-        """The volume that the front dominates, up to a reference point in the values' units."""
-        import moocore
-
-        directions = self.history.directions
-        if np.shape(reference) != (len(directions),):
-            raise InputError(f"the reference point needs {len(directions)} values, not {reference}")
-        if not self.feasible:
-            return 0.0
-        values = self._matrix(self.history.values)[self._front]
-        maximised = [direction == "maximize" for direction in directions]
-        return float(moocore.hypervolume(values, ref=reference, maximise=maximised))
-
-    def __repr__(self) -> str:
-        if self.failures == self.evaluations:
-            found = "no success"
-        elif len(self.history.directions) > 1:
-            found = f"a front of {len(self._front)} candidates"
-        elif self.standard_error is not None:
-            mean = f"{self.value:.6g} ± {self.standard_error:.2g}"
-            found = (
-                f"best mean value {mean} (noisy; {self._best().repeats} repeats) at {self.params}"
-            )
-        else:
-            found = f"best value {self.value:.6g} at {self.params}"
-        if self.failures < self.evaluations and not self.feasible:
-            least = self.history.violations[self.history.best]
-            found = f"no feasible trial (least violation {least:.3g}); {found}"
-        shares = "; ".join(f"{count:,} by {maker}" for maker, count in self.made_by.items())
-        makers = f"by {next(iter(self.made_by))}" if len(self.made_by) == 1 else f"({shares})"
-        failed = f", {self.failures:,} failed" if self.failures else ""
-        reused = f", {self.reused:,} reused from the journal" if self.reused else ""
-        flight = f", {self.in_flight} in flight" if self.in_flight > 1 else ""
-        return (
-            f"{found}\n{self.evaluations:,} trials {makers}{flight}{failed}{reused}; {self.reason}"
-        )
+        return self.history.frame(origins=False).iloc[self.front_trials]
 
     @cached_property
-    def _front(self) -> Indices:
+    def front_trials(self) -> Indices:
+        """The rows of `trials` that make up `front`."""
         import moocore
 
         losses = self._matrix(self.history.losses)
@@ -171,6 +137,51 @@ class Result:
                 rows == self.best_trial if single else moocore.is_nondominated(losses[rows])
             ]
         return np.asarray(rows[losses[rows, 0].argsort(stable=True)])
+
+    def hypervolume(self, reference: Sequence[float]) -> float:
+        """The volume that the front dominates, up to a reference point in the values' units."""
+        import moocore
+
+        directions = self.history.directions
+        if np.shape(reference) != (len(directions),):
+            raise InputError(f"the reference point needs {len(directions)} values, not {reference}")
+        if not self.feasible:
+            return 0.0
+        values = self._matrix(self.history.values)[self.front_trials]
+        maximised = [direction == "maximize" for direction in directions]
+        return float(moocore.hypervolume(values, ref=reference, maximise=maximised))
+
+    @property
+    def finding(self) -> str:
+        """What was found, in words."""
+        if self.failures == self.evaluations:
+            found = "no success"
+        elif len(self.history.directions) > 1:
+            found = f"a front of {len(self.front_trials)} candidates"
+        elif self.standard_error is not None:
+            mean = f"{self.value:.6g} ± {self.standard_error:.2g}"
+            found = f"best mean value {mean} (noisy; {self._best().repeats} repeats)"
+        else:
+            found = f"best value {self.value:.6g}"
+        if self.failures < self.evaluations and not self.feasible:
+            least = self.history.violations[self.history.best]
+            found = f"no feasible trial (least violation {least:.3g}); {found}"
+        return found
+
+    @property
+    def effort(self) -> str:
+        """How many trials it took, who proposed them, and why the search stopped, in words."""
+        shares = "; ".join(f"{count:,} by {maker}" for maker, count in self.made_by.items())
+        makers = f"by {next(iter(self.made_by))}" if len(self.made_by) == 1 else f"({shares})"
+        failed = f", {self.failures:,} failed" if self.failures else ""
+        reused = f", {self.reused:,} reused from the journal" if self.reused else ""
+        flight = f", {self.in_flight} in flight" if self.in_flight > 1 else ""
+        return f"{self.evaluations:,} trials {makers}{flight}{failed}{reused}; {self.reason}"
+
+    def __repr__(self) -> str:
+        has_best = self.failures < self.evaluations and len(self.history.directions) == 1
+        where = f" at {shown(self.params, digits=6)}" if has_best else ""
+        return f"{self.finding}{where}\n{self.effort}"
 
     def _matrix(self, column_or_matrix: Floats) -> Floats:
         return column_or_matrix.reshape(self.evaluations, len(self.history.directions))

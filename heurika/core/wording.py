@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 
-def shown(value: Any) -> str:
-    """A value for a person to read: four significant digits, and a dash for what is missing.
+def shown(value: Any, digits: int = 4) -> str:
+    """A value for a person to read: a few significant digits, and a dash for what is missing.
 
     >>> [shown(value) for value in (3.14159, 12345.6, None, "svr")]
     ['3.142', '12346', '-', 'svr']
@@ -16,11 +16,11 @@ def shown(value: Any) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "-"
     if isinstance(value, float):
-        return f"{value:.0f}" if 1e4 <= abs(value) < 1e7 else f"{value:.4g}"
+        return f"{value:.0f}" if 10**digits <= abs(value) < 1e7 else f"{value:.{digits}g}"
     if isinstance(value, Mapping):
-        return ", ".join(f"{name}={shown(each)}" for name, each in value.items())
+        return ", ".join(f"{name}={shown(each, digits)}" for name, each in value.items())
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(shown, value))}]"
+        return f"[{', '.join(shown(each, digits) for each in value)}]"
     return str(value)
 
 
@@ -34,6 +34,15 @@ def listed(entries: Iterable[object], most: int = 12) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def row_name(label: object) -> str:
+    """A row as a sentence names it.
+
+    >>> row_name("NaCl"), row_name(7)
+    ('NaCl', 'row 7')
+    """
+    return label if isinstance(label, str) else f"row {label}"
 
 
 def stable_repr(thing: object) -> str:

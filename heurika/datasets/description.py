@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.arrays import Floats
+from heurika.core.display import Displayable
 from heurika.core.errors import InputError
 from heurika.datasets.checks import correlation
 from heurika.datasets.reading.sheet import Sheet
@@ -15,7 +16,7 @@ from heurika.datasets.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Description:
+class Description(Displayable):
     """``statistics`` has a row for the target and for each numeric descriptor.
 
     Its columns are ``mean``, ``std`` (of a sample), ``min``, ``max``, ``cc`` (with the target)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from heurika.core.display import Plottable
 from heurika.datasets.checks import find_warnings
 
 #: The keys under which ``X.attrs`` holds `Table.units`, and the descriptors made of formulas.
@@ -13,7 +14,7 @@ UNITS, MADE = "heurika.units", "heurika.made"
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Plottable):
     """Descriptors ``X``, the target ``y``, and what was learned while reading them.
 
     The index of ``X`` holds the rows' names, or else their numbers. Rows with one name, or with

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.arrays import Floats, Indices, Mask
+from heurika.core.display import Plottable
 from heurika.core.errors import InputError
 from heurika.core.wording import shown
 from heurika.models.columns import Rows
@@ -20,7 +21,7 @@ PREDICTIONS, LEAST_REFERENCES, MOST_REFERENCES = 2000, 8, 100
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class Explanation(Plottable):
     """What `explain` returns: ``base`` plus a row's ``contributions`` is its value in ``values``.
 
     Attributes:

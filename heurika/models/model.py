@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.arrays import Floats, Indices, Mask
+from heurika.core.display import Plottable
 from heurika.core.surrogate import transform_of, uncertainty_of
 from heurika.core.transforms import spans_decades
 from heurika.datasets.reading.sheet import Sheet
@@ -25,7 +26,7 @@ SLACK_OF_FORMULAS = 0.1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Model:
+class Model(Plottable):
     """A fitted regressor, its columns, and how well it predicts.
 
     New rows may be a DataFrame, a mapping, an array, a file's path or, where the descriptors came

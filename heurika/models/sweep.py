@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from heurika.core.arrays import Floats
+from heurika.core.display import Plottable
 from heurika.core.errors import InputError, unknown, whole_number
 from heurika.core.wording import listed
 from heurika.datasets.chemistry.formulas import composition
@@ -23,7 +24,7 @@ STEPS, MAX_STEPS = 21, 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(Plottable):
     """``table`` has a row for each step: the columns of `Model.predict_interval`.
 
     Its index holds what was varied, and it also has a template's ``formula``, or the other parts

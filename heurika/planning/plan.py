@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from heurika.core.display import Plottable
 from heurika.core.wording import listed
 from heurika.datasets.reading.sheet import ROW
 from heurika.planning.experiments import FORECASTS, Experiments
@@ -16,7 +17,7 @@ _SURVEY = 8_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Plan:
+class Plan(Plottable):
     """The next experiments.
 
     Attributes:

@@ -1,5 +1,7 @@
 """The report of a search for anomalies."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,14 +13,15 @@ from heurika.core.wording import shown
 from heurika.report import anomaly_figures as draw
 from heurika.report import method
 from heurika.report.page import Block, Page, Picture, Quotation, Section, picked
-
-__all__ = ["FILES", "Anomalies", "page", "pictures", "tables"]
+from heurika.report.table import about_table
 
 FILES = (
     *("anomalies.csv", "distributions.csv", "mixtures.csv", "dissimilarity.csv"),
     *("ranking.svg", "distributions.svg", "mixture.svg", "sizes.svg", "contributions.svg"),
     *("dissimilarity.svg", "clusters.svg"),
 )
+#: A summary lists so many rows after those that stand apart.
+RUNNERS_UP = 3
 
 
 def tables(found: Anomalies) -> dict[str, pd.DataFrame]:
@@ -44,45 +47,62 @@ def pictures(found: Anomalies, row: Any = None) -> dict[str, Picture]:
     labels = found.bags.summary.index
     row = found.ranking.index[0] if row is None else labels[position_of(row, labels)]
     drawn = {
-        "ranking": Picture(draw.ranking(found), "A row beyond the dashed line stands apart."),
+        "ranking": Picture(
+            partial(draw.ranking, found), "A row beyond the dashed line stands apart."
+        ),
         "distributions": Picture(
-            draw.distributions(found),
+            partial(draw.distributions, found),
             "Each strip is one row's predictions by the bags that lack it; darker is more often.",
         ),
         "mixture": Picture(
-            draw.mixture(found, row), "The row's predictions, and their Gaussian mixture."
+            partial(draw.mixture, found, row), "The row's predictions, and their Gaussian mixture."
         ),
         "sizes": Picture(
-            draw.sizes(found, row),
+            partial(draw.sizes, found, row),
             "A mode that stays as the bags grow is not an effect of their size.",
         ),
     }
     if found.has_contributions:
         drawn["contributions"] = Picture(
-            draw.contributions(found, row),
+            partial(draw.contributions, found, row),
             "What each other row adds to the prediction, a line a bag. White is a row that "
             "the bag lacks, so a white block shows whose absence gives that prediction.",
         )
     single = found.dataset.matrix.shape[1] == 1
     return drawn | {
         "dissimilarity": Picture(
-            draw.dissimilarity(found),
+            partial(draw.dissimilarity, found),
             "Red neighbours are predicted better without each other, and blue ones worse.",
         ),
         "clusters": Picture(
-            draw.clusters(found),
+            partial(draw.clusters, found),
             "Rows that help each other join first, and those that disagree last."
             + " On the right are the two main branches." * single,
         ),
     }
 
 
+def summary(found: Anomalies) -> Page:
+    facts = {
+        "stand apart": len(found.anomalies),
+        "rows": f"{len(found.ranking):,}",
+        "bags": f"{found.bags.count:,}",
+        "bag size": f"{found.bags.size:.0%}",
+        "tolerance δ": found.delta,
+    }
+    suspects = _shown_ranking(found).head(len(found.anomalies) + RUNNERS_UP)
+    page = Page(
+        f"Anomalies in {found.dataset.target}",
+        " ".join([found.verdict, *found.notes]),
+        [Section("The most suspect rows", [_about_the_score(found), suspects])],
+        facts,
+        "caution" if len(found.anomalies) or found.notes else "good",
+    )
+    return about_table(page, found.dataset.table)
+
+
 def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
     several = found.bags.modes[found.bags.modes.map(len) > 1]
-    score = (
-        f"A row stands apart if its score passes {found.threshold:g}. The score is z, its residual "
-        "in units of the error to expect there, times one plus its neighbours' votes against it."
-    )
     modes: list[Block] = [
         f"The predictions have more than one distinct mode for {len(several):,} of the "
         f"{len(found.ranking):,} rows. Such a row is predicted in different ways, depending on "
@@ -94,11 +114,8 @@ def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
         modes.append(pd.DataFrame({"measured": measured, "modes": several.map(_numbers)}))
     errors = {f"{size:.0%}": [bags.summary["error"].mean()] for size, bags in found.sizes.items()}
     by_size = pd.DataFrame(errors, pd.Index(["out-of-bag MAE"], name="bag size"))
-    ranking = _ranking(found).rename(columns={"neighbours": "disagrees with"})
     sections = [
-        Section(
-            "Ranking", [method.paragraph(score, found.numbering), pictures["ranking"], ranking]
-        ),
+        Section("Ranking", [_about_the_score(found), pictures["ranking"], _shown_ranking(found)]),
         Section(
             "Distributions", [*modes, "The error of all rows, by the size of the bags:", by_size]
         ),
@@ -106,17 +123,19 @@ def page(found: Anomalies, pictures: dict[str, Picture]) -> Page:
         Section("Dissimilarity", picked(pictures, "dissimilarity", "clusters")),
         Section("Method", [Quotation(_method(found))]),
     ]
-    facts = {
-        "stand apart": len(found.anomalies),
-        "rows": f"{len(found.ranking):,}",
-        "bags": f"{found.bags.count:,}",
-        "bag size": f"{found.bags.size:.0%}",
-        "tolerance δ": found.delta,
-    }
-    wary = len(found.anomalies) or found.notes
-    verdict = " ".join([found.verdict, *found.notes])
-    title = f"Anomalies in {found.dataset.target}"
-    return Page(title, verdict, sections, facts, "caution" if wary else "good")
+    return replace(summary(found), sections=sections)
+
+
+def _about_the_score(found: Anomalies) -> str:
+    return method.paragraph(
+        f"A row stands apart if its score passes {found.threshold:g}. The score is z, its residual "
+        "in units of the error to expect there, times one plus its neighbours' votes against it.",
+        found.numbering,
+    )
+
+
+def _shown_ranking(found: Anomalies) -> pd.DataFrame:
+    return _ranking(found).rename(columns={"neighbours": "disagrees with"})
 
 
 def _ranking(found: Anomalies) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from heurika.anomaly.analysis import Anomalies
 from heurika.anomaly.distributions import Bags
 from heurika.anomaly.mixtures import densities
 from heurika.core.arrays import Floats, Indices
+from heurika.core.wording import row_name
 from heurika.report import style
 from heurika.report.fit_figures import MOST_BARS, bars
 from heurika.report.style import BLUE, GREY, INK, PAGE, RED, SKY, dots, new_figure, plain, styled
@@ -26,7 +27,7 @@ NEAREST_SHOWN = 30
 def ranking(found: Anomalies) -> Figure:
     scores = found.ranking["score"].head(min(MOST_BARS, len(found.anomalies) + 8))
     colours = [RED if score > found.threshold else SKY for score in scores]
-    figure = bars(scores.rename(found.named), "score", colours)
+    figure = bars(scores.rename(row_name), "score", colours)
     figure.axes[0].axvline(found.threshold, color=INK, linewidth=0.8, linestyle="--")
     return figure
 
@@ -108,7 +109,7 @@ def contributions(found: Anomalies, row: Hashable) -> Figure:
     axes.set_xticks(range(len(names)), names, rotation=90)
     lines = np.linspace(0, len(shares) - 1, 7).astype(int)
     axes.set_yticks(lines, [f"{value:.4g}" for value in shares.index[lines]])
-    axes.set(xlabel="other rows, nearest first", title=plain(found.named(row)))
+    axes.set(xlabel="other rows, nearest first", title=plain(row_name(row)))
     axes.set_ylabel(f"bags, by predicted {plain(found.dataset.target, 24)}")
     return figure
 
@@ -205,7 +206,5 @@ def _density(bags: Bags, row: Hashable, edges: Floats) -> Floats:
 def _mark_measured(axes: Axes, found: Anomalies, row: Hashable) -> None:
     measured = found.bags.summary["measured"].loc[row]
     axes.axvline(measured, color=RED, linewidth=1, linestyle="--", label="measured")
-    axes.set(
-        xlabel=f"predicted {plain(found.dataset.target, 30)}", title=plain(found.named(row), 36)
-    )
+    axes.set(xlabel=f"predicted {plain(found.dataset.target, 30)}", title=plain(row_name(row), 36))
     axes.locator_params(axis="x", nbins=5)

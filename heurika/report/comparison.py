@@ -1,13 +1,18 @@
 """The report of a comparison of models."""
 
+from dataclasses import replace
+from functools import partial
+
 import pandas as pd
 
 from heurika.core.result import Result
 from heurika.core.wording import listed, shown
 from heurika.report import fit_figures, method, search_figures
 from heurika.report.page import Block, Page, Picture, Quotation, Section, picked
+from heurika.report.scores import labelled
 from heurika.report.style import BLUE, PALE, SKY
-from heurika.report.tuning import labelled, trials, with_row_label
+from heurika.report.table import about_table
+from heurika.report.tuning import trials, with_row_label
 from heurika.tuning.compare import Comparison
 from heurika.tuning.metrics import reported
 
@@ -31,7 +36,7 @@ def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
 
 def pictures(comparison: Comparison) -> dict[str, Picture]:
     metric, predictions = comparison.metric, comparison.predictions
-    scores = comparison.scores[metric.name]
+    scores, measured = comparison.scores[metric.name], predictions["measured"].to_numpy()
     beaten = _beaten_by_the_best(comparison)
     colours = [BLUE, *(PALE if name in beaten else SKY for name in scores.index[1:])]
     models = {
@@ -40,26 +45,38 @@ def pictures(comparison: Comparison) -> dict[str, Picture]:
     }
     found = {
         "scores": Picture(
-            fit_figures.bars(scores, f"held-out {metric.label}", colours),
+            partial(fit_figures.bars, scores, f"held-out {metric.label}", colours),
             "The best is dark blue, and light blue is within the noise of it.",
         ),
         "predicted": Picture(
-            fit_figures.parities(
-                predictions["measured"].to_numpy(), models, comparison.dataset.target
-            ),
+            partial(fit_figures.parities, measured, models, comparison.dataset.target),
             "Held-out predictions, the best model first. All panels have its scale.",
         ),
     }
     if searches := _searches(comparison):
         found["convergence"] = Picture(
-            search_figures.convergence(searches, f"selection {metric.label}"),
+            partial(search_figures.convergence, searches, f"selection {metric.label}"),
             "The best selection score so far in each search on all rows.",
         )
     return found
 
 
+def summary(comparison: Comparison) -> Page:
+    dataset, metric = comparison.dataset, comparison.metric
+    facts = {
+        "best": comparison.scores.index[0],
+        f"held-out {metric.label}": float(comparison.scores[metric.name].iloc[0]),
+        "models": len(comparison.scores),
+        "rows": f"{len(dataset):,}",
+    }
+    useful = set(comparison.baselines) <= set(_beaten_by_the_best(comparison))
+    title, sections = f"Models of {dataset.target}", [Section("Scores", _scores(comparison))]
+    page = Page(title, comparison.verdict, sections, facts, "good" if useful else "caution")
+    return about_table(page, dataset.table)
+
+
 def page(comparison: Comparison, pictures: dict[str, Picture]) -> Page:
-    dataset, best, metric = comparison.dataset, comparison.scores.index[0], comparison.metric
+    metric = comparison.metric
     superiority = comparison.superiority.rename(
         columns={each.name: each.label.removesuffix(" %") + " gain %" for each in reported(metric)}
     )
@@ -67,12 +84,10 @@ def page(comparison: Comparison, pictures: dict[str, Picture]) -> Page:
         {True: "yes", False: "no"}
     )
     scores: list[Block] = [
-        f"Errors in {dataset.target}, by {comparison.evaluation}; the same folds for every model.",
-        *comparison.notes,
-        labelled(comparison.scores, metric),
+        *_scores(comparison),
         pictures["scores"],
         "The same on the rows that each model was fitted to, which flatters it:",
-        labelled(comparison.training_scores.dropna(how="all"), metric),
+        labelled(comparison.training_scores.dropna(how="all"), reported(metric)),
     ]
     noise = (
         "By how many per cent the better of each pair is so. A gain is beyond the noise if it "
@@ -87,15 +102,16 @@ def page(comparison: Comparison, pictures: dict[str, Picture]) -> Page:
         Section("Search", [*search, *picked(pictures, "convergence")]),
         Section("Method", [Quotation(_method(comparison))]),
     ]
-    facts = {
-        "best": best,
-        f"held-out {metric.label}": float(comparison.scores[metric.name].iloc[0]),
-        "models": len(comparison.scores),
-        "rows": f"{len(dataset):,}",
-    }
-    useful = set(comparison.baselines) <= set(_beaten_by_the_best(comparison))
-    title = f"Models of {dataset.target}"
-    return Page(title, comparison.verdict, sections, facts, "good" if useful else "caution")
+    return replace(summary(comparison), sections=sections)
+
+
+def _scores(comparison: Comparison) -> list[Block]:
+    target = comparison.dataset.target
+    return [
+        f"Errors in {target}, by {comparison.evaluation}; the same folds for every model.",
+        *comparison.notes,
+        labelled(comparison.scores, reported(comparison.metric)),
+    ]
 
 
 def _searches(comparison: Comparison) -> dict[str, Result]:

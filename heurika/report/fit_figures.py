@@ -21,10 +21,10 @@ def parity(
     measured: Floats,
     predicted: Floats,
     target: str,
-    figures: Mapping[str, float | None],
+    scores: Mapping[str, float | None],
     bounds: pd.DataFrame | None,
 ) -> Figure:
-    """With these ``figures`` in a corner, and a bar between each row's ``bounds``."""
+    """With these ``scores`` in a corner, and a bar between each row's ``bounds``."""
     figure, axes = new_figure(size=(COLUMN, 3.3))
     draw_parity(axes, measured, predicted, np.r_[measured, predicted])
     if bounds is not None:
@@ -33,7 +33,7 @@ def parity(
         axes.vlines(
             measured, bounds["lower"], bounds["upper"], rasterized=len(bounds) > 2000, **look
         )
-    lines = [f"{plain(label, 20)} {shown(value)}" for label, value in figures.items()]
+    lines = [f"{plain(label, 20)} {shown(value)}" for label, value in scores.items()]
     behind = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 2}
     axes.text(0.04, 0.97, "\n".join(lines), transform=axes.transAxes, va="top", size=8, bbox=behind)
     axes.set(xlabel=f"measured {plain(target, 30)}", ylabel=f"predicted {plain(target, 30)}")
@@ -107,9 +107,7 @@ def effects(curves: Sequence[pd.Series], seen: pd.DataFrame, logarithmic: bool) 
             axes.locator_params(axis="x", nbins=4)
         else:
             axes.plot(range(len(curve)), curve, "o", color=BLUE)
-            names = [plain(name, 10) for name in curve.index]
-            axes.set_xticks(range(len(curve)), names, rotation=90 if len(curve) > 3 else 0)
-            axes.set_xlim(-0.5, len(curve) - 0.5)
+            name_levels(axes, curve.index)
         axes.set_xlabel(plain(curve.index.name, 28))
     if logarithmic:
         panels[0].set_yscale("log")
@@ -123,11 +121,24 @@ def bars(values: pd.Series, label: str, colours: Any = BLUE) -> Figure:
     head = values.head(MOST_BARS)
     figure, axes = new_figure(size=(4.8, 0.75 + 0.2 * len(head)))
     axes.barh(range(len(head)), head, height=0.68, color=colours)
-    axes.set_yticks(range(len(head)), [plain(name, 32) for name in head.index])
-    axes.set(xlabel=plain(label, 50), ylim=(len(head) - 0.4, -0.6))
-    axes.tick_params(axis="y", length=0)
+    name_lines(axes, head.index)
+    axes.set_xlabel(plain(label, 50))
     axes.grid(axis="x")
     return figure
+
+
+def name_lines(axes: Axes, names: Sequence[object]) -> None:
+    """Label the places 0, 1, ... down the y axis."""
+    axes.set_yticks(range(len(names)), [plain(name, 32) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+
+
+def name_levels(axes: Axes, levels: Sequence[object]) -> None:
+    """Label the places 0, 1, ... along the x axis with the levels of a category."""
+    names = [plain(level, 10) for level in levels]
+    axes.set_xticks(range(len(names)), names, rotation=90 if len(names) > 3 else 0)
+    axes.set_xlim(-0.5, len(names) - 0.5)
 
 
 def panel_figure(count: int, height: float) -> tuple[Figure, list[Axes]]:

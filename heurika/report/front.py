@@ -34,7 +34,7 @@ def plot_front(result: Result, names: Sequence[str] | None = None) -> Figure:
     if isinstance(names, str) or len(names) != len(directions):
         raise InputError(f"expected a list of {len(directions)} names, not {names!r}")
     labels = [f"{plain(name)} ({way}d)" for name, way in zip(names, directions, strict=True)]
-    values, rows = result.history.values, result.front.index
+    values, rows = result.history.values, result.front_trials
     if len(labels) > 3:
         return _parallel_axes(values[rows], labels)
     dominated = result.history.losses[:, 0] < INFEASIBLE

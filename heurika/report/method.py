@@ -93,11 +93,18 @@ def optimizer_name(optimizer: Optimizer) -> str:
 
 
 def data(dataset: Dataset) -> str:
-    labels, formulas = dataset.columns.labels, dataset.columns.formulas
-    named: list[object] = [n for n in labels if not (formulas and n in formulas.descriptors)]
-    named += [f"those made of {formulas.column}"] if formulas else []
-    descriptors = f"{len(labels):,} descriptors" if len(labels) > 1 else "one descriptor"
-    return f"using {len(dataset):,} samples and {descriptors} ({listed(named)})"
+    count = len(dataset.columns.labels)
+    descriptors = f"{count:,} descriptors" if count > 1 else "one descriptor"
+    return f"using {len(dataset):,} samples and {descriptors} ({listed(inputs(dataset.columns))})"
+
+
+def inputs(columns: Columns) -> list[object]:
+    """The descriptors' names, with all that were made of a formula as one entry."""
+    formulas = columns.formulas
+    if not formulas:
+        return list(columns.labels)
+    own = [label for label in columns.labels if label not in formulas.descriptors]
+    return [*own, f"those made of {formulas.column}"]
 
 
 def preparation(dataset: Dataset, estimator: BaseEstimator) -> str:

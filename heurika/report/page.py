@@ -1,4 +1,4 @@
-"""One self-contained HTML page: a verdict, then sections of paragraphs, tables and figures.
+"""A verdict, then sections of paragraphs, tables and figures: a report, or a notebook's summary.
 
 >>> scores = pd.DataFrame({"RMSE": [2.5]}, index=pd.Index(["<b>svr"], name="model"))
 >>> page = Page("Tc", "It beats the mean.", [Section("Scores", ["On unseen rows:", scores])])
@@ -7,11 +7,10 @@ True
 """
 
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 import pandas as pd
@@ -19,7 +18,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from heurika.core.wording import shown
-from heurika.datasets.table import Table
 from heurika.report.style import render
 
 MOST_ROWS = 60
@@ -27,10 +25,14 @@ MOST_ROWS = 60
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure with a caption. Pictures that follow each other share a line where they fit."""
+    """A figure, drawn when first needed, and its caption. Pictures in a row share a line."""
 
-    figure: Figure
+    draw: Callable[[], Figure]
     caption: str = ""
+
+    @cached_property
+    def figure(self) -> Figure:
+        return self.draw()
 
     @cached_property
     def svg(self) -> bytes:
@@ -44,7 +46,8 @@ class Quotation:
     text: str
 
 
-Block: TypeAlias = str | Quotation | pd.DataFrame | Figure | Picture
+Block: TypeAlias = str | Quotation | pd.DataFrame | Picture
+Tone: TypeAlias = Literal["good", "caution", "neutral"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Page:
         facts: A few labelled figures, set large under the verdict.
         tone: Whether the verdict is good news, calls for caution, or is neither.
         warnings: What may make the finding untrue. They stand under the verdict.
+        notes: How the input was read. They come last.
         files: Text to be written beside the page, by the file's name.
     """
 
@@ -71,35 +75,19 @@ class Page:
     verdict: str
     sections: Sequence[Section]
     facts: Mapping[str, object] = field(default_factory=dict)
-    tone: Literal["good", "caution", "neutral"] = "neutral"
+    tone: Tone = "neutral"
     warnings: Sequence[str] = ()
+    notes: Sequence[str] = ()
     files: Mapping[str, str] = field(default_factory=dict)
 
     def html(self) -> str:
-        environment = Environment(
-            loader=PackageLoader("heurika.report", "templates"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        environment.filters.update(laid_out=_laid_out, shown=shown)
-        sections = [section for section in self.sections if section.blocks]
-        template = environment.get_template("page.html")
-        return template.render(page=self, sections=sections, version=version("heurika"))
-
-    def write(self, path: str | Path) -> None:
-        Path(path).write_text(self.html(), encoding="utf-8")
+        """A page that needs no other file."""
+        return render_template("page.html", self, version=version("heurika"))
 
 
-def about_table(page: Page, table: Table) -> Page:
-    """The page with a table's warnings at the top, and at the end how the table was read."""
-    return replace(
-        page,
-        warnings=table.warnings,
-        tone="caution" if table.warnings else page.tone,
-        sections=[*page.sections, Section("The table", table.notes)],
-    )
+def render_template(name: str, page: Page, **values: object) -> str:
+    sections = [each for each in (*page.sections, Section("Notes", page.notes)) if each.blocks]
+    return _environment().get_template(name).render(page=page, sections=sections, **values)
 
 
 def picked(pictures: Mapping[str, Picture], *names: str) -> list[Block]:
@@ -107,26 +95,39 @@ def picked(pictures: Mapping[str, Picture], *names: str) -> list[Block]:
     return [pictures[name] for name in names if name in pictures]
 
 
-def _laid_out(block: Block) -> dict[str, Any]:
-    """What the template needs to show a block."""
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("heurika.report", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(laid_out=_laid_out, shown=shown)
+    return environment
+
+
+def _laid_out(block: Block, rows: int = MOST_ROWS, columns: int | None = None) -> dict[str, Any]:
+    """What a template needs to show a block, and of a table at most so many rows and columns."""
     if isinstance(block, str):
         return {"kind": "paragraph", "text": block}
     if isinstance(block, Quotation):
         return {"kind": "quotation", "text": block.text}
     if isinstance(block, pd.DataFrame):
-        return _table(block)
-    picture = block if isinstance(block, Picture) else Picture(block)
+        return _table(block.iloc[:rows, :columns], *block.shape)
     return {
         "kind": "picture",
-        "caption": picture.caption,
-        "inches": picture.figure.get_figwidth(),
+        "caption": block.caption,
+        "inches": block.figure.get_figwidth(),
         # As an image, an SVG can run no script, and its ids cannot clash with another's.
-        "data": b64encode(picture.svg).decode(),
+        "data": b64encode(block.svg).decode(),
     }
 
 
-def _table(frame: pd.DataFrame) -> dict[str, Any]:
-    head = frame.head(MOST_ROWS)
+def _table(head: pd.DataFrame, rows: int, columns: int) -> dict[str, Any]:
+    sizes = zip(head.shape, (rows, columns), ("rows", "columns"), strict=True)
+    cut = " and ".join(f"{part} of {whole:,} {unit}" for part, whole, unit in sizes if part < whole)
     if any(head.index.names) or not pd.api.types.is_integer_dtype(head.index):
         head = head.reset_index(
             names=[name or "" for name in head.index.names], allow_duplicates=True
@@ -136,5 +137,5 @@ def _table(frame: pd.DataFrame) -> dict[str, Any]:
         "header": [" ".join(map(str, n)) if isinstance(n, tuple) else n for n in head.columns],
         "numeric": [dtype.kind in "iuf" for dtype in head.dtypes],
         "rows": head.astype(object).where(head.notna(), None).to_numpy().tolist(),
-        "total": len(frame),
+        "note": cut and f"The first {cut} are shown.",
     }

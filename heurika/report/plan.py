@@ -1,12 +1,16 @@
 """The report of `suggest`: the next experiments, where they lie, and the progress so far."""
 
+from dataclasses import replace
+from functools import cache, partial
 from itertools import zip_longest
 
 import pandas as pd
+from matplotlib.figure import Figure
 
+from heurika.planning.goals import Goal
 from heurika.planning.plan import Plan
 from heurika.report import plan_figures
-from heurika.report.page import Page, Picture, Section
+from heurika.report.page import Page, Picture, Section, picked
 
 _MOST_GOALS = 4
 _NUMBERS = ["", *(f"_{number}" for number in range(2, _MOST_GOALS + 1))]
@@ -20,8 +24,12 @@ def tables(plan: Plan) -> dict[str, pd.DataFrame]:
 
 
 def pictures(plan: Plan) -> dict[str, Picture]:
-    goals, survey, found = plan.experiments.goals, plan.survey(), {}
-    modelled = [goal for goal in goals if goal.name in survey and survey[goal.name].notna().all()]
+    goals, survey, found = plan.experiments.goals, cache(plan.survey), {}
+
+    def model_map(goal: Goal | None) -> Figure:
+        return plan_figures.model_map(plan, survey(), goal)
+
+    modelled = [goal for goal in goals if plan.table[f"predicted_{goal.name}"].notna().any()]
     for name, goal in list(zip_longest(_MAPS, modelled))[: min(len(modelled), _MOST_GOALS) or 1]:
         caption = "The suggestions, numbered, among the experiments so far."
         if goal:
@@ -29,18 +37,18 @@ def pictures(plan: Plan) -> dict[str, Picture]:
                 f" The model's map shows the best {goal.name} that it predicts there, over the "
                 "allowed values of any other settings."
             )
-        found[name] = Picture(plan_figures.model_map(plan, survey, goal), caption)
+        found[name] = Picture(partial(model_map, goal), caption)
     if plan.experiments.measured.any():
         caption = "The results in the table's order, and the suggestions with their 90% intervals."
         for name, place in zip(_PROGRESS, range(len(goals)), strict=False):
-            found[name] = Picture(plan_figures.progress(plan, place), caption)
+            found[name] = Picture(partial(plan_figures.progress, plan, place), caption)
         if goals[1:]:
             caption = "The Pareto front of the results, and what is predicted for the suggestions."
-            found["front"] = Picture(plan_figures.front(plan), caption)
+            found["front"] = Picture(partial(plan_figures.front, plan), caption)
     return found
 
 
-def page(plan: Plan, pictures: dict[str, Picture]) -> Page:
+def summary(plan: Plan) -> Page:
     made, table = plan.experiments, _numbered(plan, plan.table).dropna(axis=1, how="all")
     # As text, since a setting is to be dialled in with every digit.
     table = table.astype(dict.fromkeys(table.columns.intersection(plan.settings.columns), str))
@@ -50,16 +58,21 @@ def page(plan: Plan, pictures: dict[str, Picture]) -> Page:
     return Page(
         f"Next experiments, to {plan.aim}",
         plan.verdict,
-        [
-            Section("Suggestions", [table, said] if made.measured.sum() > 1 else [table]),
-            Section("Where they lie", [pictures[n] for n in (*_MAPS, "front") if n in pictures]),
-            Section("Progress", [pictures[name] for name in _PROGRESS if name in pictures]),
-            Section("The table and the space", plan.notes),
-        ],
+        [Section("Suggestions", [table, said] if made.measured.sum() > 1 else [table])],
         facts={what: int(rows.sum()) for what, rows in counts.items() if rows.any()}
         | {"suggested": len(table)},
         tone="good" if plan.beats_baseline else "caution",
+        notes=plan.notes,
     )
+
+
+def page(plan: Plan, pictures: dict[str, Picture]) -> Page:
+    short = summary(plan)
+    figures = [
+        Section("Where they lie", picked(pictures, *_MAPS, "front")),
+        Section("Progress", picked(pictures, *_PROGRESS)),
+    ]
+    return replace(short, sections=[*short.sections, *figures])
 
 
 def _numbered(plan: Plan, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,34 +1,52 @@
 """Figures of how searches converged."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from heurika.core.arrays import Floats, Indices
+from heurika.core.lean_trials import LeanTrials
 from heurika.core.losses import INFEASIBLE
 from heurika.core.result import Result
 from heurika.core.wording import shown
 from heurika.report.fit_figures import panel_figure
+from heurika.report.page import Picture
 from heurika.report.style import BLUE, COLOURS, GREY, dots, new_figure, plain, styled
-from heurika.tuning.subsets.objective import SUBSET
 
-MOST_PANELS = 12
+MOST_PANELS, MOST_DOTS = 12, 10_000
+#: Values that fall by this factor are drawn on a logarithmic axis.
+_WIDE_RATIO = 1000
 
 
-def hyperparameters(searches: Mapping[str, Result]) -> list[tuple[str, Result, int]]:
-    """Each search by its name, with each column of its codes that varies and is no descriptor."""
-    return [
+def pictures(searches: Mapping[str, Result], label: str, without: str = "") -> dict[str, Picture]:
+    """The convergence of what ``label`` names, and each parameter but the one to go ``without``."""
+    found = {
+        "convergence": Picture(
+            partial(convergence, searches, label),
+            "Dots are trials, and the line is the best so far. The worst may be off the scale.",
+        )
+    }
+    columns = [
         (name, search, column)
         for name, search in searches.items()
+        if not isinstance(search.history, LeanTrials)
         for block in search.history.space.varying
-        if block.name != SUBSET
+        if block.name != without
         for column in range(block.columns.start, block.columns.stop)
     ]
+    if columns:
+        caption = "Each parameter in every trial, and in the best trial so far."
+        if columns[MOST_PANELS:]:
+            caption += f" The first {MOST_PANELS} of {len(columns)} are drawn."
+        draw = partial(_parameters, columns[:MOST_PANELS], named=len(searches) > 1)
+        found["parameters"] = Picture(draw, caption)
+    return found
 
 
 def searched(searches: Mapping[str, Result]) -> dict[str, Result]:
@@ -38,47 +56,61 @@ def searched(searches: Mapping[str, Result]) -> dict[str, Result]:
 
 @styled
 def convergence(searches: Mapping[str, Result], label: str) -> Figure:
+    """Each trial's value, and a line through the best so far."""
     figure, axes = new_figure(size=(4.8, 3.0))
-    draw_convergence(axes, searches, label)
+    in_view, least = [], np.inf
+    for number, ((name, search), colour) in enumerate(zip(searches.items(), cycle(COLOURS))):
+        feasible = _first(search.history.losses) < INFEASIBLE
+        values, leaders = (
+            np.where(feasible, _first(search.history.values), np.nan),
+            _leaders(search),
+        )
+        if len(searches) <= 3:
+            trials = _dotted(search)
+            axes.scatter(trials, values[trials], color=colour, **_faint(len(trials)))
+        dashes = "-" if number < len(COLOURS) else "--"
+        steps = _steps(leaders)
+        look = {"where": "post", "color": colour, "label": plain(name, 36)}
+        axes.step(steps, values[leaders[steps]], dashes, **look)
+        best = values[leaders[feasible.argmax() :]]
+        in_view += [best[-1], np.nanmedian(values), best[min(len(best) // 10, 3)]]
+        least = min(least, values[values > 0].min(initial=np.inf))
+    low, high = np.nanmin(in_view), np.nanmax(in_view)
+    minimised = next(iter(searches.values())).history.directions[0] == "minimize"
+    if minimised and low >= 0 and high / _WIDE_RATIO > least:
+        axes.set_yscale("log")
+    elif high > low:  # a few dreadful trials would flatten the rest
+        below, above = (0.1, 1.0) if minimised else (1.0, 0.1)
+        axes.set_ylim(low - below * (high - low), high + above * (high - low))
+    axes.set_ylabel(label)
+    _count_trials(axes, ticks=6)
+    if len(searches) > 1:
+        axes.legend(frameon=True, edgecolor="none")
     return figure
 
 
-def draw_convergence(axes: Axes, searches: Mapping[str, Result], label: str) -> None:
-    """Each trial's value, and a line through the best so far."""
-    in_view = []
-    for number, ((name, search), colour) in enumerate(zip(searches.items(), cycle(COLOURS))):
-        trials = np.arange(search.evaluations)
-        values = np.where(
-            _first(search.history.losses) < INFEASIBLE, _first(search.history.values), np.nan
-        )
-        best = values[_leaders(search)]
-        if len(searches) <= 3:
-            axes.scatter(trials, values, color=colour, **_faint(len(trials)))
-        dashes = "-" if number < len(COLOURS) else "--"
-        axes.step(trials, best, dashes, where="post", color=colour, label=plain(name, 36))
-        in_view += [best[-1], np.nanmedian(values), best[min(len(best) // 10, 3)]]
-    # A few dreadful trials would flatten the rest.
-    low, high = np.nanmin(in_view), np.nanmax(in_view)
-    if high > low:
-        minimised = next(iter(searches.values())).history.directions[0] == "minimize"
-        below, above = (0.1, 1.0) if minimised else (1.0, 0.1)
-        axes.set_ylim(low - below * (high - low), high + above * (high - low))
-    axes.set(xlabel="trial", ylabel=label)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    if len(searches) > 1:
-        axes.legend(frameon=True, edgecolor="none")
+@styled
+def diversity(search: Result) -> Figure:
+    """How widely each batch of candidates is spread."""
+    figure, axes = new_figure(size=(4.8, 3.0))
+    log = search.log
+    axes.plot(log["evaluations"], log["diversity"], color=BLUE, linewidth=1)
+    axes.set(ylabel="diversity", ylim=(0, None))
+    _count_trials(axes, ticks=6)
+    return figure
 
 
 @styled
-def parameters(searches: Mapping[str, Result]) -> Figure | None:
-    """A panel a hyperparameter: its trials, and its best value so far."""
-    shown_ones = hyperparameters(searches)[:MOST_PANELS]
-    if not shown_ones:
-        return None
-    figure, panels = panel_figure(len(shown_ones), height=1.8)
-    for axes, (name, search, column) in zip(panels, shown_ones, strict=True):
+def _parameters(columns: list[tuple[str, Result, int]], named: bool) -> Figure:
+    """A panel for each of these columns of a search's codes: its trials, and the best so far."""
+    figure, panels = panel_figure(len(columns), height=1.8)
+    for axes, (name, search, column) in zip(panels, columns, strict=True):
         title, parameter = list(search.history.space.parts.items())[column]
-        trials, codes = np.arange(search.evaluations), search.history.codes[:, column]
+        trials, leaders = _dotted(search), _leaders(search)
+        steps = _steps(leaders)
+        codes, best = (
+            search.history.codes_of(rows)[:, column] for rows in (trials, leaders[steps])
+        )
         if parameter.options:
             options = list(enumerate(parameter.options))[:: 1 + len(parameter.options) // 10]
             axes.set_yticks([i for i, _ in options], [plain(shown(o), 14) for _, o in options])
@@ -87,11 +119,22 @@ def parameters(searches: Mapping[str, Result]) -> Figure | None:
         elif parameter.whole:
             axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.scatter(trials, codes, color=GREY, **_faint(len(trials)))
-        axes.step(trials, codes[_leaders(search)], where="post", color=BLUE)
-        axes.set_title(plain(f"{name}: {title}" if len(searches) > 1 else title, 26))
-        axes.set_xlabel("trial")
-        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.step(steps, best, where="post", color=BLUE)
+        axes.set_title(plain(f"{name}: {title}" if named else title, 26))
+        _count_trials(axes, ticks=4)
     return figure
+
+
+def _count_trials(axes: Axes, ticks: int) -> None:
+    axes.set_xlabel("trial")
+    axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5]))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def _dotted(search: Result) -> Indices:
+    """The trials that get a dot: all, or a sample. Every nth might be one individual."""
+    count = search.evaluations
+    return np.sort(np.random.default_rng(0).choice(count, min(count, MOST_DOTS), replace=False))
 
 
 def _leaders(search: Result) -> Indices:
@@ -99,6 +142,11 @@ def _leaders(search: Result) -> Indices:
     losses = _first(search.history.losses)
     improves = np.r_[True, losses[1:] < np.minimum.accumulate(losses)[:-1]]
     return np.maximum.accumulate(np.where(improves, np.arange(len(losses)), 0))
+
+
+def _steps(leaders: Indices) -> Indices:
+    """The trials that improved on the best, and the last one."""
+    return np.append(np.unique(leaders), len(leaders) - 1)
 
 
 def _first(by_objective: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The report of a choice of descriptors: that of its tuned model, led by the choice."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -25,41 +26,43 @@ def tables(selection: Selection) -> dict[str, pd.DataFrame]:
 
 def pictures(selection: Selection) -> dict[str, Picture]:
     caption = "The best subset of each size, where it beats every smaller one."
-    found = {"front": Picture(_front_figure(selection), caption)}
+    found = {"front": Picture(partial(_front_figure, selection), caption)}
     if (frequency := selection.frequency) is not None:
         chosen = frequency.index[:MOST_BARS].isin(selection.descriptors)
+        colours = [BLUE if each else PALE for each in chosen]
         found["frequency"] = Picture(
-            bars(100 * frequency, "% of outer folds", [BLUE if c else PALE for c in chosen]),
+            partial(bars, 100 * frequency, "% of outer folds", colours),
             "How often each descriptor is chosen when the search is repeated without an outer "
             "fold. Those in blue were chosen on all rows.",
         )
-    penalised = len(selection.search.history.directions) == 1
-    loss = f"{'penalised' if penalised else 'selection'} {selection.metric.label}"
-    return found | tuning.pictures(selection, loss)
+    return found | tuning.pictures(selection)
+
+
+def summary(selection: Selection) -> Page:
+    tuned, offered = tuning.summary(selection), len(selection.dataset.columns.names)
+    return replace(
+        tuned,
+        title=f"Descriptors for {selection.dataset.target}",
+        verdict=f"Selected: {listed(selection.descriptors)}. {tuned.verdict}",
+        sections=[Section("The best of each size", [_front_table(selection)]), *tuned.sections],
+        facts={**tuned.facts, "descriptors": f"{len(selection.descriptors)} of {offered:,}"},
+    )
 
 
 def page(selection: Selection, pictures: dict[str, Picture]) -> Page:
-    chosen, offered = listed(selection.descriptors), len(selection.dataset.columns.names)
     choice = (
         "Subsets of the descriptors were searched together with the hyperparameters, with the "
-        f"Bayesian information criterion's penalty on their size, and we kept {chosen}."
+        "Bayesian information criterion's penalty on their size, and we kept "
+        f"{listed(selection.descriptors)}."
     )
-    front = _front(selection).rename(
-        columns={"selection_score": f"selection {selection.metric.label}"}
-    )
-    blocks: list[Block] = [*picked(pictures, "front", "frequency"), front]
-    sections = [
-        Section("Descriptors", blocks),
-        *tuning.sections(selection, pictures),
-    ]
-    whole = tuning.page_of(
-        selection, f"Descriptors for {selection.dataset.target}", sections, choice
-    )
-    return replace(
-        whole,
-        verdict=f"Selected: {chosen}. {whole.verdict}",
-        facts={**whole.facts, "descriptors": f"{len(selection.descriptors)} of {offered:,}"},
-    )
+    blocks: list[Block] = [*picked(pictures, "front", "frequency"), _front_table(selection)]
+    sections = [Section("Descriptors", blocks), *tuning.sections(selection, pictures)]
+    return tuning.in_full(summary(selection), selection, sections, choice)
+
+
+def _front_table(selection: Selection) -> pd.DataFrame:
+    label = f"selection {selection.metric.label}"
+    return _front(selection).rename(columns={"selection_score": label})
 
 
 def _front(selection: Selection) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The one look of every figure. Nothing here touches pyplot or changes matplotlib's settings.
+"""The look of every figure. Drawing needs no pyplot, and changes none of matplotlib's settings.
 
 >>> @styled
 ... def draw(name):
@@ -14,7 +14,6 @@ import io
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib.style
@@ -35,6 +34,11 @@ SEQUENTIAL, DIVERGING = "Blues", "RdBu_r"
 #: A journal's column and page, in inches.
 COLUMN, PAGE = 3.5, 7.2
 
+_FILE_SETTINGS: dict[Any, Any] = {
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "savefig.dpi": 200,
+    "svg.fonttype": "none",  # text stays editable, and the viewer finds a font for any script
+}
 _SETTINGS: dict[str, Any] = {
     "axes.edgecolor": GREY,
     "axes.formatter.limits": (-4, 6),
@@ -56,9 +60,6 @@ _SETTINGS: dict[str, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "lines.markersize": 4,
-    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "savefig.dpi": 200,
-    "svg.fonttype": "none",  # text stays editable, and the viewer finds a font for any script
     "svg.hashsalt": "heurika",  # else ids are random
     "text.color": INK,
     **{f"{axis}tick.color": GREY for axis in "xy"},
@@ -66,6 +67,30 @@ _SETTINGS: dict[str, Any] = {
     **{f"{axis}tick.labelsize": 8 for axis in "xy"},
 }
 _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+#: Pixels to an inch of a figure in a notebook. The image has twice as many, for sharp screens.
+_SCREEN_DPI = 110
+
+
+class ResultFigure(Figure):
+    """A figure that a notebook can show without pyplot, and that is saved as a journal wants it."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        now, default = matplotlib.rcParams, matplotlib.rcParamsDefault
+        unset = {name: ours for name, ours in _FILE_SETTINGS.items() if now[name] == default[name]}
+        with matplotlib.rc_context(unset):
+            super().savefig(*args, **kwargs)
+
+    def show(self, warn: bool = True) -> None:
+        """Show it now: in a window, or in a notebook from anywhere in a cell."""
+        from matplotlib import pyplot
+
+        pyplot.figure(FigureClass=lambda **_: self)  # type: ignore[arg-type]
+        pyplot.show()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        width = round(_SCREEN_DPI * self.get_figwidth())
+        return render(self, "png", dpi=2 * _SCREEN_DPI), {"width": width}
 
 
 def styled(draw: Callable[P, T]) -> Callable[P, T]:
@@ -83,7 +108,7 @@ def new_figure(
     rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (4.8, 3.4), **grid: Any
 ) -> tuple[Figure, Any]:
     """A figure of ``size`` inches and its axes; ``grid`` goes to `Figure.subplots`."""
-    figure = Figure(figsize=size, layout="constrained")
+    figure = ResultFigure(figsize=size, layout="constrained")
     return figure, figure.subplots(rows, columns, **grid)
 
 
@@ -112,17 +137,11 @@ def plain(text: object, limit: int = 48) -> str:
 
 
 @styled
-def render(figure: Figure, kind: str = "svg") -> bytes:
+def render(figure: Figure, kind: str = "svg", dpi: int | None = None) -> bytes:
     """The figure as an SVG, PDF or PNG file. The same drawing always gives the same bytes."""
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         if kind == "svg":  # the viewer supplies the glyphs
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-        figure.savefig(buffer, format=kind, metadata=_UNDATED.get(kind))
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
     return buffer.getvalue()
-
-
-def save(figure: Figure, path: str | Path) -> None:
-    """Write the figure in the format that the path's suffix names."""
-    path = Path(path)
-    path.write_bytes(render(figure, path.suffix.removeprefix(".").lower()))

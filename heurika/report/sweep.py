@@ -1,12 +1,34 @@
-"""The figure of a sweep."""
+"""The summary and the figure of a sweep."""
+
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from heurika.models.sweep import Sweep
+from heurika.report.page import Page, Picture, Section
 from heurika.report.style import BLUE, RED, new_figure, plain, styled
 
 _MOST_MARKERS, _MOST_SLANTED = 60, 10
+
+
+def summary(sweep: Sweep) -> Page:
+    table = sweep.table
+    outside = int(table["outside"].sum())
+    verdict = f"Predictions for {sweep.base}."
+    if outside:
+        verdict += f" Outside the training data: {outside:,} of {len(table):,} steps."
+    columns = table if outside else table.drop(columns="reason")
+    return Page(
+        f"{sweep.target} along {table.index.name}",
+        verdict,
+        [Section(f"With {100 * sweep.level:g}% intervals", [columns.drop(columns="outside")])],
+        tone="caution" if outside else "neutral",
+    )
+
+
+def pictures(sweep: Sweep) -> dict[str, Picture]:
+    return {"sweep": Picture(partial(plot_sweep, sweep))}
 
 
 @styled

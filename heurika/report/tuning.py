@@ -1,6 +1,7 @@
 """The report of a tuned model."""
 
-from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -9,29 +10,23 @@ import pandas as pd
 
 from heurika.core.result import Result
 from heurika.core.wording import listed, shown
-from heurika.datasets.reading.sheet import Sheet
-from heurika.models.effects import main_effect
-from heurika.models.sweep import plain_rows
 from heurika.report import fit_figures, search_figures
 from heurika.report.method import tuning_method
-from heurika.report.page import Block, Page, Picture, Quotation, Section, picked
+from heurika.report.model import EFFECTS_CAPTION, effects
+from heurika.report.page import Block, Page, Picture, Quotation, Section, Tone, picked
 from heurika.report.references import References
-from heurika.tuning.metrics import CC, MAE, MAPE, R2, RMSE, Metric, reported
+from heurika.report.scores import labelled
+from heurika.report.table import about_table
+from heurika.tuning.metrics import MAE, MAPE, R2, RMSE, reported
 from heurika.tuning.subsets.objective import SUBSET
 from heurika.tuning.tuned import Tuned
 
 FILES = (
-    *(
-        "model.heurika",
-        "trials.csv",
-        "predictions.csv",
-        "groups.csv",
-        "references.bib",
-        "effects.svg",
-    ),
-    *("predicted.svg", "residuals.svg", "convergence.svg", "parameters.svg", "importance.svg"),
+    *("model.heurika", "references.bib", "trials.csv", "predictions.csv", "groups.csv"),
+    *("predicted.svg", "residuals.svg", "convergence.svg", "parameters.svg"),
+    *("importance.svg", "effects.svg"),
 )
-MOST_EFFECTS, MOST_WORST = 6, 10
+MOST_WORST = 10
 
 
 def tables(tuned: Tuned) -> dict[str, pd.DataFrame]:
@@ -53,92 +48,41 @@ def trials(searches: dict[str, Result]) -> pd.DataFrame:
     return joined[[*joined.columns.drop(last), *last]]
 
 
-def labelled(scores: pd.DataFrame, metric: Metric) -> pd.DataFrame:
-    """Scores as a page shows them. An R² of 0 is not shown as its rounding error."""
-    labels = {each.name: each.label for each in reported(metric)}
-    return scores.round({R2.name: 10, CC.name: 10}).add(0.0).rename(columns=labels)
-
-
 def with_row_label(frame: pd.DataFrame) -> pd.DataFrame:
     return frame if any(frame.index.names) or frame.index.nlevels > 1 else frame.rename_axis("row")
 
 
-def pictures(tuned: Tuned, loss: str = "") -> dict[str, Picture]:
-    """``loss`` names what was searched, if that is not the metric itself."""
-    found, target = {}, tuned.dataset.target
-    if tuned.predictions is not None:
-        measured, predicted = tuned.predictions[["measured", "predicted"]].to_numpy().T
-        how = "Each row is predicted by a model that was tuned and fitted without it."
-        if tuned.protocol == "holdout":
-            how = "The holdout rows, on which the model was also chosen."
-        elif len(tuned.folds) > 1:
-            how += " The points are the first repeat of the folds, and the metrics are of all."
-        figures = {
-            metric.label: tuned.score[metric.name] for metric in (R2, RMSE, MAE, tuned.metric)
-        }
-        if fit_figures.is_logarithmic(measured, predicted):  # the others see only the top decade
-            figures[MAPE.label] = tuned.score[MAPE.name]
-        how += "" if tuned.intervals is None else " Bars are 90% intervals."
-        parity = fit_figures.parity(measured, predicted, target, figures, tuned.intervals)
-        found["predicted"] = Picture(parity, how)
-        found["residuals"] = Picture(
-            fit_figures.residuals(measured, predicted, target),
-            "A curve or a funnel here means that the error depends on the value.",
-        )
-    if searches := search_figures.searched(tuned.searches):
-        whose = "" if tuned.label in searches else f" of {', '.join(searches)}"
-        found["convergence"] = Picture(
-            search_figures.convergence(searches, loss or f"selection {tuned.metric.label}{whose}"),
-            "Dots are trials, and the line is the best so far. The worst may be off the scale.",
-        )
-        if figure := search_figures.parameters(searches):
-            count = len(search_figures.hyperparameters(searches))
-            cut = f" The first {len(figure.axes)} of {count} are drawn." * (
-                count > len(figure.axes)
-            )
-            found["parameters"] = Picture(
-                figure, f"Each hyperparameter in every trial, and in the best trial so far.{cut}"
-            )
-    if tuned.importance is not None:
-        found["importance"] = Picture(
-            fit_figures.bars(tuned.importance, "rise in held-out RMSE"),
-            "How much the error grows when one descriptor is taken from another row. Descriptors "
-            "that say the same share their importance.",
-        )
-        if curves := [main_effect(tuned.model, label) for label in _leading(tuned)]:
-            seen = plain_rows(
-                tuned.model.columns, Sheet.of(tuned.model.columns.select(tuned.model.training))
-            )
-            positive = tuned.model.spans_decades and all(curve.min() > 0 for curve in curves)
-            found["effects"] = Picture(
-                fit_figures.effects(curves, seen, positive),
-                "The mean prediction as one descriptor is changed in many rows. Ticks mark its "
-                "values in the table. This is what the model does, and need not be a cause.",
-            )
-    return found
+def pictures(tuned: Tuned) -> dict[str, Picture]:
+    return _fit_pictures(tuned) | _search_pictures(tuned) | _descriptor_pictures(tuned)
 
 
-def page(tuned: Tuned, pictures: dict[str, Picture]) -> Page:
-    return page_of(tuned, f"Predicting {tuned.dataset.target}", sections(tuned, pictures))
-
-
-def page_of(tuned: Tuned, title: str, sections: list[Section], choice: str = "") -> Page:
-    """These sections and then the method, in which ``choice`` tells of any selection."""
-    references = References()
-    method = Section("Method", [Quotation(tuning_method(tuned, references, choice))])
+def summary(tuned: Tuned) -> Page:
     facts: dict[str, object] = {"model": tuned.label}
     if tuned.score is not None:
         kind = "holdout" if tuned.protocol == "holdout" else "held-out"
         facts |= {f"{kind} {m.label}": tuned.score[m.name] for m in (tuned.metric, RMSE, R2)}
     facts |= {"rows": f"{len(tuned.dataset):,}", "descriptors": len(tuned.model.columns.labels)}
-    return Page(
-        title,
-        tuned.verdict,
-        [*sections, method, Section("References", references.listed())],
-        facts,
-        "good" if tuned.beats_baseline else "caution",
-        files={"references.bib": references.bibtex()} if references.listed() else {},
-    )
+    if tuned.reused:
+        facts["trials from the journal"] = f"{tuned.reused:,}"
+    sections = [Section("Scores", _scores(tuned)), Section("Hyperparameters", _chosen(tuned))]
+    tone: Tone = "good" if tuned.beats_baseline else "caution"
+    page = Page(f"Predicting {tuned.dataset.target}", tuned.verdict, sections, facts, tone)
+    return about_table(page, tuned.dataset.table)
+
+
+def page(tuned: Tuned, pictures: dict[str, Picture]) -> Page:
+    return in_full(summary(tuned), tuned, sections(tuned, pictures))
+
+
+def in_full(summary: Page, tuned: Tuned, sections: list[Section], choice: str = "") -> Page:
+    """These sections and then the method, in which ``choice`` tells of any selection."""
+    references = References()
+    closing = [
+        Section("Method", [Quotation(tuning_method(tuned, references, choice))]),
+        Section("References", references.listed()),
+    ]
+    files = {"references.bib": references.bibtex()} if references.listed() else {}
+    return replace(summary, sections=[*sections, *closing], files=files)
 
 
 def sections(tuned: Tuned, pictures: dict[str, Picture]) -> list[Section]:
@@ -157,20 +101,65 @@ def sections(tuned: Tuned, pictures: dict[str, Picture]) -> list[Section]:
     ]
 
 
+def _fit_pictures(tuned: Tuned) -> dict[str, Picture]:
+    if tuned.predictions is None:
+        return {}
+    measured, predicted = tuned.predictions[["measured", "predicted"]].to_numpy().T
+    how = "Each row is predicted by a model that was tuned and fitted without it."
+    if tuned.protocol == "holdout":
+        how = "The holdout rows, on which the model was also chosen."
+    elif len(tuned.folds) > 1:
+        how += " The points are the first repeat of the folds, and the metrics are of all."
+    how += "" if tuned.intervals is None else " Bars are 90% intervals."
+    scores = {metric.label: tuned.score[metric.name] for metric in (R2, RMSE, MAE, tuned.metric)}
+    if fit_figures.is_logarithmic(measured, predicted):  # the others see only the top decade
+        scores[MAPE.label] = tuned.score[MAPE.name]
+    data = measured, predicted, tuned.dataset.target
+    return {
+        "predicted": Picture(partial(fit_figures.parity, *data, scores, tuned.intervals), how),
+        "residuals": Picture(
+            partial(fit_figures.residuals, *data),
+            "A curve or a funnel here means that the error depends on the value.",
+        ),
+    }
+
+
+def _search_pictures(tuned: Tuned) -> dict[str, Picture]:
+    if not (searches := search_figures.searched(tuned.searches)):
+        return {}
+    history = tuned.search.history
+    penalised = SUBSET in history.space.parameters and len(history.directions) == 1
+    whose = "" if tuned.label in searches else f" of {', '.join(searches)}"
+    label = f"{'penalised' if penalised else 'selection'} {tuned.metric.label}{whose}"
+    return search_figures.pictures(searches, label, without=SUBSET)
+
+
+def _descriptor_pictures(tuned: Tuned) -> dict[str, Picture]:
+    if not tuned.folds:
+        return {}
+    return {
+        "importance": Picture(
+            lambda: fit_figures.bars(tuned.importance, "rise in held-out RMSE"),
+            "How much the error grows when one descriptor is taken from another row. Descriptors "
+            "that say the same share their importance.",
+        ),
+        "effects": Picture(lambda: effects(tuned.model, _by_importance(tuned)), EFFECTS_CAPTION),
+    }
+
+
 def _predictions(tuned: Tuned) -> pd.DataFrame:
     bounds = {} if tuned.intervals is None else tuned.intervals
     return tuned.predictions.assign(**{name: bounds[name].to_numpy() for name in bounds})
 
 
-def _leading(tuned: Tuned) -> list[Hashable]:
-    """The model's descriptors that matter most, if they matter at all."""
+def _by_importance(tuned: Tuned) -> pd.Series:
+    """The importance of each of the model's descriptors, the largest first."""
     assert tuned.importance is not None
     columns, rises = tuned.dataset.columns, tuned.importance
     if tuned.model.fill is not None:  # a category has several columns
         owner = dict(zip(columns.names, (columns.labels[n] for n in columns.owners), strict=True))
         rises = rises.groupby(owner, sort=False).sum().sort_values(ascending=False)
-    kept = rises.index[rises > 0]
-    return [label for label in kept if label in tuned.model.columns.labels][:MOST_EFFECTS]
+    return rises[rises.index.isin(tuned.model.columns.labels)]
 
 
 def _largest_errors(tuned: Tuned) -> list[Block]:
@@ -187,7 +176,7 @@ def _largest_errors(tuned: Tuned) -> list[Block]:
     if (groups := tuned.errors_by_group) is not None:
         blocks += [
             "The error of each group, largest first. Bias is the mean of measured less predicted.",
-            labelled(groups, tuned.metric),
+            labelled(groups, reported(tuned.metric)),
         ]
     return blocks
 
@@ -204,26 +193,26 @@ def _scores(tuned: Tuned) -> list[Block]:
     rows[f"{tuned.label}, training rows"] = tuned.training_score
     frame = pd.DataFrame({name: dict(row) for name, row in rows.items()}, dtype=float).T
     words += " The score on the training rows flatters any model."
-    return [words, labelled(frame, tuned.metric)]
+    return [words, labelled(frame, reported(tuned.metric))]
+
+
+def _chosen(tuned: Tuned) -> list[Block]:
+    if not search_figures.searched(tuned.searches):
+        fixed = f" It has {shown(tuned.params)}." if tuned.params else ""
+        return [f"This model has no hyperparameters to search.{fixed}"]
+    if not tuned.is_blend:
+        return [f"The search chose {shown(tuned.params)}."] if tuned.params else []
+    members = [
+        (name, own["weight"], shown({key: own[key] for key in own if key != "weight"}) or "-")
+        for name, own in tuned.params.items()
+    ]
+    return ["The model is a blend:", pd.DataFrame(members, columns=["member", "weight", "with"])]
 
 
 def _searches(tuned: Tuned) -> list[Block]:
-    searches = search_figures.searched(tuned.searches)
-    if not searches:
-        fixed = f" It has {shown(tuned.params)}." if tuned.params else ""
-        return [f"This model has no hyperparameters to search.{fixed}"]
-    blocks: list[Block]
-    if tuned.is_blend:
-        members = [
-            (name, own["weight"], shown({key: own[key] for key in own if key != "weight"}) or "-")
-            for name, own in tuned.params.items()
-        ]
-        blocks = [
-            "The model is a blend:",
-            pd.DataFrame(members, columns=["member", "weight", "with"]),
-        ]
-    else:
-        blocks = [f"The search chose {shown(tuned.params)}."] if tuned.params else []
+    blocks = _chosen(tuned)
+    if not (searches := search_figures.searched(tuned.searches)):
+        return blocks
     for name, search in searches.items():
         failed = f", of which {search.failures:,} failed," if search.failures else ""
         unused = tuned.is_blend and name not in tuned.params

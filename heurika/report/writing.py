@@ -6,21 +6,21 @@ from typing import Any
 from heurika.core.errors import InputError
 from heurika.datasets.writing import as_csv, claim_outputs, write_files
 from heurika.models.file import model_bytes
-from heurika.report.kinds import kind_of, pictures_of
-from heurika.report.page import about_table
+from heurika.report.kinds import pictures_of, report_of
 
 PAGE, MODEL = "report.html", "model.heurika"
 
 
 def claim(kind: type, folder: str | Path, force: bool = False) -> list[Path]:
     """Make the folder for a result of this class, or refuse if that would replace a file."""
-    return claim_outputs(folder, [PAGE, *kind_of(kind).FILES], force)
+    return claim_outputs(folder, [PAGE, *report_of(kind).FILES], force)
 
 
 def write_report(result: Any, folder: str | Path, force: bool = False, *, row: Any = None) -> Path:
     """Write ``report.html``, the figures as SVG, the tables as CSV and any ``model.heurika``.
 
-    It takes what `figures` takes, replaces nothing without ``force``, and returns the page's path.
+    It takes the result of `tune`, `compare`, `select`, `anomalies` or `suggest`, replaces nothing
+    without ``force``, and returns the page's path. For anomalies, ``row`` is the one to draw.
 
     >>> import tempfile
     >>> import heurika as hk
@@ -29,12 +29,10 @@ def write_report(result: Any, folder: str | Path, force: bool = False, *, row: A
     ...     sorted(path.name for path in write_report(tuned, folder).parent.iterdir())
     ['model.heurika', 'report.html', 'trials.csv']
     """
-    kind, folder = kind_of(type(result)), Path(folder)
+    kind, folder = report_of(type(result)), Path(folder)
     claim(type(result), folder, force)
-    pictures = pictures_of(result, row)
+    pictures = pictures_of(result, {"row": row})
     page = kind.page(result, pictures)
-    if dataset := getattr(result, "dataset", None):
-        page = about_table(page, dataset.table)
     files: dict[str, str | bytes] = {PAGE: page.html(), **page.files}
     files |= {f"{name}.csv": as_csv(each, index=True) for name, each in kind.tables(result).items()}
     files |= {f"{name}.svg": picture.svg for name, picture in pictures.items()}

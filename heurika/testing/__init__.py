@@ -1,6 +1,6 @@
 """Conformance checks for plugin authors. The built-in components pass the same ones."""
 
 from heurika.testing.checking import CheckWarning, check_optimizer, check_surrogate
-from heurika.testing.findings import Finding
+from heurika.testing.findings import Finding, Findings
 
-__all__ = ["CheckWarning", "Finding", "check_optimizer", "check_surrogate"]
+__all__ = ["CheckWarning", "Finding", "Findings", "check_optimizer", "check_surrogate"]

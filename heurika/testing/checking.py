@@ -9,7 +9,7 @@ from typing import Any
 from heurika.core.errors import InputError, whole_number
 from heurika.plugins.lookup import OptimizerLike, get_optimizer, get_surrogate
 from heurika.testing import optimizer_checks, progress_checks
-from heurika.testing.findings import Finding, examine
+from heurika.testing.findings import Finding, Findings, examine
 from heurika.testing.subject import SHORTEST, Subject
 
 
@@ -19,7 +19,7 @@ class CheckWarning(UserWarning):
 
 def check_optimizer(
     optimizer: OptimizerLike, *, budget: int | None = None, seed: int = 0
-) -> list[Finding]:
+) -> Findings:
     """Raise an `AssertionError` that tells how to mend each fault of an optimizer.
 
     A centre bias is no fault, since it may be the published algorithm's. It is a `CheckWarning`.
@@ -36,7 +36,7 @@ def check_optimizer(
     return _demand(optimizer_findings(optimizer, budget, seed))
 
 
-def check_surrogate(surrogate: Any, *, seed: int = 0) -> list[Finding]:
+def check_surrogate(surrogate: Any, *, seed: int = 0) -> Findings:
     """Raise an `AssertionError` that tells how to mend each fault of a surrogate.
 
     >>> {finding.status for finding in check_surrogate("mean")}
@@ -68,9 +68,9 @@ def surrogate_findings(surrogate: Any, seed: int = 0) -> Iterator[Finding]:
     return examine(CHECKS, Specimen(model, seed))
 
 
-def _demand(findings: Iterable[Finding]) -> list[Finding]:
+def _demand(findings: Iterable[Finding]) -> Findings:
     __tracebackhide__ = True  # pytest then shows the message, and not this code
-    found = list(findings)
+    found = Findings(findings)
     for finding in found:
         if finding.status == "warning":
             warnings.warn(str(finding), CheckWarning, stacklevel=3)

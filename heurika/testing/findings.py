@@ -6,6 +6,7 @@ import random
 import sysconfig
 import traceback
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
+from heurika.core.display import Displayable
 from heurika.core.errors import ContractError, one_line
 
 Status: TypeAlias = Literal["passed", "warning", "failed", "skipped"]
@@ -33,6 +35,19 @@ class Finding:
     def __str__(self) -> str:
         lines = [f"{self.status:8}{self.check}", self.detail, self.mend and f"mend: {self.mend}"]
         return "\n          ".join(filter(None, lines))
+
+
+class Findings(list[Finding], Displayable):
+    """The outcome of each check, in order."""
+
+    @property
+    def verdict(self) -> str:
+        """How many passed, failed and warned."""
+        counts = Counter(finding.status for finding in self)
+        return f"{counts['passed']} passed, {counts['failed']} failed, {counts['warning']} warned"
+
+    def __repr__(self) -> str:
+        return "\n".join([*map(str, self), self.verdict])
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from heurika.core.display import Plottable
 from heurika.core.errors import InputError, unknown
 from heurika.core.space import Params
 from heurika.core.wording import shown
@@ -25,7 +26,7 @@ from heurika.tuning.tuned import Tuned, remarks
 BASELINES = (MEAN, "linear", "stepwise")
 
 
-class Comparison:
+class Comparison(Plottable):
     """What `compare` returns.
 
     Attributes:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from heurika.core.display import Plottable
 from heurika.core.result import Result
 from heurika.core.surrogate import transform_of, uncertainty_of
 from heurika.core.wording import shown
@@ -24,7 +25,7 @@ from heurika.tuning.nested.tuner import Fit, Tuner
 from heurika.tuning.splitting import goes_forward, splits_groups
 
 
-class Tuned:
+class Tuned(Plottable):
     """What `tune` returns. Without outer folds, what rests on them is None.
 
     Attributes:

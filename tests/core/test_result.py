@@ -17,12 +17,12 @@ def result_of(answers, directions=("minimize",), stage="mine"):
 @pytest.mark.parametrize(
     ("answers", "summary"),
     [
-        ([3, 1.23456789], "best value 1.23457 at {'n': 1}\n2 trials by {0}; done"),
-        ([3, np.nan], "best value 3 at {'n': 0}\n2 trials by {0}, 1 failed; done"),
+        ([3, 1.23456789], "best value 1.23457 at n=1\n2 trials by {0}; done"),
+        ([3, np.nan], "best value 3 at n=0\n2 trials by {0}, 1 failed; done"),
         ([np.nan], "no success\n1 trials by {0}, 1 failed; done"),
         (
             [hk.Outcome(1, violations=3), hk.Outcome(2, violations=0.12345)],
-            "no feasible trial (least violation 0.123); best value 2 at {'n': 1}\n"
+            "no feasible trial (least violation 0.123); best value 2 at n=1\n"
             "2 trials by {0}; done",
         ),
     ],

@@ -1,6 +1,5 @@
 """``heurika check``."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -27,6 +26,8 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Find the faults of an optimizer or surrogate, and any centre bias. A fault gives status 1."""
+    from heurika.testing.findings import Findings
+
     examinations = {spec: _findings(spec, budget, seed) for spec in components}
     found: dict[str, list[Finding]] = {spec: [] for spec in components}
     for spec, findings in examinations.items():
@@ -36,13 +37,14 @@ def command(
             found[spec].append(finding)
             if not json:
                 print(f"  {finding}", flush=True)
-    counts = Counter(finding.status for findings in found.values() for finding in findings)
+    every = Findings(finding for findings in found.values() for finding in findings)
+    failed = any(finding.status == "failed" for finding in every)
     if json:
         listed = {spec: list(map(asdict, findings)) for spec, findings in found.items()}
-        print_json({"passed": not counts["failed"], "findings": listed})
+        print_json({"passed": not failed, "findings": listed})
     else:
-        print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['warning']} warned")
-    if counts["failed"]:
+        print(every.verdict)
+    if failed:
         raise Exit(1)
 
 

@@ -1,14 +1,31 @@
-"""The page of a benchmark's report."""
+"""The summary of a benchmark, and the page of its report."""
 
 import json
+from dataclasses import replace
 
 import pandas as pd
 
 from heurika.bench.centre_bias import CASES, LEAD, MOST_EXCEPTIONS
 from heurika.bench.results import Benchmark
 from heurika.report.benchmark.method import Method
+from heurika.report.benchmark.pictures import pictures as pictures
 from heurika.report.benchmark.tables import medians
 from heurika.report.page import MOST_ROWS, Block, Page, Picture, Quotation, Section
+
+
+def summary(result: Benchmark) -> Page:
+    facts = {
+        "optimizers": len(result.optimizers),
+        "problems": len(result.problems),
+        "runs of each": result.setup.runs,
+    }
+    sections = [
+        Section("Ranks", [result.standings]),
+        Section(f"Median {result.measure}", [medians(result)]),
+    ]
+    title = f"Benchmark on {result.setup.suite}" if result.setup.suite else "Benchmark"
+    verdict = " ".join([result.verdict, *result.cautions])
+    return Page(title, verdict, sections, facts, "caution" if result.cautions else "neutral")
 
 
 def page(result: Benchmark, pictures: dict[str, Picture], method: Method) -> Page:
@@ -34,14 +51,7 @@ def page(result: Benchmark, pictures: dict[str, Picture], method: Method) -> Pag
         Section("Every problem", _whole(result.summary)),
         Section("To repeat it", _provenance(result)),
     ]
-    facts = {
-        "optimizers": len(result.optimizers),
-        "problems": len(result.problems),
-        "runs of each": result.setup.runs,
-    }
-    title = f"Benchmark on {result.setup.suite}" if result.setup.suite else "Benchmark"
-    verdict = " ".join([result.verdict, *result.cautions])
-    return Page(title, verdict, sections, facts, "caution" if result.cautions else "neutral")
+    return replace(summary(result), sections=sections)
 
 
 def _tests(result: Benchmark) -> list[Block]:

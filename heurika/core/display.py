@@ -1,0 +1,42 @@
+"""How a result shows itself: as a summary in a notebook, and as figures.
+
+The work is done in `heurika.report`, which loads matplotlib and is imported only when it is needed.
+That is the one import against the order of the layers, and pyproject.toml declares it.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Displayable:
+    """A result that Jupyter shows as a summary."""
+
+    def _repr_html_(self) -> str:
+        from heurika.report.notebook import summary_html
+
+        return summary_html(self)
+
+
+class Plottable(Displayable):
+    """A result that also has figures."""
+
+    def plot(self, name: str | None = None, **options: Any) -> "Figure":
+        """Draw the main figure, or the one of this name. `figures` draws them all.
+
+        A notebook shows it as an image, and its ``savefig`` writes it to a file.
+
+        >>> import heurika as hk
+        >>> result = hk.minimize(lambda x: x[0] ** 2, [(-1, 2)], optimizer="de", budget=99, seed=0)
+        >>> result.plot("parameters").axes[0].get_xlabel()
+        'trial'
+
+        Args:
+            name: Such as ``"residuals"``. The result's summary lists them, as does a wrong name.
+            options: ``row`` chooses a row of anomalies or of an explanation, and ``names`` labels
+                the objectives of a search.
+        """
+        from heurika.report.notebook import plot
+
+        return plot(self, name, options)
