@@ -119,15 +119,12 @@ class Cells:
         if not lines.isascii() or lines.encode().translate(None, _TIDY):
             cells = lines.split("\n")
             lines = "\n".join(map({cell: tidy(cell) for cell in set(cells)}.__getitem__, cells))
-        self._lines = lines
-        self._ascii = lines if lines.isascii() else lines.translate(_TO_ASCII)
+        self.lines = lines
         self.shapes = set(self._shapes())
-        self._gaps = set(filter(is_gap, self.shapes))
-        self._known = self.shapes - self._gaps
 
     def written(self) -> list[str]:
         """Every cell, gaps included."""
-        return self._lines.split("\n")
+        return self.lines.split("\n")
 
     def text(self) -> list[str | None]:
         """The cells as text, with None for the gaps."""
@@ -155,11 +152,11 @@ class Cells:
 
     def odd(self) -> dict[int, str]:
         """The cells that are neither gaps nor plain numbers, by position."""
-        return self._with_shape(self._known - self._valid["."] - self._valid[","])
+        return self.with_shape(self._known - self._valid["."] - self._valid[","])
 
-    def doubtful(self, mark: str) -> dict[int, str]:
-        """The cells like 1,234, in which ``mark`` might part the thousands, by position."""
-        return self._with_shape({s for s in self._valid["."] & self._valid[","] if mark in s})
+    def doubtful(self, mark: str) -> set[str]:
+        """The shapes like 9,999, in which ``mark`` might part the thousands."""
+        return {shape for shape in self._valid["."] & self._valid[","] if mark in shape}
 
     def parts_thousands(self, mark: str) -> bool:
         """Whether some cell, like 1,234.5, shows that ``mark`` parts the thousands."""
@@ -167,7 +164,14 @@ class Cells:
 
     def undetected(self) -> dict[int, str]:
         """The gaps like n.d., which may stand for "not determined" or "not detected"."""
-        return self._with_shape(set(filter(_UNDETECTED.fullmatch, self._gaps)))
+        return self.with_shape(set(filter(_UNDETECTED.fullmatch, self._gaps)))
+
+    def with_shape(self, wanted: set[str]) -> dict[int, str]:
+        """The cells of these shapes, by position."""
+        if not wanted:
+            return {}
+        pairs = enumerate(zip(self._ascii.split("\n"), self._shapes(), strict=True))
+        return {position: cell for position, (cell, shape) in pairs if shape in wanted}
 
     def replaced(self, changes: Mapping[int, str]) -> "Cells":
         """The column with other text at these positions."""
@@ -181,7 +185,7 @@ class Cells:
         ``mark`` is the decimal mark of every cell that can be read with it.
         """
         swap = str.maketrans(".,", ",.")
-        if others := self._with_shape(self._needing(OTHER_MARK[mark])):
+        if others := self.with_shape(self._needing(OTHER_MARK[mark])):
             return self.replaced({i: c.translate(swap) for i, c in others.items()}).numbers(mark)
         lines = f"\n{self._ascii}\n"
         if self._gaps:
@@ -190,6 +194,18 @@ class Cells:
         for separator in (OTHER_MARK[mark], " ", "'"):
             lines = lines.replace(separator, "")
         return np.fromstring(lines.replace(mark, "."), sep="\n")
+
+    @cached_property
+    def _ascii(self) -> str:
+        return self.lines if self.lines.isascii() else self.lines.translate(_TO_ASCII)
+
+    @cached_property
+    def _gaps(self) -> set[str]:
+        return set(filter(is_gap, self.shapes))
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return self.shapes - self._gaps
 
     @cached_property
     def _valid(self) -> dict[str, set[str]]:
@@ -202,12 +218,6 @@ class Cells:
         return (
             self._ascii.replace("0.", "\0.").replace("0,", "\0,").translate(_TO_SHAPE).split("\n")
         )
-
-    def _with_shape(self, wanted: set[str]) -> dict[int, str]:
-        if not wanted:
-            return {}
-        pairs = enumerate(zip(self._ascii.split("\n"), self._shapes(), strict=True))
-        return {position: cell for position, (cell, shape) in pairs if shape in wanted}
 
 
 def _are_codes(cells: list[str]) -> bool:

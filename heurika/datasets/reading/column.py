@@ -77,7 +77,7 @@ class Column:
     @cached_property
     def is_whole(self) -> bool:
         """Whether it holds whole numbers."""
-        return not self.is_text and not np.nansum(self.values % 1)
+        return not self.is_text and not (np.floor(self.values) < self.values).any()
 
     @property
     def is_serial(self) -> bool:

@@ -1,12 +1,10 @@
 """What the values of a column show of its bearing on the target. Each test takes plain arrays."""
 
+from collections.abc import Iterable
 from enum import Enum, auto
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.special import fdtrc
 
 from heurika.core.arrays import Floats, Indices
 
@@ -69,18 +67,19 @@ def drifts(time: Floats, y: Floats) -> bool:
     return len(means) >= LEAST_ROWS and _serial(means) > max(0.2, 2.5 / len(means) ** 0.5)
 
 
-def is_time_series(X: Floats, y: Floats) -> bool:
+def is_time_series(descriptors: Iterable[Floats], y: Floats) -> bool:
     """Whether the target and a descriptor wander down the rows, and were not sorted or designed.
 
-    >>> walks = np.random.default_rng(0).normal(size=(100, 3)).cumsum(axis=0)
-    >>> is_time_series(walks[:, :2], walks[:, 2]), is_time_series(np.sort(walks, 0), walks[:, 2])
+    >>> walks = np.random.default_rng(0).normal(size=(100, 3)).cumsum(axis=0).T
+    >>> is_time_series(walks[:2], walks[2]), is_time_series(np.sort(walks), walks[2])
     (True, False)
     """
-    if len(y) < 3 * LEAST_ROWS or _serial(y) < _WANDERS or not any(map(_wanders, X.T)):
+    if len(y) < 3 * LEAST_ROWS or not _wanders(y):
         return False
-    if not _wanders(y) or any(_rises(x) in (0, 1) for x in X.T if len(np.unique(x)) > 2):
+    X = np.array(list(descriptors))
+    if not any(map(_wanders, X)) or any(_rises(x) in (0, 1) for x in X if len(np.unique(x)) > 2):
         return False
-    return _serial(residuals(y, X)) > 0.5
+    return _serial(residuals(y, X.T)) > 0.5
 
 
 def _wanders(values: Floats) -> bool:
@@ -104,6 +103,8 @@ def _serial(values: Floats) -> float:
 
 def chance_of_difference(levels: Indices, y: Floats) -> float:
     """The p-value of an analysis of variance of the target's ranks between the levels."""
+    from scipy.special import fdtrc  # a plain table is read without loading scipy
+
     known = ~np.isnan(y)
     ranks = np.searchsorted(np.sort(y[known]), y[known])
     _, level, sizes = np.unique(levels[known], return_inverse=True, return_counts=True)
@@ -140,6 +141,9 @@ def linked(keys: list[np.ndarray]) -> Indices:
     >>> linked([np.array([7, 7, 8, 9]), np.array(["a", "b", "b", None])]).tolist()
     [0, 0, 0, 1]
     """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     rows, firsts = np.arange(len(keys[0])), []
     for key in keys:
         codes = pd.factorize(key)[0]

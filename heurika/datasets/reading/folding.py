@@ -111,9 +111,9 @@ def _guessed(X: pd.DataFrame, y: pd.Series) -> Table:
 def row_order(X: pd.DataFrame, y: pd.Series) -> pd.Series | None:
     """The rows' order as their time, if they are a time series that came with no column of it."""
     numbers = X.select_dtypes("number").iloc[:, :_MOST_COLUMNS]
-    matrix = numbers.to_numpy(float, na_value=np.nan)
-    matrix = matrix[:, np.isfinite(matrix).all(axis=0)]
-    if not evidence.is_time_series(matrix, y.to_numpy(float)):
+    columns = (each.to_numpy(float, na_value=np.nan) for _, each in numbers.items())
+    complete = (values for values in columns if np.isfinite(values).all())
+    if not evidence.is_time_series(complete, y.to_numpy(float)):
         return None
     return pd.Series(np.arange(len(y), dtype=float), X.index, name=ROW)
 

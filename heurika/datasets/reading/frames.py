@@ -1,26 +1,30 @@
 """Reading a file's columns as they were saved, with no thought yet of a target."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import TypeAlias, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 
 from heurika.core.errors import InputError, whole_number
-from heurika.datasets.reading.blocks import Row
+from heurika.datasets.reading.bulk import Bulk
 from heurika.datasets.reading.cells import Cells, as_lines, spell
-from heurika.datasets.reading.grids import read_grid
+from heurika.datasets.reading.grids import Grid, read_grid, records
 from heurika.datasets.reading.headings import distinct, is_unnamed
-from heurika.datasets.reading.layout import find_layout
+from heurika.datasets.reading.layout import Layout, find_layout
 from heurika.datasets.reading.sheet import ROW, NoRows, Sheet
 from heurika.datasets.reading.summaries import find_summaries
 
 MAX_CELLS = 100_000_000
 _BLOCK_ROWS = 256
+
+#: A table's layout, its columns, and its rows' numbers.
+_Found: TypeAlias = tuple[Layout, list[Cells], list[int]]
 
 
 class Form(TypedDict, total=False):
@@ -71,11 +75,14 @@ def read_sheet(source: str | PathLike[str] | pd.DataFrame, **form: Unpack[Form])
         form.get("delimiter"),
         form.get("encoding"),
     )
-    layout = find_layout(
-        grid, None if header_row is None else whole_number("header_row", header_row)
-    )
+    header_row = None if header_row is None else whole_number("header_row", header_row)
+    layout, cells, rows = _in_bulk(grid, header_row) or _by_rows(grid, header_row)
     names = distinct(layout.headings)
-    columns, rows = _columns(names, layout.rows)
+    columns: dict[Hashable, Cells] = {
+        name: column
+        for name, column in zip(names, cells, strict=True)
+        if rows and (not is_unnamed(name) or any(column.shapes))
+    }
     if not columns:
         raise NoRows(f'"{source}" has column names but no rows below them')
     whole = Sheet(
@@ -91,22 +98,37 @@ def read_sheet(source: str | PathLike[str] | pd.DataFrame, **form: Unpack[Form])
     return _without_summaries(whole)
 
 
-def _columns(names: list[str], rows: Iterator[Row]) -> tuple[dict[Hashable, Cells], list[int]]:
-    """The columns that have a heading or a value, and the rows' numbers."""
-    parts: list[list[str]] = [[] for _ in names]
+def _by_rows(grid: Grid, header_row: int | None) -> _Found:
+    layout = find_layout(grid, header_row)
+    parts: list[list[str]] = [[] for _ in layout.headings]
     numbers: list[int] = []
-    while block := list(islice(rows, _BLOCK_ROWS)):
-        if len(numbers) * len(names) > MAX_CELLS:
-            raise InputError(f"the table has more than {MAX_CELLS:,} cells; save a part of it")
+    while block := list(islice(layout.rows, _BLOCK_ROWS)):
+        _check_size(len(numbers) * len(parts))
         numbers += (number for number, _ in block)
         for part, cells in zip(parts, zip(*(row for _, row in block), strict=True), strict=True):
             part.append(as_lines(cells))
-    columns: dict[Hashable, Cells] = {}
-    for name in names if numbers else ():
-        lines = "\n".join(parts.pop(0))
-        if lines.strip() or not is_unnamed(name):
-            columns[name] = Cells(lines)
-    return columns, numbers
+    return layout, [Cells("\n".join(parts.pop(0))) for _ in layout.headings], numbers
+
+
+def _in_bulk(grid: Grid, header_row: int | None) -> _Found | None:
+    """The same far sooner, for a long and regular file."""
+    if not (bulk := Bulk.of(grid.text, grid.delimiter or " ")):
+        return None
+    try:
+        rest = replace(grid, rows=records(bulk.surroundings(), bulk.delimiter))
+        layout = find_layout(rest, header_row)
+        rows = list(layout.rows)
+    except InputError:
+        return None  # the first fault may lie in the bulk
+    _check_size(bulk.lines * bulk.width)
+    columns = bulk.columns(layout.headings, rows)
+    others = (number for number, _ in rows if number not in bulk.numbers)
+    return (layout, columns, sorted([*others, *bulk.numbers])) if columns else None
+
+
+def _check_size(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"the table has more than {MAX_CELLS:,} cells; save a part of it")
 
 
 def _without_summaries(sheet: Sheet) -> Sheet:

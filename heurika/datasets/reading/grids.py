@@ -26,13 +26,14 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 6_000
 class Grid:
     """Rows of cells, blank ones included. A workbook has no ``delimiter``.
 
-    ``decimal`` is the decimal mark, where that is known.
+    ``decimal`` is the decimal mark, where that is known, and ``text`` is a text file in UTF-8.
     """
 
     rows: Iterator[list[str]]
     delimiter: str | None = None
     notes: tuple[str, ...] = ()
     decimal: str | None = None
+    text: bytes = b""
 
 
 def read_grid(
@@ -48,12 +49,12 @@ def read_grid(
         return _workbook(path, data, sheet, decimal)
     if sheet is not None:
         raise InputError(f'"{path}" is a text file, which has no sheets; leave out --sheet')
-    text, notes = _decode(path, data, encoding)
+    text, notes = _as_utf8(path, data, encoding)
     delimiter = _delimiter(text) if delimiter is None else delimiter
     delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter, delimiter)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f'--delimiter takes one character, "tab" or "space", not "{delimiter}"')
-    return Grid(_records(text.encode(), delimiter), delimiter, notes, decimal)
+    return Grid(records(text, delimiter), delimiter, notes, decimal, text)
 
 
 def _workbook(path: Path, data: bytes, sheet: str | None, decimal: str | None) -> Grid:
@@ -76,18 +77,20 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
-def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
+def _as_utf8(path: Path, data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
     from charset_normalizer import from_bytes
 
     if encoding:
         try:
-            return data.decode(encoding).removeprefix("\ufeff"), ()
+            return data.decode(encoding).removeprefix("\ufeff").encode(), ()
         except (LookupError, UnicodeError):
             raise InputError(
                 f'"{path}" is not text in the encoding "{encoding}"; leave out --encoding, or '
                 "save it as UTF-8"
             ) from None
     wide = data.count(0, 0, 1000) > min(len(data), 1000) / 5
+    if not wide and data.isascii() and not _is_binary(data[:1000].decode()):
+        return data, ()
     allowed = _WIDE_ENCODINGS if wide else _ENCODINGS
     # No threshold on how odd the text looks: formulas and units look very odd to it.
     matches = from_bytes(data, cp_isolation=allowed, threshold=float("inf"), enable_fallback=False)
@@ -99,7 +102,7 @@ def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, tuple[s
         )
     guessed = match.encoding == "cp1252" and not data.isascii()
     notes = ("Read as Western Windows text; --encoding names another.",) if guessed else ()
-    return str(match), notes
+    return str(match).encode(), notes
 
 
 def _is_binary(text: str) -> bool:
@@ -107,12 +110,11 @@ def _is_binary(text: str) -> bool:
     return text.count("\0") > len(text) / 5 or (bool(text) and not re.search(r"[\n -~]", text))
 
 
-def _delimiter(text: str) -> str:
-    from clevercsv import Detector
-
+def _delimiter(utf8: bytes) -> str:
     # Both ends, since titles may fill the one and notes the other.
-    head = [line for line in text[:200_000].splitlines() if line.strip()]
-    tail = [line for line in text[-200_000:].splitlines()[1:] if line.strip()]
+    start, end = (part.decode(errors="ignore") for part in (utf8[:200_000], utf8[-200_000:]))
+    head = [line for line in start.splitlines() if line.strip()]
+    tail = [line for line in end.splitlines()[1:] if line.strip()]
     count = max(3, min(_SAMPLE_LINES, _SAMPLE_CHARACTERS // max(map(len, head), default=1)))
     lines = head[: 2 * count] if len(head) <= 2 * count else head[:count] + tail[-count:]
     sample = re.sub(" +", " ", "\n".join(line.strip(" ") for line in lines)[:100_000])
@@ -120,11 +122,17 @@ def _delimiter(text: str) -> str:
     present = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) > len(lines)]
     if present in ([], [","]) and re.search(r"\d [+-]?\d", sample):
         present.append(" ")  # only where it parts numbers, or it would split names
-    dialect = Detector().detect(sample, delimiters=present or list(",;\t|")) if sample else None
+    if present == [","] or not sample:
+        return ","
+
+    from clevercsv import Detector  # slow to load
+
+    dialect = Detector().detect(sample, delimiters=present or list(",;\t|"))
     return str(dialect and dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
-def _records(utf8: bytes, delimiter: str) -> Iterator[list[str]]:
+def records(utf8: bytes, delimiter: str) -> Iterator[list[str]]:
+    """The cells of each row of a text."""
     # Not StringIO, which takes four bytes a character.
     lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline="")
     if delimiter == " ":

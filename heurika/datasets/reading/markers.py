@@ -40,12 +40,14 @@ def _is_filler(values: Floats, end: float, sharing: Floats) -> bool:
 
 def _far_ends(values: Floats) -> list[float]:
     """The lowest and the highest value, if each is further from the rest than those are wide."""
-    levels = np.unique(values[np.isfinite(values)])
-    if len(levels) < 3:
+    values = values[np.isfinite(values)]
+    lowest, highest = values.min(initial=np.inf), values.max(initial=-np.inf)
+    inner = values[(lowest < values) & (values < highest)]
+    if not len(inner):
         return []
-    low, high = levels[:2], levels[-2:]
+    low, high = (lowest, inner.min()), (inner.max(), highest)
     lone_negative = low[0] <= -99 and low[1] >= 0
     ends = [low[0]] if lone_negative or low[1] - low[0] > high[1] - low[1] else []
-    if high[1] - high[0] > high[0] - levels[len(ends)]:
+    if high[1] - high[0] > high[0] - low[len(ends)]:
         ends.append(high[1])
     return [float(end) for end in ends]

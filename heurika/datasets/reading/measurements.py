@@ -95,11 +95,12 @@ def _decimal_mark(cells: Cells, conventions: Conventions) -> tuple[str, dict[int
         return conventions.decimal, {}
     marks = set()
     for doubted in ".,":
-        for position, cell in list(cells.doubtful(doubted).items())[:1]:
+        if shapes := cells.doubtful(doubted):
             thousands = cells.parts_thousands(doubted)
             decimal = doubted in (cells.marks or conventions.likely)
             marks.add(doubted if decimal else OTHER_MARK[doubted])
             if thousands == decimal or len(marks) > 1:
+                position, cell = next(iter(cells.with_shape(shapes).items()))
                 return ".", {position: _why_in_doubt(cell, doubted)}
     return max(marks or cells.marks or "."), {}
 

@@ -103,7 +103,8 @@ class _Reading:
 
     def table(self) -> Table:
         sheet, roles, kept = self.sheet, self.roles, self.kept
-        X = pd.DataFrame({n: self._descriptor(n) for n in self.descriptors}, sheet.rows)[kept]
+        X = pd.DataFrame({n: self._descriptor(n) for n in self.descriptors}, sheet.rows)
+        X = X if kept.all() else X[kept]
         self._note_cells(X)
         names = [self._labels(name) for name in roles[Role.NAME]]
         for formula in roles[Role.FORMULA]:
