@@ -82,10 +82,11 @@ def elemental(compositions: Sequence[Composition], elements: ElementData) -> dic
 
 def _formula_unit(shares: Floats, starts: Indices, electrons: Floats) -> dict[str, Floats]:
     """The fewest atoms with whole amounts, and whether their electrons can all pair."""
-    amounts = shares[:, None] * np.arange(1, MOST_ATOMS + 1)
-    whole = np.logical_and.reduceat(np.abs(amounts - amounts.round()) < 1e-8, starts)
-    found = whole.any(axis=1)
-    atoms = np.where(found, whole.argmax(axis=1) + 1.0, MOST_ATOMS + 1)
+    atoms = np.full(len(starts), MOST_ATOMS + 1.0)
+    for count in range(MOST_ATOMS, 0, -1):
+        amounts = shares * count
+        atoms[np.logical_and.reduceat(np.abs(amounts - amounts.round()) < 1e-8, starts)] = count
+    found = atoms <= MOST_ATOMS
     odd = np.where(found, np.round(atoms * electrons) % 2, 0.5)
     return {"unit_atoms": atoms, "odd_electrons": odd}
 

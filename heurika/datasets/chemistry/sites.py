@@ -1,20 +1,20 @@
 """Placing a composition's ions on the sites of a perovskite, ABX3 or A2BB'X6.
 
 Only the composition counts, never the spelling. Amounts are for one B site, and radii are in pm.
+Compounds with equally many cations are worked on together.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from itertools import product
-from math import sqrt
-from typing import TypeAlias
+from typing import NamedTuple, Self
 
-from heurika.core.errors import InputError
-from heurika.datasets.chemistry.elements import ElementData
+import numpy as np
+
+from heurika.core.arrays import Floats, Indices, Mask
+from heurika.datasets.chemistry.elements import ElementData, atomic_numbers
 from heurika.datasets.chemistry.formulas import Composition
-
-#: The amount of each element on a site.
-Site: TypeAlias = dict[str, float]
 
 DESCRIPTORS = (
     *("A_radius", "B_radius", "X_radius", "A_radius_spread", "B_radius_spread"),
@@ -22,7 +22,7 @@ DESCRIPTORS = (
     *("tolerance_factor", "octahedral_factor"),
 )
 
-_ANIONS = {"O": -2, "F": -1, "Cl": -1, "Br": -1, "I": -1, "N": -3, "S": -2, "Se": -2}
+_ANIONS = {"N": -3, "O": -2, "F": -1, "S": -2, "Cl": -1, "Se": -2, "Br": -1, "I": -1}
 #: Steps of oxidation, roughly from the easiest in an oxide: "Ti3" takes Ti from 3+ to 4+. Ions
 #: start at their lowest charge here, and take the steps in turn until the compound is neutral.
 _ORDER = """U4 Ti3 Nb4 W4 W5 V3 Mo4 Eu2 U5 Re4 Sn2 Ge2 Fe2 Mo5 V4 Sb3 Re5 Os4 Te4 Ru3 Ir3 Ce3 Mn2
@@ -36,97 +36,176 @@ _LEAST_A, _LEAST_B = 85.0, 39.0  # six-fold radii; a smaller ion takes the A sit
 _SIX_FOLD, _TWELVE_FOLD = 0, 1
 _MOST_CATIONS = 12
 _MOST_IMBALANCE = 0.75  # nominal formulas leave out the vacancies that make up for a dopant
+_SPLITS_AT_ONCE = 2**16
 
 
-@lru_cache(maxsize=100_000)
-def site_descriptors(composition: Composition, elements: ElementData) -> tuple[float, ...]:
-    """The values of `DESCRIPTORS`.
+@dataclass(frozen=True)
+class Compounds:
+    """A row for each compound, or for each way of splitting one, and a column for each cation.
+
+    ``places`` are their positions in the given list, and ``cations`` are atomic numbers.
+    """
+
+    places: Indices
+    cations: Indices
+    amounts: Floats
+    on_a: Mask
+    charges: Floats
+    anions: Floats  # a column for each of `_ANIONS`
+
+    def __getitem__(self, rows: Indices | Mask) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def sites(self) -> tuple[Floats, Floats]:
+        """The amount of each cation on A, and on B."""
+        return self.amounts * self.on_a, self.amounts * ~self.on_a
+
+
+def site_descriptors(
+    compositions: Sequence[Composition], elements: ElementData
+) -> tuple[Floats, dict[int, str]]:
+    """A row of `DESCRIPTORS` for each composition; and by position, why some have only NaN.
 
     >>> from heurika.datasets.chemistry.elements import element_data
     >>> titanate = (("O", 0.6), ("Ti", 0.2), ("Sr", 0.2))
-    >>> values = dict(zip(DESCRIPTORS, site_descriptors(titanate, element_data())))
+    >>> values = dict(zip(DESCRIPTORS, site_descriptors([titanate], element_data())[0][0].tolist()))
     >>> values["A_radius"], round(values["tolerance_factor"], 3)
     (144.0, 1.002)
     """
-    A, B, X = assign_sites(composition, elements)
-    charges, _ = balance_charges(A, B, X, elements)
-    a, a_spread = _moments(
-        A, lambda symbol: _radius(symbol, charges[symbol], _TWELVE_FOLD, elements)
+    values = np.full((len(compositions), len(DESCRIPTORS)), np.nan)
+    placed, refused = assign_sites(compositions, elements)
+    anion_radii = np.array([elements.radii[s][charge][_SIX_FOLD] for s, charge in _ANIONS.items()])
+    for each in placed:
+        A, B = each.sites
+        a, a_spread = _moments(A, _radii(each, _TWELVE_FOLD, elements))
+        b, b_spread = _moments(B, _radii(each, _SIX_FOLD, elements))
+        x, _ = _moments(each.anions, anion_radii)
+        dopants = (1 - site.max(axis=1) / site.sum(axis=1) for site in (A, B))
+        charge, _ = _moments(B, each.charges)
+        tolerance = (a + x) / (np.sqrt(2) * (b + x))  # Goldschmidt's
+        columns = (a, b, x, a_spread, b_spread, *dopants, A.sum(axis=1), charge, tolerance, b / x)
+        values[each.places] = np.column_stack(columns).round(8)
+    return values, refused
+
+
+def assign_sites(
+    compositions: Sequence[Composition], elements: ElementData
+) -> tuple[list[Compounds], dict[int, str]]:
+    """The neutral split of each that is nearest to 1:1:3; and by position, why others have none."""
+    placed, refused = [], dict[int, str]()
+    for compounds in _batches(compositions, elements, refused):
+        splits = _splits(compounds, elements)
+        splits, lacking = _balanced(splits)
+        neutral = splits[np.abs(lacking) <= _MOST_IMBALANCE]
+        placed.append(neutral[np.unique(neutral.places, return_index=True)[1]])
+        for tried, kept, cause in (
+            (compounds, splits, "its ions do not divide into the proportions ABX3"),
+            (splits, neutral, "no usual charges of its ions make it neutral"),
+        ):
+            refused |= dict.fromkeys(np.setdiff1d(tried.places, kept.places).tolist(), cause)
+    return placed, dict(sorted(refused.items()))
+
+
+def _batches(
+    compositions: Sequence[Composition], elements: ElementData, refused: dict[int, str]
+) -> Iterator[Compounds]:
+    """Those of the same number of cations, at their lowest charges. Others go to ``refused``."""
+    numbers, lowest = atomic_numbers(), _ions(elements).lowest
+    shares = np.zeros((len(compositions), len(lowest)))
+    owners = np.repeat(np.arange(len(compositions)), list(map(len, compositions)))
+    atoms = [atom for each in compositions for atom in each]
+    shares[owners, [numbers[symbol] for symbol, _ in atoms]] = [share for _, share in atoms]
+    anions = shares[:, (columns := [numbers[symbol] for symbol in _ANIONS])]
+    shares[:, columns] = 0
+    counts = np.count_nonzero(shares, axis=1)
+    for place, number in np.argwhere((shares > 0) & np.isnan(lowest))[::-1].tolist():
+        refused[place] = f"no ionic radius is known for {list(numbers)[number - 1]}"
+    unfit = np.flatnonzero(~anions.any(axis=1) | (counts < 2) | (counts > _MOST_CATIONS))
+    cause = f"it needs an anion and from 2 to {_MOST_CATIONS} cations"
+    refused |= dict.fromkeys(unfit.tolist(), cause)
+    counts[list(refused)] = 0
+    for count in np.unique(counts[counts > 0]).tolist():
+        alike = np.flatnonzero(counts == count)
+        for places in np.array_split(alike, -(-len(alike) * 2**count // _SPLITS_AT_ONCE)):
+            cations = shares[places].nonzero()[1].reshape(-1, count)
+            amounts, on_a = shares[places[:, None], cations], np.zeros(cations.shape, bool)
+            yield Compounds(places, cations, amounts, on_a, lowest[cations], anions[places])
+
+
+def _splits(compounds: Compounds, elements: ElementData) -> Compounds:
+    """The ways to put large cations on A in about the right proportions, the nearest first."""
+    ways = np.array(list(product((True, False), repeat=compounds.cations.shape[1]))[1:-1])
+    a, b = (_total(compounds.amounts[:, None] * site) for site in (ways, ~ways))
+    filling, anions = a / b, _total(compounds.anions)[:, None] / b
+    fitting = (filling >= 0.55) & (filling <= 1.15) & (anions >= 2.45) & (anions <= 3.3)
+    rows, way = fitting.nonzero()
+    splits, unit = compounds[rows], b[fitting][:, None]
+    splits = replace(
+        splits, on_a=ways[way], amounts=splits.amounts / unit, anions=splits.anions / unit
     )
-    b, b_spread = _moments(B, lambda symbol: _radius(symbol, charges[symbol], _SIX_FOLD, elements))
-    x, _ = _moments(X, lambda symbol: elements.radii[symbol][_ANIONS[symbol]][_SIX_FOLD])
-    dopants = (1 - max(site.values()) / sum(site.values()) for site in (A, B))
-    charge, _ = _moments(B, charges.__getitem__)
-    tolerance = (a + x) / (sqrt(2) * (b + x))  # Goldschmidt's
-    values = (a, b, x, a_spread, b_spread, *dopants, sum(A.values()), charge, tolerance, b / x)
-    return tuple(round(value, 8) for value in values)
+    (A, B), sizes = splits.sites, _radii(splits, _SIX_FOLD, elements)
+    a_size, b_size = (_moments(site, sizes)[0] for site in (A, B))
+    cramped = (A * ((sizes < _LEAST_A) & ~_are(splits.cations, _LIGHT_ON_A))).sum(axis=1)
+    misfit = abs(filling[fitting] - 1) + abs(anions[fitting] / 3 - 1) / 2 + 1.8 * cramped
+    order = np.argsort(misfit + (b_size - a_size) / 1e4, stable=True)
+    return splits[order[((b_size >= _LEAST_B) & (a_size >= 0.8 * b_size))[order]]]
 
 
-def assign_sites(composition: Composition, elements: ElementData) -> tuple[Site, Site, Site]:
-    """The neutral split of the cations that is nearest to 1:1:3, with the large ones on A."""
-    X = {symbol: share for symbol, share in composition if symbol in _ANIONS}
-    cations = {symbol: share for symbol, share in composition if symbol not in _ANIONS}
-    if not X or not 2 <= len(cations) <= _MOST_CATIONS:
-        raise InputError(f"it needs an anion and from 2 to {_MOST_CATIONS} cations")
-    sizes = {s: _radius(s, _lowest_charge(s, elements), _SIX_FOLD, elements) for s in cations}
-    anions = sum(X.values())
-    splits = []
-    possible = 1.13 < anions / sum(cations.values()) < 2.13  # it follows from the limits below
-    for on_a in product((True, False), repeat=len(cations)) if possible else ():
-        A = {symbol: cations[symbol] for symbol, on in zip(cations, on_a, strict=True) if on}
-        B = {symbol: share for symbol, share in cations.items() if symbol not in A}
-        a, b = sum(A.values()), sum(B.values())
-        if not (b and 0.55 <= a / b <= 1.15 and 2.45 <= anions / b <= 3.3):
-            continue
-        a_size, b_size = (_moments(site, sizes.__getitem__)[0] for site in (A, B))
-        cramped = sum(A[s] for s in A if sizes[s] < _LEAST_A and s not in _LIGHT_ON_A) / b
-        misfit = abs(a / b - 1) + abs(anions / b / 3 - 1) / 2 + 1.8 * cramped
-        if b_size >= _LEAST_B and a_size >= 0.8 * b_size:
-            splits.append((misfit + (b_size - a_size) / 1e4, b, A, B))
-    if not splits:
-        raise InputError("its ions do not divide into the proportions ABX3")
-    for _, b, A, B in sorted(splits, key=lambda split: split[0]):
-        A, B, scaled = ({symbol: share / b for symbol, share in site.items()} for site in (A, B, X))
-        if abs(balance_charges(A, B, scaled, elements)[1]) <= _MOST_IMBALANCE:
-            return A, B, scaled
-    raise InputError("no usual charges of its ions make it neutral")
-
-
-def balance_charges(
-    A: Site, B: Site, X: Site, elements: ElementData
-) -> tuple[dict[str, float], float]:
-    """Each cation's charge, a fraction for mixed valence; and the charge that is still lacking."""
-    charges = {symbol: float(_lowest_charge(symbol, elements)) for symbol in A | B}
-    lacking = -sum((charges | _ANIONS)[symbol] * amount for symbol, amount in (A | B | X).items())
+def _balanced(splits: Compounds) -> tuple[Compounds, Floats]:
+    """With each cation's charge, a fraction for mixed valence; and the charge still lacking."""
+    charges = splits.charges.copy()
+    A, B = splits.sites
+    lacking = -_total(np.hstack([charges * A, charges * B, splits.anions * [*_ANIONS.values()]]))
+    free = np.where(splits.on_a & _are(splits.cations, _FIXED_ON_A), 0, splits.cations)
     for symbol, _ in _STEPS:
-        amount = B.get(symbol, 0 if symbol in _FIXED_ON_A else A.get(symbol, 0))
-        if amount and lacking > 1e-9:
-            rise = min(2 if symbol in _BY_TWO else 1, lacking / amount)
-            charges[symbol] = round(charges[symbol] + rise, 9)
-            lacking -= rise * amount
-    return charges, lacking
+        rows, _ = ions = np.nonzero((free == atomic_numbers()[symbol]) & (lacking > 1e-9)[:, None])
+        rise = np.minimum(2 if symbol in _BY_TWO else 1, lacking[rows] / splits.amounts[ions])
+        charges[ions] = (charges[ions] + rise).round(9)
+        lacking[rows] -= rise * splits.amounts[ions]
+    return replace(splits, charges=charges), lacking
 
 
-def _lowest_charge(symbol: str, elements: ElementData) -> int:
-    charge = _LOWEST.get(symbol, elements.charges.get(symbol))
-    if charge is None:
-        raise InputError(f"no ionic radius is known for {symbol}")
-    return charge
+class _Ions(NamedTuple):
+    """By atomic number, the lowest charge; and by that, charge and coordination, the radius."""
+
+    lowest: Floats
+    radii: Floats
 
 
-def _radius(symbol: str, charge: float, coordination: int, elements: ElementData) -> float:
-    """The mean radius of an ion that is shared between the two charges around this one."""
-    step, lowest = 2 if symbol in _BY_TWO else 1, _lowest_charge(symbol, elements)
-    steps, share = divmod((charge - lowest) / step, 1)
-    low = lowest + step * int(steps)
-    radius = elements.radii[symbol][low][coordination]
-    if share:
-        radius += share * (elements.radii[symbol][low + step][coordination] - radius)
-    return radius
+@lru_cache(maxsize=8)
+def _ions(elements: ElementData) -> _Ions:
+    numbers = atomic_numbers()
+    lowest, radii = np.full(len(numbers) + 1, np.nan), np.full((len(numbers) + 1, 11, 2), np.nan)
+    for symbol, charge in (elements.charges | _LOWEST).items():
+        lowest[numbers[symbol]] = charge
+    for symbol in elements.radii.keys() - _ANIONS:
+        for charge, pair in elements.radii[symbol].items():
+            radii[numbers[symbol], charge] = pair
+    return _Ions(lowest, radii)
 
 
-def _moments(site: Site, value: Callable[[str], float]) -> tuple[float, float]:
+def _radii(compounds: Compounds, coordination: int, elements: ElementData) -> Floats:
+    """The mean radius of each cation, which is shared between the two charges around its own."""
+    ions, cations = _ions(elements), compounds.cations
+    step, lowest = 1 + _are(cations, _BY_TWO), ions.lowest[cations]
+    steps, share = np.divmod((compounds.charges - lowest) / step, 1)
+    low = (lowest + step * steps).astype(int)
+    below, above = (ions.radii[cations, c, coordination] for c in (low, low + step * (share > 0)))
+    return np.asarray(below + share * (above - below))
+
+
+def _total(terms: Floats) -> Floats:
+    """Summed in order, since rounding settles a compound that lies just at a limit."""
+    return np.asarray(sum(np.moveaxis(terms, -1, 0)))
+
+
+def _are(cations: Indices, symbols: set[str]) -> Mask:
+    return np.isin(cations, [atomic_numbers()[symbol] for symbol in symbols])
+
+
+def _moments(site: Floats, values: Floats) -> tuple[Floats, Floats]:
     """The mean of a property over a site's ions, and its standard deviation."""
-    shares = [(amount / sum(site.values()), value(symbol)) for symbol, amount in site.items()]
-    mean = sum(share * each for share, each in shares)
-    return mean, sqrt(sum(share * (each - mean) ** 2 for share, each in shares))
+    shares = site / site.sum(axis=1, keepdims=True)
+    mean = (shares * values).sum(axis=1)
+    return mean, np.sqrt((shares * (values - mean[:, None]) ** 2).sum(axis=1))

@@ -33,7 +33,7 @@ _EXACT_DIGITS, _EXACT_SIZES = 15, (1e-7, 1e22)
 class Bulk:
     """Unquoted lines of ``text`` that have equally many cells, from line ``first`` on.
 
-    A cell lies between two neighbouring ``bounds``, which are the places of delimiters and newlines.
+    A cell lies between two neighbouring ``bounds``, the places of delimiters and newlines.
     """
 
     text: bytes

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from heurika.core.arrays import Indices
+from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError
 from heurika.datasets.chemistry import sites as perovskites
 from heurika.datasets.chemistry.descriptors import elemental
@@ -48,7 +48,7 @@ class FormulaDescriptors:
             placed, refused = _place(firsts, self.elements)
             if refused:
                 raise _no_perovskite(sheet, name, refused)
-            made[list(perovskites.DESCRIPTORS)] = np.array(placed)
+            made[list(perovskites.DESCRIPTORS)] = placed
         rows = made.loc[first_of_row, list(self.descriptors)].set_axis(filled)
         return rows.reindex(range(len(sheet.rows)))
 
@@ -66,13 +66,14 @@ def describe_formulas(
     notes = _readings(firsts, (cells[position] for position in firsts.values()))
     if sites is not False:
         placed, refused = _place(firsts, element_data())
-        if refused and (sites or len(placed) >= _MOSTLY * len(firsts)):
+        fitting = len(firsts) - len(refused)
+        if refused and (sites or fitting >= _MOSTLY * len(firsts)):
             advice = "; correct it, or do without the site descriptors: --no-sites"
             raise _no_perovskite(sheet, name, refused, advice)
         if not refused:
-            made[list(perovskites.DESCRIPTORS)] = np.array(placed)
+            made[list(perovskites.DESCRIPTORS)] = placed
             notes.append("The formulas are perovskites, so their sites are described too.")
-        elif len(placed) > len(refused):
+        elif fitting > len(refused):
             notes.append(f"No site descriptors, since {len(refused)} formulas are no perovskites.")
     if respelt := sum(cells[i] != cells[j] for i, j in zip(positions, first_of_row, strict=True)):
         notes.append(f"Rows of one composition share its first spelling ({respelt} renamed).")
@@ -113,17 +114,11 @@ def _readings(compositions: Iterable[Composition], formulas: Iterable[str]) -> l
     return notes
 
 
-def _place(
-    firsts: dict[Composition, int], elements: ElementData
-) -> tuple[list[tuple[float, ...]], dict[int, str]]:
-    """The site descriptors of the perovskites, and by position why the others have none."""
-    placed, refused = [], {}
-    for each, position in firsts.items():
-        try:
-            placed.append(perovskites.site_descriptors(each, elements))
-        except InputError as error:
-            refused[position] = str(error)
-    return placed, refused
+def _place(firsts: dict[Composition, int], elements: ElementData) -> tuple[Floats, dict[int, str]]:
+    """The site descriptors, and by position why some of the compounds are no perovskites."""
+    placed, refused = perovskites.site_descriptors(list(firsts), elements)
+    positions = list(firsts.values())
+    return placed, {positions[each]: cause for each, cause in refused.items()}
 
 
 def _no_perovskite(

@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
 
-from heurika import InputError
 from heurika.datasets.chemistry import sites as perovskites
 from heurika.datasets.chemistry.elements import atomic_numbers, element_data
 from heurika.datasets.chemistry.formulas import composition
 
 
 def sites(formula):
-    values = perovskites.site_descriptors(composition(formula), element_data())
+    (values,), _ = perovskites.site_descriptors([composition(formula)], element_data())
     return dict(zip(perovskites.DESCRIPTORS, values, strict=True))
 
 
@@ -38,24 +37,24 @@ def test_site_descriptors_follow_from_shannons_radii():
     ],
 )
 def test_known_perovskites_get_their_known_sites_and_charges(formula, on_a, charges):
-    placed = perovskites.assign_sites(composition(formula), element_data())
-    found, _ = perovskites.balance_charges(*placed, element_data())
-    assert set(placed[0]) == on_a
+    (placed,), _ = perovskites.assign_sites([composition(formula)], element_data())
+    symbols = np.array(["", *atomic_numbers()])[placed.cations[0]]
+    found = dict(zip(symbols, placed.charges[0], strict=True))
+    assert set(symbols[placed.on_a[0]]) == on_a
     assert {symbol: found[symbol] for symbol in charges} == pytest.approx(charges)
 
 
 @pytest.mark.parametrize("formula", ["CaCO3", "MgAl2O4", "Sr2TiO4", "Fe2O3", "SmCo5", "NaKO3"])
 def test_other_compounds_have_no_sites(formula):
-    with pytest.raises(InputError):
-        sites(formula)
+    compositions = [composition("BaTiO3"), composition(formula)]
+    values, refused = perovskites.site_descriptors(compositions, element_data())
+    assert list(refused) == [1]
+    assert np.isnan(values).any(axis=1).tolist() == [False, True]
 
 
 def test_any_element_on_either_site_is_described_or_refused():
-    described = 0
-    for symbol in atomic_numbers():
-        for pattern in ("K{}O3", "Ba{}O3", "La{}O3", "{}TiO3", "Cs{}I3", "Ba2Li{}O6"):
-            try:
-                described += np.isfinite(list(sites(pattern.format(symbol)).values())).all()
-            except InputError:
-                continue
-    assert described > 150
+    patterns = ("K{}O3", "Ba{}O3", "La{}O3", "{}TiO3", "Cs{}I3", "Ba2Li{}O6")
+    compositions = [composition(each.format(s)) for s in atomic_numbers() for each in patterns]
+    values, refused = perovskites.site_descriptors(compositions, element_data())
+    assert np.flatnonzero(~np.isfinite(values).all(axis=1)).tolist() == list(refused)
+    assert len(values) - len(refused) > 150
