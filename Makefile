@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint docs examples bench
 
 demo: .venv/.installed
 	$(BIN)/heurika tune double-perovskites --model svr --optimizer ga
@@ -18,7 +18,13 @@ lint: .venv/.installed-lint
 	$(BIN)/lint-imports
 
 docs: .venv/.installed-docs
-	$(BIN)/mkdocs build --strict
+	rm -rf build/docs && mkdir -p build && cp -R docs build/docs
+	$(BIN)/python docs/run_pages.py build/docs/tutorials/*.md
+	$(BIN)/zensical build --clean --strict
+
+examples: .venv/.installed-test
+	$(BIN)/python docs/run_pages.py README.md docs/*.md docs/tutorials/*.md
+	$(BIN)/python docs/images/held-out.py
 
 bench: .venv/.installed-peers
 	$(BIN)/python -m benchmarks

@@ -1,16 +1,15 @@
 site_name: heurika
 site_description: Any optimizer tunes any model, with an error estimate that holds on new samples.
-strict: true
+# make docs copies docs/ here and runs the tutorials, so that a build changes no tracked file.
+docs_dir: build/docs
 exclude_docs: "*.py"
-validation:
-  omitted_files: warn
-  anchors: warn
+strict: true
 theme:
-  name: material
   font: false
-  features: [navigation.sections, content.code.copy]
+  features: [navigation.sections, navigation.footer, content.code.copy]
 markdown_extensions:
-  - admonition
+  - md_in_html
+  - pymdownx.snippets: { check_paths: true }
   - pymdownx.superfences
   - toc: { permalink: true, toc_depth: 3 }
 plugins:
@@ -30,7 +29,14 @@ plugins:
             show_root_heading: true
             show_source: false
 nav:
-  - index.md
+  - Start here:
+      - index.md
+      - coming-from.md
+  - Tutorials:
+      - tutorials/spreadsheet.md
+      - tutorials/experiments.md
+      - tutorials/algorithm.md
+      - tutorials/simulation.md
   - Modelling a table:
       - tables.md
       - formulas.md
@@ -56,7 +62,10 @@ nav:
       - benchmarking.md
       - benchmark-reports.md
   - Reference:
+      - glossary.md
+      - methods.md
+      - formats.md
       - performance.md
       - api.md
       - architecture.md
-      - contributing.md
+      - Contributing: contributing.md

@@ -6,7 +6,7 @@ import numpy as np
 
 import heurika as hk
 from heurika.report.fit_figures import draw_parity
-from heurika.report.style import new_figure, save, styled
+from heurika.report.style import new_figure, styled
 
 
 @styled
@@ -24,4 +24,4 @@ studies = {
     "diabetes": hk.tune("auto", hk.load("diabetes"), seed=0),
     "double perovskites": hk.tune("svr", hk.load("double-perovskites"), optimizer="ga", seed=0),
 }
-save(draw(studies), Path(__file__).with_suffix(".png"))
+draw(studies).savefig(Path(__file__).with_suffix(".png"))
