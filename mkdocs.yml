@@ -2,13 +2,15 @@ site_name: heurika
 site_description: Any optimizer tunes any model, with an error estimate that holds on new samples.
 # make docs copies docs/ here and runs the tutorials, so that a build changes no tracked file.
 docs_dir: build/docs
-exclude_docs: "*.py"
+exclude_docs: "*.py*"
 strict: true
 theme:
   font: false
   features: [navigation.sections, navigation.footer, content.code.copy]
+extra_css: [manual.css]
 markdown_extensions:
   - md_in_html
+  - pymdownx.highlight: { pygments_lang_class: true }
   - pymdownx.snippets: { check_paths: true }
   - pymdownx.superfences
   - toc: { permalink: true, toc_depth: 3 }
@@ -30,7 +32,7 @@ plugins:
             show_source: false
 nav:
   - Start here:
-      - index.md
+      - Overview: index.md
       - coming-from.md
   - Tutorials:
       - tutorials/spreadsheet.md
