@@ -33,6 +33,7 @@ plugins:
 nav:
   - Start here:
       - Overview: index.md
+      - notebooks.md
       - coming-from.md
   - Tutorials:
       - tutorials/spreadsheet.md

@@ -4,10 +4,9 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
 from typing import Any
 
-from heurika.core.wording import shown
+from heurika.core.wording import aligned
 
 
 def on_terminal() -> bool:
@@ -17,13 +16,7 @@ def on_terminal() -> bool:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Print rows in aligned columns, numbers to the right. No cell is cut or read as markup."""
-    rows = list(rows)
-    lines = [list(map(str, header)), *([shown(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    numeric = [any(isinstance(row[i], Real) for row in rows) for i in range(len(header))]
-    for line in lines:
-        cells = zip(line, widths, numeric, strict=True)
-        print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
+    print(aligned(header, rows))
 
 
 def print_json(content: Mapping[str, Any]) -> None:

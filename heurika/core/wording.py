@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 
@@ -11,6 +12,8 @@ def shown(value: Any, digits: int = 4) -> str:
 
     >>> [shown(value) for value in (3.14159, 12345.6, None, "svr")]
     ['3.142', '12346', '-', 'svr']
+    >>> shown({"krr": {"weight": 0.75, "alpha": 0.1}, "trees": {"weight": 0.25}})
+    'krr=(weight=0.75, alpha=0.1), trees=(weight=0.25)'
     """
     value = value.tolist() if hasattr(value, "tolist") else value
     if value is None or (isinstance(value, float) and math.isnan(value)):
@@ -18,7 +21,10 @@ def shown(value: Any, digits: int = 4) -> str:
     if isinstance(value, float):
         return f"{value:.0f}" if 10**digits <= abs(value) < 1e7 else f"{value:.{digits}g}"
     if isinstance(value, Mapping):
-        return ", ".join(f"{name}={shown(each, digits)}" for name, each in value.items())
+        return ", ".join(
+            ("{}=({})" if isinstance(each, Mapping) else "{}={}").format(name, shown(each, digits))
+            for name, each in value.items()
+        )
     if isinstance(value, list | tuple):
         return f"[{', '.join(shown(each, digits) for each in value)}]"
     return str(value)
@@ -43,6 +49,33 @@ def row_name(label: object) -> str:
     ('NaCl', 'row 7')
     """
     return label if isinstance(label, str) else f"row {label}"
+
+
+def with_unit(name: Hashable, units: Mapping[Hashable, str]) -> str:
+    """A column as an axis names it.
+
+    >>> with_unit("Tc", {"Tc": "K"}), with_unit("x", {"Tc": "K"})
+    ('Tc (K)', 'x')
+    """
+    return f"{name} ({units[name]})" if units.get(name) else str(name)
+
+
+def aligned(header: Iterable[object], rows: Iterable[Sequence[Any]]) -> str:
+    """Rows in aligned columns, numbers to the right. No cell is cut.
+
+    >>> print(aligned(["model", "RMSE"], [("svr", 2.5), ("mean", 10.125)]))
+    model   RMSE
+    svr      2.5
+    mean   10.12
+    """
+    rows = list(rows)
+    lines = [list(map(str, header)), *([shown(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    numeric = [any(isinstance(row[i], Real) for row in rows) for i in range(len(widths))]
+    form = "  ".join(
+        f"{{:{'<>'[right]}{width}}}" for width, right in zip(widths, numeric, strict=True)
+    )
+    return "\n".join(form.format(*line).rstrip() for line in lines)
 
 
 def stable_repr(thing: object) -> str:

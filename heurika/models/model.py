@@ -1,5 +1,6 @@
 """A fitted model together with all that it needs to predict from a table."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -38,6 +39,7 @@ class Model(Plottable):
         fill: What stands in for each missing descriptor; None if the estimator takes X as given.
         training: The X that it was fitted on.
         target: The name of what it predicts.
+        target_unit: Its unit, if the table stated one.
         measured: The target of the training rows.
         residuals: Those of the outer folds.
         residual_groups: Each residual's group, as a number; None if every row stands alone.
@@ -58,6 +60,7 @@ class Model(Plottable):
     fill: Floats | None = field(repr=False)
     training: Any = field(repr=False)
     target: str
+    target_unit: str = field(default="", repr=False)
     measured: Floats | None = field(default=None, repr=False)
     residuals: Floats | None = field(default=None, repr=False)
     residual_groups: Indices | None = field(default=None, repr=False)
@@ -123,6 +126,11 @@ class Model(Plottable):
         if self.fill is not None:
             return impute(self.columns.encode(rows), self.fill)
         return rows if self.columns.named else rows.to_numpy()
+
+    @property
+    def units(self) -> dict[Hashable, str]:
+        """Those of the descriptors and of the target."""
+        return self.columns.units | {self.target: self.target_unit}
 
     @property
     def spans_decades(self) -> bool:

@@ -104,6 +104,7 @@ class _Model(_Strict):
     fill: Vector | None
     training: pd.DataFrame | np.ndarray
     target: str
+    target_unit: str = ""
     measured: Vector | None = None
     calibration: _Calibration | None = None
     residuals: Vector | None

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,7 @@ class Sweep(Plottable):
     level: float
     base: str
     logarithmic: bool = False
+    units: dict[Hashable, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"{self.target} for {self.base}\n{self.table}"
@@ -110,7 +111,7 @@ def sweep(
         held += f", with {listed(following, 4)} making up the total"
     if changing not in columns.labels:
         table.insert(0, "formula", cells)
-    return Sweep(table.set_axis(index), model.target, level, held, model.spans_decades)
+    return Sweep(table.set_axis(index), model.target, level, held, model.spans_decades, model.units)
 
 
 def plain_rows(columns: Columns, sheet: Sheet) -> pd.DataFrame:

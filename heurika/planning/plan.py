@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from heurika.core.display import Plottable
-from heurika.core.wording import listed
+from heurika.core.wording import aligned, listed
 from heurika.datasets.reading.sheet import ROW
 from heurika.planning.experiments import FORECASTS, Experiments
 from heurika.planning.features import Features
@@ -93,4 +93,16 @@ class Plan(Plottable):
         return settings
 
     def __repr__(self) -> str:
-        return "\n".join([*self.notes, self.table.to_string(), self.verdict])
+        table, settings = self.table, self.settings
+        labels = table.index if self.is_named else range(1, len(table) + 1)
+        # Settings are shown with every digit, since they are to be dialled in.
+        exact = [
+            ["" if pd.isna(cell) else str(cell) for cell in cells] for _, cells in settings.items()
+        ]
+        forecasts = table.iloc[:, settings.shape[1] : -2].dropna(axis=1, how="all")
+        flags = ["outside" if far and forecasts.size else "" for far in table["outside"]]
+        rows = zip(labels, *exact, *forecasts.to_numpy().T, flags, strict=True)
+        by_reason = pd.Series(map(str, labels)).groupby(table["reason"].to_numpy(), sort=False)
+        reasons = [f"{', '.join(whose)}: {reason}" for reason, whose in by_reason]
+        suggestions = aligned(["", *settings, *forecasts, ""], rows)
+        return "\n".join([*self.notes, "", suggestions, "", *reasons, "", self.verdict])

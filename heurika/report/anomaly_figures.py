@@ -13,7 +13,7 @@ from heurika.anomaly.analysis import Anomalies
 from heurika.anomaly.distributions import Bags
 from heurika.anomaly.mixtures import densities
 from heurika.core.arrays import Floats, Indices
-from heurika.core.wording import row_name
+from heurika.core.wording import row_name, with_unit
 from heurika.report import style
 from heurika.report.fit_figures import MOST_BARS, bars
 from heurika.report.style import BLUE, GREY, INK, PAGE, RED, SKY, dots, new_figure, plain, styled
@@ -35,7 +35,7 @@ def ranking(found: Anomalies) -> Figure:
 @styled
 def distributions(found: Anomalies) -> Figure:
     """Every row's distribution as a strip of colour, under its measured value."""
-    summary, target = found.bags.summary, plain(found.dataset.target, 30)
+    summary, target = found.bags.summary, _target(found)
     figure, axes = new_figure(size=(PAGE, 3.6))
     order, along = _along(found, summary["measured"].to_numpy().argsort(stable=True))
     values = np.r_[summary["measured"], np.nanquantile(found.bags.predictions, [0.001, 0.999])]
@@ -110,7 +110,7 @@ def contributions(found: Anomalies, row: Hashable) -> Figure:
     lines = np.linspace(0, len(shares) - 1, 7).astype(int)
     axes.set_yticks(lines, [f"{value:.4g}" for value in shares.index[lines]])
     axes.set(xlabel="other rows, nearest first", title=plain(row_name(row)))
-    axes.set_ylabel(f"bags, by predicted {plain(found.dataset.target, 24)}")
+    axes.set_ylabel(f"bags, by predicted {_target(found)}")
     return figure
 
 
@@ -155,7 +155,7 @@ def clusters(found: Anomalies) -> Figure:
         rows = members == cluster
         look = {"color": style.COLOURS[cluster], "marker": style.MARKERS[cluster]}
         panels[0, 1].scatter(dataset.matrix[rows, 0], dataset.y[rows], **look, **dots(len(dataset)))
-        panels[0, 1].set(xlabel=plain(dataset.columns.names[0]), ylabel=plain(dataset.target, 30))
+        panels[0, 1].set(xlabel=plain(dataset.columns.names[0]), ylabel=_target(found))
     return figure
 
 
@@ -166,6 +166,10 @@ def _along(found: Anomalies, otherwise: Indices) -> tuple[Indices, str]:
     return found.dataset.matrix[:, 0].argsort(stable=True), plain(
         found.dataset.columns.names[0], 30
     )
+
+
+def _target(found: Anomalies) -> str:
+    return plain(with_unit(found.dataset.target, found.dataset.table.units), 30)
 
 
 def _is_named(found: Anomalies) -> bool:
@@ -206,5 +210,5 @@ def _density(bags: Bags, row: Hashable, edges: Floats) -> Floats:
 def _mark_measured(axes: Axes, found: Anomalies, row: Hashable) -> None:
     measured = found.bags.summary["measured"].loc[row]
     axes.axvline(measured, color=RED, linewidth=1, linestyle="--", label="measured")
-    axes.set(xlabel=f"predicted {plain(found.dataset.target, 30)}", title=plain(row_name(row), 36))
+    axes.set(xlabel=f"predicted {_target(found)}", title=plain(row_name(row), 36))
     axes.locator_params(axis="x", nbins=5)

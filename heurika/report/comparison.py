@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from heurika.core.result import Result
-from heurika.core.wording import listed, shown
+from heurika.core.wording import listed, shown, with_unit
 from heurika.report import fit_figures, method, search_figures
 from heurika.report.page import Block, Page, Picture, Quotation, Section, picked
 from heurika.report.scores import labelled
@@ -21,6 +21,7 @@ FILES = (
     *("scores.svg", "predicted.svg", "convergence.svg"),
 )
 MOST_PANELS = 9
+_MEANINGS = {BLUE: "best", SKY: "within the noise of the best", PALE: "worse"}
 
 
 def tables(comparison: Comparison) -> dict[str, pd.DataFrame]:
@@ -43,13 +44,14 @@ def pictures(comparison: Comparison) -> dict[str, Picture]:
         name: predictions[name].to_numpy()
         for name in scores.index.drop(comparison.baselines)[:MOST_PANELS]
     }
+    target = with_unit(comparison.dataset.target, comparison.dataset.table.units)
     found = {
         "scores": Picture(
-            partial(fit_figures.bars, scores, f"held-out {metric.label}", colours),
-            "The best is dark blue, and light blue is within the noise of it.",
+            partial(fit_figures.bars, scores, f"held-out {metric.label}", colours, _MEANINGS),
+            "Each model's score on the outer folds.",
         ),
         "predicted": Picture(
-            partial(fit_figures.parities, measured, models, comparison.dataset.target),
+            partial(fit_figures.parities, measured, models, target),
             "Held-out predictions, the best model first. All panels have its scale.",
         ),
     }

@@ -1,19 +1,22 @@
 """Figures of how well a model predicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from heurika.core.arrays import Floats
 from heurika.core.transforms import IDENTITY, LOG, spans_decades
-from heurika.core.wording import shown
+from heurika.core.wording import shown, with_unit
 from heurika.report.style import BLUE, COLUMN, GREY, PAGE, SKY, dots, new_figure, plain, styled
 
 MOST_BARS, MOST_TICKS = 20, 100
+#: The intervals of more rows would hide the points.
+MOST_INTERVALS = 150
 
 
 @styled
@@ -28,12 +31,9 @@ def parity(
     figure, axes = new_figure(size=(COLUMN, 3.3))
     draw_parity(axes, measured, predicted, np.r_[measured, predicted])
     if bounds is not None:
-        alpha = dots(len(measured))["alpha"]
-        look = {"color": SKY, "linewidth": 0.8, "alpha": alpha, "zorder": 0.5}
-        axes.vlines(
-            measured, bounds["lower"], bounds["upper"], rasterized=len(bounds) > 2000, **look
-        )
-    lines = [f"{plain(label, 20)} {shown(value)}" for label, value in scores.items()]
+        look = {"color": SKY, "linewidth": 0.8, "alpha": min(0.85, 25 / len(bounds)), "zorder": 0.5}
+        axes.vlines(measured, bounds["lower"], bounds["upper"], **look)
+    lines = [f"{plain(label, 20)} {shown(value, digits=3)}" for label, value in scores.items()]
     behind = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 2}
     axes.text(0.04, 0.97, "\n".join(lines), transform=axes.transAxes, va="top", size=8, bbox=behind)
     axes.set(xlabel=f"measured {plain(target, 30)}", ylabel=f"predicted {plain(target, 30)}")
@@ -92,7 +92,12 @@ def residuals(measured: Floats, predicted: Floats, target: str) -> Figure:
 
 
 @styled
-def effects(curves: Sequence[pd.Series], seen: pd.DataFrame, logarithmic: bool) -> Figure:
+def effects(
+    curves: Sequence[pd.Series],
+    seen: pd.DataFrame,
+    units: Mapping[Hashable, str],
+    logarithmic: bool,
+) -> Figure:
     """A panel a descriptor, all on one scale, with a tick for each value that was ``seen``."""
     figure, panels = panel_figure(len(curves), height=1.9)
     for axes in panels[1:]:
@@ -108,22 +113,29 @@ def effects(curves: Sequence[pd.Series], seen: pd.DataFrame, logarithmic: bool) 
         else:
             axes.plot(range(len(curve)), curve, "o", color=BLUE)
             name_levels(axes, curve.index)
-        axes.set_xlabel(plain(curve.index.name, 28))
+        axes.set_xlabel(plain(with_unit(curve.index.name, units), 28))
     if logarithmic:
         panels[0].set_yscale("log")
-    figure.supylabel(f"predicted {plain(curves[0].name, 20)}", size="medium")
+    figure.supylabel(f"predicted {plain(with_unit(curves[0].name, units), 20)}", size="medium")
     return figure
 
 
 @styled
-def bars(values: pd.Series, label: str, colours: Any = BLUE) -> Figure:
-    """The first values as labelled bars, from the top down."""
+def bars(
+    values: pd.Series, label: str, colours: Any = BLUE, meanings: Mapping[str, str] | None = None
+) -> Figure:
+    """The first values as labelled bars, from the top down, and what each colour means."""
     head = values.head(MOST_BARS)
     figure, axes = new_figure(size=(4.8, 0.75 + 0.2 * len(head)))
     axes.barh(range(len(head)), head, height=0.68, color=colours)
     name_lines(axes, head.index)
     axes.set_xlabel(plain(label, 50))
     axes.grid(axis="x")
+    if meanings:
+        used = dict.fromkeys(colours[: len(head)])
+        keys = [Patch(color=colour, label=meanings[colour]) for colour in used]
+        figure.set_figheight(figure.get_figheight() + 0.25)
+        figure.legend(handles=keys, loc="outside upper right", ncols=3, handlelength=1)
     return figure
 
 

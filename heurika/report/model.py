@@ -50,4 +50,4 @@ def effects(model: Model, importance: pd.Series) -> Figure:
     curves = [main_effect(model, label) for label in leading.index[:MOST_EFFECTS]]
     seen = plain_rows(model.columns, Sheet.of(model.columns.select(model.training)))
     positive = model.spans_decades and all(curve.min() > 0 for curve in curves)
-    return fit_figures.effects(curves, seen, positive)
+    return fit_figures.effects(curves, seen, model.units, positive)

@@ -10,7 +10,7 @@ from heurika.report.page import render_template
 
 
 def summary_html(result: Any) -> str:
-    """HTML for a cell's output. It draws nothing, and its size does not grow with the result."""
+    """A cell's output. It draws nothing, and shows only the corner of a large table."""
     return render_template("cell.html", summary_of(result), figures=list(pictures_of(result, {})))
 
 

@@ -17,7 +17,7 @@ from heurika.planning.goals import Goal
 from heurika.planning.plan import Plan
 from heurika.report.style import BLUE, GREY, INK, RED, SEQUENTIAL, dots, new_figure, plain, styled
 
-_BINS, _MOST_NUMBERED = 16, 30
+_BINS, _SAMPLES_A_CELL, _MOST_NUMBERED = 16, 20, 30
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,19 @@ class _Axis:
     edges: Floats
 
     @classmethod
-    def of(cls, cells: pd.Series) -> "_Axis":
+    def of(cls, cells: pd.Series, most_bins: int) -> "_Axis":
         if cells.dtype.kind not in "fi":
             levels = sorted(set(map(str, cells)))
             return cls(cells.name, levels, np.arange(-0.5, len(levels)))
         values = np.unique(cells.dropna())
         if len(values) > 2 * _BINS:
-            return cls(cells.name, [], np.linspace(values[0], values[-1], _BINS + 1))
+            return cls(
+                cells.name, [], np.linspace(values[0], values[-1], min(_BINS, most_bins) + 1)
+            )
         halves = np.diff(values) / 2 if values[1:].size else np.ones(1)
         ends = [values[0] - halves[0], *(values[1:] - halves), values[-1] + halves[-1]]
-        return cls(cells.name, [], np.array(ends))
+        together = -(-len(values) // most_bins)
+        return cls(cells.name, [], np.array([*ends[:-1:together], ends[-1]]))
 
     def place(self, rows: pd.DataFrame) -> Floats:
         if self.name not in rows:
@@ -54,16 +57,17 @@ class _Axis:
 
 @styled
 def model_map(plan: Plan, survey: pd.DataFrame, goal: Goal | None) -> Figure:
-    """Along the two settings that bear most on the prediction; or along the only one."""
+    """Along the two settings that matter most to the prediction; or along the only one."""
     figure, axes = new_figure(size=(5.6, 4))
     axes.use_sticky_edges = False
     made, chosen = plan.coordinates(plan.experiments.settings), plan.coordinates(plan.settings)
     where = plan.coordinates(survey)
-    shown = [_Axis.of(cells) for _, cells in where.items() if cells.nunique() > 1] or [
-        _Axis.of(where.iloc[:, 0])
-    ]
+    varying = [cells for _, cells in where.items() if cells.nunique() > 1] or [where.iloc[:, 0]]
+    # A cell shows its best over any further settings, which a few samples would often miss.
+    most_bins = int(max(4, (len(where) / _SAMPLES_A_CELL) ** 0.5)) if varying[2:] else 2 * _BINS
+    shown = [_Axis.of(cells, most_bins) for cells in varying]
     values = survey[goal.name] if goal else pd.Series(np.zeros(len(survey)))
-    shown.sort(key=lambda axis: -_bearing(values, axis.bins(where)))
+    shown.sort(key=lambda axis: -_explained_variance(values, axis.bins(where)))
     x, y = shown[0], shown[1] if shown[1:] else None
     if goal:
         best = values[goal.loss(values.to_numpy()).argsort()]
@@ -146,7 +150,7 @@ def front(plan: Plan) -> Figure:
     return figure
 
 
-def _bearing(values: pd.Series, bins: Indices) -> float:
+def _explained_variance(values: pd.Series, bins: Indices) -> float:
     """The variance that these bins explain, less what so many would by chance."""
     explained = values.groupby(bins).transform("mean").var()
     return float(explained - values.var() * len(np.unique(bins)) / len(bins))

@@ -17,11 +17,13 @@ from heurika.core.result import Result
 from heurika.core.wording import shown
 from heurika.report.fit_figures import panel_figure
 from heurika.report.page import Picture
-from heurika.report.style import BLUE, COLOURS, GREY, dots, new_figure, plain, styled
+from heurika.report.style import BLUE, COLOURS, GREY, INK, dots, new_figure, plain, styled
 
 MOST_PANELS, MOST_DOTS = 12, 10_000
 #: Values that fall by this factor are drawn on a logarithmic axis.
 _WIDE_RATIO = 1000
+#: Beyond this, the limits and ticks of an axis overflow.
+_LARGEST = 1e200
 
 
 def pictures(searches: Mapping[str, Result], label: str, without: str = "") -> dict[str, Picture]:
@@ -58,33 +60,35 @@ def searched(searches: Mapping[str, Result]) -> dict[str, Result]:
 def convergence(searches: Mapping[str, Result], label: str) -> Figure:
     """Each trial's value, and a line through the best so far."""
     figure, axes = new_figure(size=(4.8, 3.0))
-    in_view, least = [], np.inf
+    in_view, positive = [], []
     for number, ((name, search), colour) in enumerate(zip(searches.items(), cycle(COLOURS))):
-        feasible = _first(search.history.losses) < INFEASIBLE
-        values, leaders = (
-            np.where(feasible, _first(search.history.values), np.nan),
-            _leaders(search),
-        )
+        feasible, leaders = _first(search.history.losses) < INFEASIBLE, _leaders(search)
+        values = np.where(feasible, _first(search.history.values), np.nan).clip(-_LARGEST, _LARGEST)
         if len(searches) <= 3:
             trials = _dotted(search)
             axes.scatter(trials, values[trials], color=colour, **_faint(len(trials)))
-        dashes = "-" if number < len(COLOURS) else "--"
-        steps = _steps(leaders)
+        steps, dashes = _steps(leaders), "-" if number < len(COLOURS) else "--"
         look = {"where": "post", "color": colour, "label": plain(name, 36)}
         axes.step(steps, values[leaders[steps]], dashes, **look)
+        if len(search.history.directions) == 1 and search.standard_error is not None:
+            # With noise the line follows the luckiest trial, which is not what was found.
+            axes.axhline(search.value, color=INK, linestyle=":", label="mean of the best's repeats")
         best = values[leaders[feasible.argmax() :]]
         in_view += [best[-1], np.nanmedian(values), best[min(len(best) // 10, 3)]]
-        least = min(least, values[values > 0].min(initial=np.inf))
-    low, high = np.nanmin(in_view), np.nanmax(in_view)
+        positive += [best[best > 0].min(initial=np.inf)]
+    # The limits leave out the worst trials, which would flatten the rest.
+    low, high, least = np.nanmin(in_view), np.nanmax(in_view), min(positive)
     minimised = next(iter(searches.values())).history.directions[0] == "minimize"
     if minimised and low >= 0 and high / _WIDE_RATIO > least:
+        margin = high**0.06 / least**0.06
+        axes.set(ylim=(max(least / margin, 1 / _LARGEST), 10 * high * margin))
         axes.set_yscale("log")
-    elif high > low:  # a few dreadful trials would flatten the rest
+    elif high > low:
         below, above = (0.1, 1.0) if minimised else (1.0, 0.1)
         axes.set_ylim(low - below * (high - low), high + above * (high - low))
     axes.set_ylabel(label)
     _count_trials(axes, ticks=6)
-    if len(searches) > 1:
+    if len(axes.lines) > 1:
         axes.legend(frameon=True, edgecolor="none")
     return figure
 
@@ -127,7 +131,7 @@ def _parameters(columns: list[tuple[str, Result, int]], named: bool) -> Figure:
 
 def _count_trials(axes: Axes, ticks: int) -> None:
     axes.set_xlabel("trial")
-    axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5]))
+    axes.xaxis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5], min_n_ticks=1))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 

@@ -15,6 +15,7 @@ from heurika.report.style import BLUE, COLUMN, PALE, RED, new_figure, styled
 from heurika.tuning.selection import Selection
 
 FILES = (*tuning.FILES, "front.csv", "frequency.csv", "front.svg", "frequency.svg")
+_MEANINGS = {BLUE: "chosen on all rows", PALE: "not chosen"}
 
 
 def tables(selection: Selection) -> dict[str, pd.DataFrame]:
@@ -31,9 +32,9 @@ def pictures(selection: Selection) -> dict[str, Picture]:
         chosen = frequency.index[:MOST_BARS].isin(selection.descriptors)
         colours = [BLUE if each else PALE for each in chosen]
         found["frequency"] = Picture(
-            partial(bars, 100 * frequency, "% of outer folds", colours),
+            partial(bars, 100 * frequency, "% of outer folds", colours, _MEANINGS),
             "How often each descriptor is chosen when the search is repeated without an outer "
-            "fold. Those in blue were chosen on all rows.",
+            "fold.",
         )
     return found | tuning.pictures(selection)
 

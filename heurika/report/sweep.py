@@ -1,10 +1,12 @@
 """The summary and the figure of a sweep."""
 
 from functools import partial
+from textwrap import wrap
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from heurika.core.wording import with_unit
 from heurika.models.sweep import Sweep
 from heurika.report.page import Page, Picture, Section
 from heurika.report.style import BLUE, RED, new_figure, plain, styled
@@ -72,7 +74,9 @@ def plot_sweep(sweep: Sweep) -> Figure:
         axes.set_xticks(x, names, rotation=angle, ha="right", va="center", rotation_mode="anchor")
     if sweep.logarithmic and (value > 0).all():
         axes.set_yscale("log")
-    axes.set(xlabel=plain(table.index.name), ylabel=plain(sweep.target))
-    axes.set_title(plain(sweep.base, 56))
+    axes.set_xlabel(plain(with_unit(table.index.name, sweep.units)))
+    axes.set_ylabel(plain(with_unit(sweep.target, sweep.units)))
+    lines = wrap(sweep.base, 52, max_lines=3, placeholder=" …")
+    axes.set_title("\n".join(plain(line, 52) for line in lines))
     figure.legend(loc="outside lower center", ncols=3)
     return figure

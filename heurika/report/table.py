@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from heurika.core.transforms import spans_decades
+from heurika.core.wording import with_unit
 from heurika.datasets.table import Table
 from heurika.report.fit_figures import name_levels, panel_figure
 from heurika.report.page import Page, Picture, Section
@@ -59,10 +60,10 @@ def _descriptors(table: Table) -> Figure:
             x = codes + np.random.default_rng(0).uniform(-0.2, 0.2, len(y))
             name_levels(axes, levels)
         axes.scatter(x, y, color=BLUE, **dots(len(y)))
-        axes.set_xlabel(plain(name, 28))
+        axes.set_xlabel(plain(with_unit(name, table.units), 28))
         if spans_decades(y.dropna().to_numpy()):
             axes.set_yscale("log")
-    figure.supylabel(plain(_target(table), 24), size="medium")
+    figure.supylabel(plain(with_unit(_target(table), table.units), 24), size="medium")
     return figure
 
 

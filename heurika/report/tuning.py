@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.result import Result
-from heurika.core.wording import listed, shown
+from heurika.core.wording import listed, shown, with_unit
 from heurika.report import fit_figures, search_figures
 from heurika.report.method import tuning_method
 from heurika.report.model import EFFECTS_CAPTION, effects
@@ -110,13 +110,14 @@ def _fit_pictures(tuned: Tuned) -> dict[str, Picture]:
         how = "The holdout rows, on which the model was also chosen."
     elif len(tuned.folds) > 1:
         how += " The points are the first repeat of the folds, and the metrics are of all."
-    how += "" if tuned.intervals is None else " Bars are 90% intervals."
+    bounds = tuned.intervals if len(measured) <= fit_figures.MOST_INTERVALS else None
+    how += "" if bounds is None else " Bars are 90% intervals."
     scores = {metric.label: tuned.score[metric.name] for metric in (R2, RMSE, MAE, tuned.metric)}
     if fit_figures.is_logarithmic(measured, predicted):  # the others see only the top decade
         scores[MAPE.label] = tuned.score[MAPE.name]
-    data = measured, predicted, tuned.dataset.target
+    data = measured, predicted, with_unit(tuned.dataset.target, tuned.model.units)
     return {
-        "predicted": Picture(partial(fit_figures.parity, *data, scores, tuned.intervals), how),
+        "predicted": Picture(partial(fit_figures.parity, *data, scores, bounds), how),
         "residuals": Picture(
             partial(fit_figures.residuals, *data),
             "A curve or a funnel here means that the error depends on the value.",

@@ -32,6 +32,7 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, result: Result) -> None:
         super().__init__(result)
         self.result = result
+        self.add_note("In a notebook or at a prompt, sys.last_value.result has these trials.")
 
 
 def warn_of(error: BaseException) -> None:

@@ -92,6 +92,7 @@ class Tuned(Plottable):
             fill=self._fit.fill,
             training=self.dataset.given,
             target=self.dataset.target,
+            target_unit=self.dataset.table.units.get(self.dataset.target, ""),
             measured=self.dataset.y,
             params=self.params,
             seed=self.seed,

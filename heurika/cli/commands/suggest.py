@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from heurika.cli import options
 from heurika.cli.groups import with_groups
-from heurika.cli.printing import print_json, print_table
+from heurika.cli.printing import print_json
 from heurika.cli.table_input import TableInput
 
 if TYPE_CHECKING:
@@ -107,11 +107,11 @@ def command(
         seed=seed,
     )
     said = sys.stderr if json else sys.stdout
-    print(*plan.notes, sep="\n", file=said)
     if json:
+        print(*plan.notes, sep="\n", file=said)
         _print_json(plan)
     else:
-        _print(plan)
+        print(plan)
     if out:
         write_table(plan.sheet(), out, index=plan.is_named)
         print(f"Written to {out}", file=said)
@@ -123,24 +123,3 @@ def _print_json(plan: "Plan") -> None:
     rows = plan.table.reset_index() if plan.is_named else plan.table
     verdict = {"beats_baseline": plan.beats_baseline, "verdict": plan.verdict}
     print_json({"suggestions": rows.to_dict("records"), **verdict, "seed": plan.seed})
-
-
-def _print(plan: "Plan") -> None:
-    table, settings = plan.table, plan.settings
-    labels = table.index if plan.is_named else range(1, len(table) + 1)
-    # Settings are shown with every digit, since they are to be dialled in.
-    columns = {name: [_exact(cell) for cell in cells] for name, cells in settings.items()}
-    forecasts = table.iloc[:, settings.shape[1] : -2].dropna(axis=1, how="all")
-    flags = ["outside" if far and forecasts.size else "" for far in table["outside"]]
-    header = ["", *map(str, columns), *forecasts.columns, ""]
-    print()
-    print_table(header, zip(labels, *columns.values(), *forecasts.to_numpy().T, flags, strict=True))
-    print()
-    for reason in dict.fromkeys(table["reason"]):
-        whose = (str(n) for n, own in zip(labels, table["reason"], strict=True) if own == reason)
-        print(f"{', '.join(whose)}: {reason}")
-    print("", plan.verdict, sep="\n")
-
-
-def _exact(cell: object) -> str:
-    return "" if cell is None or cell != cell else str(cell)
