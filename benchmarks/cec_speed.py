@@ -10,7 +10,7 @@ import opfunu
 
 import heurika as hk
 from benchmarks.harness import Table, verdict
-from heurika.bench.run import perform
+from heurika.bench.run import run_once
 from heurika.plugins.lookup import get_optimizer
 
 WOLF = Path(__file__).parents[1] / "examples/plugins/grey-wolf/src/grey_wolf/optimizer.py"
@@ -27,8 +27,8 @@ def microseconds(work, evaluations):
 
 def ours(optimizer, number, budget):
     (problem,) = hk.suite("cec2017", dimensions=DIMENSIONS, functions=number)
-    perform(optimizer, problem, 1000, 0, False)  # loads the data and any compiled loops
-    return microseconds(lambda: perform(optimizer, problem, budget, 0, False), budget)
+    run_once(optimizer, problem, 1000, 0, False)  # loads the data and any compiled loops
+    return microseconds(lambda: run_once(optimizer, problem, budget, 0, False), budget)
 
 
 def mealpy_with_opfunu(number, budget):
@@ -54,7 +54,7 @@ def minion(number, budget):
 def peak_megabytes(budget):
     (problem,) = (each for each in hk.suite("classic", dimensions=1000) if "sphere" in each.name)
     tracemalloc.start()
-    perform(get_optimizer("de:population=100"), problem, budget, 0, False)
+    run_once(get_optimizer("de:population=100"), problem, budget, 0, False)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6

@@ -1,4 +1,4 @@
-"""What the search for anomalies found. What few will ask for is worked out when they do."""
+"""What the search for anomalies found. The costly parts are computed on first use."""
 
 from collections.abc import Hashable
 from functools import cached_property
@@ -9,16 +9,16 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree
 from scipy.special import ndtri
 
-from heurika.anomaly.dissimilarity import Ballot, Neighbourhood, cluster_tree
+from heurika.anomaly.dissimilarity import Neighbourhood, VoteCounter, cluster_tree
 from heurika.anomaly.distributions import Bags
 from heurika.anomaly.labels import position_of
 from heurika.anomaly.preparing import FixedModel
-from heurika.anomaly.screening import ORDINARY, Errors
-from heurika.anomaly.streams import Stream
+from heurika.anomaly.sampler import BagSampler
+from heurika.anomaly.screening import ORDINARY, OutOfBagErrors
 from heurika.core.arrays import Floats
 from heurika.core.display import Plottable
 from heurika.core.errors import InputError, whole_number
-from heurika.core.wording import row_name
+from heurika.core.wording import listed, row_name
 from heurika.datasets.reading.sheet import ROW
 from heurika.tuning.tuned import remarks
 
@@ -49,22 +49,22 @@ class Anomalies(Plottable):
 
     def __init__(
         self,
-        stream: Stream,
+        sampler: BagSampler,
         chosen: FixedModel,
         bags: Bags,
         neighbourhood: Neighbourhood,
-        ballot: Ballot,
-        errors: Errors,
+        counter: VoteCounter,
+        errors: OutOfBagErrors,
     ) -> None:
-        self._stream, self.neighbourhood = stream, neighbourhood
-        self.dataset, self.estimator = stream.learner.dataset, stream.learner.estimator
+        self._sampler, self.neighbourhood = sampler, neighbourhood
+        self.dataset, self.estimator = sampler.fitter.dataset, sampler.fitter.estimator
         self.params, self.notes = chosen.params, chosen.notes
-        self.bags, self.seed = bags, stream.seed
-        self.delta = ballot.delta
+        self.bags, self.seed = bags, sampler.seed
+        self.delta = counter.delta
         by_chance = -float(ndtri(FALSE_ALARMS / 2 / len(self.dataset)))
         self.threshold = max(LEAST_THRESHOLD, round(by_chance, 1))
         self._labels = labels = bags.summary.index
-        votes, nearest = ballot.votes(), neighbourhood.nearest
+        votes, nearest = counter.votes(), neighbourhood.nearest
         self.dissimilarity = pd.DataFrame((votes + votes.T) / 2, labels, labels, copy=False)
         received = votes[nearest, np.arange(len(labels))[:, None]].mean(axis=1, dtype=float)
         z = errors.z(nearest)
@@ -86,9 +86,8 @@ class Anomalies(Plottable):
         names, rows = [row_name(label) for label in self.anomalies.index], len(self.ranking)
         if not names:
             return f"None of the {rows:,} rows stands apart from its neighbours."
-        listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
         stand = "stand apart from their" if names[1:] else "stands apart from its"
-        return f"{len(names):,} of the {rows:,} rows {stand} neighbours: {listed}."
+        return f"{len(names):,} of the {rows:,} rows {stand} neighbours: {listed(names, most=6)}."
 
     @property
     def numbering(self) -> str:
@@ -116,14 +115,14 @@ class Anomalies(Plottable):
         predictions = int(np.clip(self.bags.count / 200, 25, 2000))
         found = {}
         for size in SIZES:
-            chunks = self._stream.chunks(size, round(predictions / (1 - size)))
+            chunks = self._sampler.chunks(size, round(predictions / (1 - size)))
             found[size] = Bags(self.dataset, chunks, size, self.seed)
         return found
 
     @property
     def has_contributions(self) -> bool:
         """Whether the model has fast bags, as KRR does, which `contributions` needs."""
-        return self._stream.learner.fast_bags is not None
+        return self._sampler.fitter.fast_bags is not None
 
     def contributions(self, row: Hashable) -> pd.DataFrame:
         """What each other row adds to this row's prediction, in about 300 bags that lack it.
@@ -131,14 +130,14 @@ class Anomalies(Plottable):
         Lines are bags, indexed and ordered by their prediction; columns are rows, nearest first.
         A line sums to its prediction less the intercept, and is 0 for rows not in the bag.
         """
-        learner, place = self._stream.learner, position_of(row, self._labels)
-        if learner.fast_bags is None:
+        fitter, place = self._sampler.fitter, position_of(row, self._labels)
+        if fitter.fast_bags is None:
             raise InputError('contributions need a model with fast bags, such as "krr"')
-        chunks = self._stream.chunks(self.bags.size, 300, np.arange(len(self._labels)) == place)
-        parts, spread = [], learner.y_scaling.spread
+        chunks = self._sampler.chunks(self.bags.size, 300, np.arange(len(self._labels)) == place)
+        parts, spread = [], fitter.y_scaling.spread
         for left_out, residuals in chunks:
             predicted = self.dataset.y[place] - residuals[left_out == place]
-            shares = spread * learner.fast_bags.contributions(place, left_out, residuals / spread)
+            shares = spread * fitter.fast_bags.contributions(place, left_out, residuals / spread)
             parts.append(pd.DataFrame(shares, pd.Index(predicted, name="prediction"), self._labels))
         order = self.neighbourhood.distances([place])[0].argsort(stable=True)
         others = order[self.dataset.groups[order] != self.dataset.groups[place]]
@@ -148,7 +147,7 @@ class Anomalies(Plottable):
         return "\n".join([*remarks(self.dataset.table), *self.notes, self.verdict])
 
     def _opponents(
-        self, row: int, votes: NDArray[np.float32], z: Floats, errors: Errors
+        self, row: int, votes: NDArray[np.float32], z: Floats, errors: OutOfBagErrors
     ) -> list[Hashable]:
         """Repeats of the row that fit better, then the rows that vote against it, most first."""
         repeats = np.flatnonzero(self.dataset.groups == self.dataset.groups[row])

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from heurika.anomaly.analysis import Anomalies
-from heurika.anomaly.dissimilarity import Ballot, Neighbourhood
+from heurika.anomaly.dissimilarity import Neighbourhood, VoteCounter
 from heurika.anomaly.distributions import Bags
 from heurika.anomaly.drawing import SIZE, checked_size
-from heurika.anomaly.learner import Learner
+from heurika.anomaly.fitter import BagFitter
 from heurika.anomaly.preparing import (
     checked_bags,
     checked_dataset,
@@ -16,8 +16,8 @@ from heurika.anomaly.preparing import (
     fixed_model,
     thread_count,
 )
+from heurika.anomaly.sampler import BagSampler
 from heurika.anomaly.screening import screen
-from heurika.anomaly.streams import Stream
 from heurika.core.arrays import Mask
 from heurika.running.plan import settled_seed
 from heurika.running.workers.evaluation import Workers
@@ -69,15 +69,15 @@ def anomalies(
     chosen = fixed_model(model, dataset, seed)
     threads = thread_count(workers, chosen.estimator)
 
-    def stream_without(barred: Mask) -> Stream:
+    def sampler_without(excluded: Mask) -> BagSampler:
         nonlocal chosen
-        chosen = fixed_model(model, dataset.take(np.flatnonzero(~barred)), seed)
-        return Stream(Learner(chosen.estimator, dataset), seed, threads)
+        chosen = fixed_model(model, dataset.take(np.flatnonzero(~excluded)), seed)
+        return BagSampler(BagFitter(chosen.estimator, dataset), seed, threads)
 
-    stream = Stream(Learner(chosen.estimator, dataset), seed, threads)
-    neighbourhood = Neighbourhood(stream.learner, radius)
-    stream, errors = screen(stream_without, stream, neighbourhood.nearest)
-    ballot = Ballot(neighbourhood.close, dataset.groups, size, delta or errors.typical)
-    chunks = stream.chunks(size, bags or default_bags(stream, size), progress=progress)
-    distributions = Bags(dataset, ballot.watching(chunks), size, seed)
-    return Anomalies(stream, chosen, distributions, neighbourhood, ballot, errors)
+    sampler = BagSampler(BagFitter(chosen.estimator, dataset), seed, threads)
+    neighbourhood = Neighbourhood(sampler.fitter, radius)
+    sampler, errors = screen(sampler_without, sampler, neighbourhood.nearest)
+    counter = VoteCounter(neighbourhood.close, dataset.groups, size, delta or errors.typical)
+    chunks = sampler.chunks(size, bags or default_bags(sampler, size), progress=progress)
+    distributions = Bags(dataset, counter.counting(chunks), size, seed)
+    return Anomalies(sampler, chosen, distributions, neighbourhood, counter, errors)

@@ -4,7 +4,7 @@ from typing import Any
 
 from heurika.anomaly.distributions import Bags
 from heurika.anomaly.drawing import SIZE, checked_size
-from heurika.anomaly.learner import Learner
+from heurika.anomaly.fitter import BagFitter
 from heurika.anomaly.preparing import (
     checked_bags,
     checked_dataset,
@@ -12,7 +12,7 @@ from heurika.anomaly.preparing import (
     fixed_model,
     thread_count,
 )
-from heurika.anomaly.streams import Stream
+from heurika.anomaly.sampler import BagSampler
 from heurika.running.plan import settled_seed
 from heurika.running.workers.evaluation import Workers
 
@@ -54,6 +54,6 @@ def bag(
     bags, size, seed = checked_bags(bags), checked_size(size), settled_seed(seed)
     dataset = checked_dataset(model, X, y, groups)
     estimator = fixed_model(model, dataset, seed).estimator
-    stream = Stream(Learner(estimator, dataset), seed, thread_count(workers, estimator))
-    chunks = stream.chunks(size, bags or default_bags(stream, size), progress=progress)
+    sampler = BagSampler(BagFitter(estimator, dataset), seed, thread_count(workers, estimator))
+    chunks = sampler.chunks(size, bags or default_bags(sampler, size), progress=progress)
     return Bags(dataset, chunks, size, seed)

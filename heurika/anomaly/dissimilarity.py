@@ -8,8 +8,8 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, squareform
 
 from heurika.anomaly.drawing import groups_left_out
-from heurika.anomaly.learner import Learner
-from heurika.anomaly.streams import Chunk
+from heurika.anomaly.fitter import BagFitter
+from heurika.anomaly.sampler import Chunk
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.scaling import Scaling
 from heurika.core.surrogate import Surrogate
@@ -18,7 +18,7 @@ from heurika.surrogates.solvers.compiling import compiled
 from heurika.surrogates.solvers.kernels import blocks
 
 NEAREST = 8
-#: Bags at the chance share that are added to each count, so that a few votes prove nothing.
+#: A prior: so many imaginary bags vote at the chance rate, so that a few votes prove nothing.
 PRIOR_BAGS = 5
 
 
@@ -31,13 +31,13 @@ class Neighbourhood:
             among the other's nearest.
     """
 
-    def __init__(self, learner: Learner, radius: float | None) -> None:
-        matrix, groups = learner.dataset.matrix, learner.dataset.groups
-        points, estimator = impute(matrix, fill_values(matrix)), learner.estimator
+    def __init__(self, fitter: BagFitter, radius: float | None) -> None:
+        matrix, groups = fitter.dataset.matrix, fitter.dataset.groups
+        points, estimator = impute(matrix, fill_values(matrix)), fitter.estimator
         if not isinstance(estimator, Surrogate) or getattr(estimator, "scale", True):
             points = Scaling.of(points).apply(points)
-        if learner.fast_bags:  # a descriptor with a wide kernel matters little
-            points = points * np.min(learner.fast_bags.widths) / learner.fast_bags.widths
+        if fitter.fast_bags:  # a descriptor with a wide kernel matters little
+            points = points * np.min(fitter.fast_bags.widths) / fitter.fast_bags.widths
         self.points, self.radius = points, radius
         self.nearest = np.empty((len(points), NEAREST), int)
         self.close = np.zeros((len(points), len(points)), bool)
@@ -53,7 +53,7 @@ class Neighbourhood:
         return np.asarray(cdist(self.points[rows], self.points, "cityblock"))
 
 
-class Ballot:
+class VoteCounter:
     """When a bag predicts a row within ``delta``, each neighbour that it lacks gets a vote."""
 
     def __init__(self, close: Mask, groups: Indices, size: float, delta: float) -> None:
@@ -65,7 +65,7 @@ class Ballot:
         count = int(groups.max()) + 1
         self._chance = (groups_left_out(count, size) - 1) / (count - 1)
 
-    def watching(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    def counting(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         """Count the votes of chunks as they pass."""
         for chunk in chunks:
             _count(*chunk, self.delta, self._starts, self._candidates, self._accurate, self._votes)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from heurika.anomaly.labels import position_of, unique_labels
 from heurika.anomaly.mixtures import find_modes, fit_mixture
-from heurika.anomaly.streams import Chunk
+from heurika.anomaly.sampler import Chunk
 from heurika.core.arrays import Floats, Indices
 from heurika.core.display import Displayable
 from heurika.core.errors import InputError

@@ -23,18 +23,18 @@ def groups_left_out(groups: int, size: float) -> int:
 
 
 def draw_left_out(
-    groups: Indices, size: float, bags: int, rng: np.random.Generator, barred: Mask
+    groups: Indices, size: float, bags: int, rng: np.random.Generator, excluded: Mask
 ) -> Indices:
     """The rows that each bag leaves out, in order and padded with -1.
 
-    A group is in or out as a whole, and a group with a ``barred`` row is always out.
+    A group is in or out as a whole, and a group with a ``excluded`` row is always out.
 
-    >>> groups, barred = np.array([0, 0, 1, 2, 3]), np.arange(5) == 4
-    >>> left_out = draw_left_out(groups, 0.66, 50, np.random.default_rng(0), barred)
+    >>> groups, excluded = np.array([0, 0, 1, 2, 3]), np.arange(5) == 4
+    >>> left_out = draw_left_out(groups, 0.66, 50, np.random.default_rng(0), excluded)
     >>> np.unique(left_out, axis=0).tolist()
     [[0, 1, 4], [2, 4, -1], [3, 4, -1]]
     """
-    free = np.setdiff1d(groups, groups[barred])
+    free = np.setdiff1d(groups, groups[excluded])
     uniform = rng.random((bags, groups_left_out(len(free), size)))
     left_out, width = _draw(groups, free, uniform)
     return np.ascontiguousarray(left_out[:, :width])
@@ -54,7 +54,7 @@ def _draw(groups: Indices, free: Indices, uniform: Floats) -> tuple[Indices, int
             free[place], free[other] = free[other], free[place]
             is_out[free[place]] = 1
         filled = 0
-        for row in range(len(groups)):  # always writing is quicker than a branch on chance
+        for row in range(len(groups)):  # always writing is quicker than a random branch
             left_out[bag, filled] = row
             filled += is_out[groups[row]]
         left_out[bag, filled] = -1

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator, clone
 
-from heurika.anomaly.streams import Stream
+from heurika.anomaly.sampler import BagSampler
 from heurika.core.errors import InputError, whole_number
 from heurika.datasets.table import Table
 from heurika.models.model import Model
@@ -59,7 +59,7 @@ def checked_dataset(model: Any, X: Any, y: Any, groups: Any) -> Dataset:
 
 
 class FixedModel(NamedTuple):
-    """An estimator with fixed settings, those that were chosen for it, and any word on why."""
+    """An estimator with fixed settings, those that tuning chose for it, and any notes on why."""
 
     estimator: BaseEstimator
     params: dict[str, Any]
@@ -88,13 +88,13 @@ def _tuned(name: str, dataset: Dataset, seed: int) -> FixedModel:
             if (smooth.selection_score or 0) < CLEARLY_BETTER * error:
                 return fixed_model(smooth, dataset, seed)
         if error > NO_BETTER * dataset.y.std():
-            # Tuning ends at the mean, to which no row matters more than any other.
+            # The tuned model is flat, and a flat model shows no disagreement between rows.
             return FixedModel(clone(given).set_params(**local), local, (NO_FUNCTION,))
     return fixed_model(tuned, dataset, seed)
 
 
 def thread_count(workers: Workers, estimator: BaseEstimator) -> int:
-    """The user's own code may not bear running side by side, so ``"auto"`` does not try."""
+    """The user's own code may not be thread-safe, so ``"auto"`` does not try."""
     if workers == "auto":
         return worker_count(1 if has_own_code(estimator) else -1)
     return worker_count(workers)
@@ -106,6 +106,6 @@ def checked_bags(bags: int | None) -> int | None:
     return bags
 
 
-def default_bags(stream: Stream, size: float) -> int:
+def default_bags(sampler: BagSampler, size: float) -> int:
     """A few seconds' worth, and enough to leave each row out about a hundred times."""
-    return stream.affordable(3.0, least=int(round(min(100 / (1 - size), 1e4), -2)), most=100_000)
+    return sampler.affordable(3.0, least=int(round(min(100 / (1 - size), 1e4), -2)), most=100_000)

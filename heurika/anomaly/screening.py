@@ -13,11 +13,11 @@ from scipy.special import ndtri
 
 from heurika.anomaly.distributions import least_error, robust_spread
 from heurika.anomaly.drawing import SIZE
-from heurika.anomaly.streams import Stream
+from heurika.anomaly.sampler import BagSampler
 from heurika.core.arrays import Floats, Indices, Mask
 
 ROUNDS = 4
-#: A row is set aside at this many times the noise, and let back in below this `Errors.z`.
+#: A row is set aside at this many times the noise, and let back in below this `OutOfBagErrors.z`.
 SUSPECT, ORDINARY = 4.0, 3.0
 MOST_SET_ASIDE = 0.2
 #: The model is tuned again if new suspects hold this share of its squared error.
@@ -25,7 +25,7 @@ WORTH_RETUNING = 0.3
 
 
 @dataclass(frozen=True)
-class Errors:
+class OutOfBagErrors:
     """Each row's mean out-of-bag residual and its deviation, and the median absolute residual."""
 
     y: Floats
@@ -34,11 +34,11 @@ class Errors:
     typical: float
 
     @classmethod
-    def of(cls, stream: Stream, barred: Mask) -> Self:
-        y = stream.learner.dataset.y
-        chunks = stream.chunks(SIZE, stream.affordable(0.2, least=100, most=2000), barred)
+    def of(cls, sampler: BagSampler, excluded: Mask) -> Self:
+        y = sampler.fitter.dataset.y
+        chunks = sampler.chunks(SIZE, sampler.affordable(0.2, least=100, most=2000), excluded)
         residuals = np.concatenate([chunk.by_row(len(y)) for chunk in chunks])
-        typical = max(float(np.nanmedian(np.abs(residuals[:, ~barred]))), least_error(y))
+        typical = max(float(np.nanmedian(np.abs(residuals[:, ~excluded]))), least_error(y))
         return cls(y, np.nanmean(residuals, axis=0), np.nanstd(residuals, axis=0), typical)
 
     @property
@@ -47,42 +47,42 @@ class Errors:
         return float(max(np.median(np.abs(self.residual)), least_error(self.y)) / ndtri(0.75))
 
     def z(self, nearest: Indices) -> Floats:
-        """The residual, in units of what noise and the model's own doubt would explain.
+        """The residual, in units of what noise and the model's own uncertainty would explain.
 
-        The model is in doubt where its bags differ; at the edge of the data, where it predicts
+        The model is uncertain where its bags differ; at the edge of the data, where it predicts
         more, or less, than for all the rows nearby; and a little where the target is steep.
         """
         predicted = self.y - self.residual
         steps = predicted[:, None] - predicted[nearest]
         edge = np.abs(np.sign(steps).mean(axis=1)) * (steps.mean(axis=1) / 2) ** 2
-        doubt = (2 * self.spread) ** 2 + edge + (steps.std(axis=1) / 8) ** 2
-        return np.asarray(np.abs(self.residual) / np.sqrt(self.noise**2 + doubt))
+        model_variance = (2 * self.spread) ** 2 + edge + (steps.std(axis=1) / 8) ** 2
+        return np.asarray(np.abs(self.residual) / np.sqrt(self.noise**2 + model_variance))
 
 
 def screen(
-    stream_without: Callable[[Mask], Stream], stream: Stream, nearest: Indices
-) -> tuple[Stream, Errors]:
-    """The errors without the suspects, and the stream that gave them.
+    sampler_without: Callable[[Mask], BagSampler], sampler: BagSampler, nearest: Indices
+) -> tuple[BagSampler, OutOfBagErrors]:
+    """The errors without the suspects, and the sampler that gave them.
 
-    ``stream_without`` tunes the model again without some rows.
+    ``sampler_without`` tunes the model again without some rows.
     """
-    groups = stream.learner.dataset.groups
-    barred = np.zeros(len(groups), bool)
-    errors = Errors.of(stream, barred)
+    groups = sampler.fitter.dataset.groups
+    excluded = np.zeros(len(groups), bool)
+    errors = OutOfBagErrors.of(sampler, excluded)
     for _ in range(ROUNDS):
-        misses = np.where(barred, 0, np.abs(errors.residual))
+        misses = np.where(excluded, 0, np.abs(errors.residual))
         # The neighbours of a wrong row are missed too, but by less.
         worst = (misses > SUSPECT * errors.noise) & (misses >= misses[nearest].max(axis=1))
         # Two wrong rows side by side lower each other's z, so a gross miss is suspect anyway.
         # Taking every miss would wear away the edge of the data, a row a round.
         worst &= (errors.z(nearest) > ORDINARY) | (misses > robust_spread(errors.y))
-        room = int(MOST_SET_ASIDE * (groups.max() + 1)) - barred.sum()
+        room = int(MOST_SET_ASIDE * (groups.max() + 1)) - excluded.sum()
         new = np.flatnonzero(worst)[np.argsort(-misses[worst])][:room]
         if not len(new):
             break
-        barred[new] = True
+        excluded[new] = True
         if (misses[new] ** 2).sum() > WORTH_RETUNING * (misses**2).sum():
-            stream = stream_without(barred)
-        errors = Errors.of(stream, barred)
-    still = barred & (errors.z(nearest) > ORDINARY)
-    return stream, errors if (still == barred).all() else Errors.of(stream, still)
+            sampler = sampler_without(excluded)
+        errors = OutOfBagErrors.of(sampler, excluded)
+    still = excluded & (errors.z(nearest) > ORDINARY)
+    return sampler, errors if (still == excluded).all() else OutOfBagErrors.of(sampler, still)

@@ -15,8 +15,8 @@ from heurika.core.optimizer import Optimizer
 
 #: The sphere, Schwefel's 2.22 and Ackley's, on which a short run tells good progress from poor.
 CASES = (FUNCTIONS[0], FUNCTIONS[1], FUNCTIONS[9]) * 4
-#: The centre is nearer to an average start, which gives any algorithm a lead, but a smaller one.
-LEAD = 10
+#: The centre is nearer to an average start, which helps any algorithm, but by a smaller factor.
+BIAS_FACTOR = 10
 #: Without bias, the centre is the best of three places one time in three, and so in ten of twelve
 #: cases less than one time in a thousand.
 MOST_EXCEPTIONS = 2
@@ -75,7 +75,7 @@ def measure_bias(optimizer: Optimizer, seed: int = 0, budget: int | None = None)
         ]
         # Floats are densest at zero, so without a floor every converged run would favour it.
         errors.append([max(result.value, PRECISION) for result in results])
-        leads += LEAD * errors[-1][0] < min(errors[-1][1:])
+        leads += BIAS_FACTOR * errors[-1][0] < min(errors[-1][1:])
         if len(errors) - leads > MOST_EXCEPTIONS:
             break
     at_centre, off_centre, near_corner = np.exp(np.log(errors).mean(axis=0)).tolist()

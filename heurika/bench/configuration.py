@@ -21,10 +21,10 @@ from heurika.running.minimize import minimize
 TRAINING_RUNS = 5
 
 
-class Settings(Objective):
+class ConfigurationObjective(Objective):
     """How a candidate's errors compare with those of the untuned optimizer, from −1 to 1.
 
-    It is the mean relative difference of paired runs, so that every problem has the same say.
+    It is the mean relative difference of paired runs, so that every problem has the same weight.
     """
 
     deterministic = True
@@ -40,7 +40,7 @@ class Settings(Objective):
                 yield Outcome(error=str(error))
                 continue
             pair = {"untuned": self.untuned, "tried": tried}
-            entries = {name: self.runner.enrol_optimizer(each) for name, each in pair.items()}
+            entries = {name: self.runner.register_optimizer(each) for name, each in pair.items()}
             setup = self.training.model_copy(update={"optimizers": entries})
             self.runner.complete(setup)
             errors = assemble(self.runner.store, setup).errors
@@ -48,7 +48,7 @@ class Settings(Objective):
 
 
 def check_settings(optimizer: Optimizer, space: SpaceLike, problems: set[str]) -> None:
-    """Refuse a search that could not end well."""
+    """Refuse too few problems, or a space in which no settings are valid."""
     if len(problems) < 2:
         raise InputError("tuning needs two problems or more: some to tune on, and some held out")
     space = Space(space)
@@ -83,10 +83,10 @@ def tune_settings(
     training = setup.model_copy(
         update={"problems": trained, "seeds": {setup.seed: runs}, "control": None}
     )
-    objective = Settings(space, untuned, training, runner)
+    objective = ConfigurationObjective(space, untuned, training, runner)
     found = minimize(objective, optimizer=tuner, budget=trials, seed=setup.seed, workers=1)
     tuned = Contender(with_settings(untuned.optimizer, found.params), f"{untuned.name} tuned")
-    entry = runner.enrol_optimizer(tuned)
+    entry = runner.register_optimizer(tuned)
     entry.heading = f"{setup.optimizers[untuned.name].heading} tuned"
     tuning = Tuning(
         tuned=tuned.name,

@@ -19,7 +19,7 @@ def gaps_and_targets(result: Benchmark, problem: str) -> tuple[Floats, Floats]:
     """
     curves = result.curves[problem]
     finite = np.isfinite(curves)
-    if result.setup.problems[problem].solvable or not finite.any():
+    if result.setup.problems[problem].has_optimum or not finite.any():
         return curves, np.geomspace(100, PRECISION, TARGETS)
     gaps = curves - curves.min()
     first = np.where(finite, gaps, -np.inf).max(axis=2)[finite.any(axis=2)]

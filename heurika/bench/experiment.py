@@ -11,7 +11,7 @@ from heurika.bench.contenders import Optimizers, contenders
 from heurika.bench.problem import Problem
 from heurika.bench.provenance import identify_problems, versions
 from heurika.bench.runner import Runner
-from heurika.bench.setup import MAX_RUNS, Setup, find_optimizer
+from heurika.bench.setup import Setup, check_total, find_optimizer
 from heurika.bench.store import Store
 from heurika.core.errors import InputError, whole_number
 from heurika.core.optimizer import Optimizer
@@ -116,16 +116,16 @@ class Experiment:
     def run(self, runner: Runner, merge: Sequence[Location] = ()) -> "Benchmark":
         """Do the runs that the runner's store lacks."""
         from heurika.bench.configuration import tune_settings
-        from heurika.bench.reading import absorb, assemble
+        from heurika.bench.reading import assemble, merge_stores
 
         store = runner.store
-        absorb(store, [merge] if isinstance(merge, str | Path) else merge)
+        merge_stores(store, [merge] if isinstance(merge, str | Path) else merge)
         problems = zip(self.problems, self.identities, strict=True)
         setup = Setup(
             suite=self.suite,
             seeds={self.seed: self.runs},
-            optimizers={each.name: runner.enrol_optimizer(each) for each in self.contenders},
-            problems=runner.enrol_problems(problems, self.budget),
+            optimizers={each.name: runner.register_optimizer(each) for each in self.contenders},
+            problems=runner.register_problems(problems, self.budget),
             versions=versions(
                 [each.optimizer for each in self.contenders], self.problems, self.suite
             ),
@@ -134,11 +134,11 @@ class Experiment:
             setup = tune_settings(runner, setup, self.contenders[0], *self.tuning)
         setup = setup.with_control(self.control or setup.control)
         if store.record("setup", Setup) is None:  # else the last whole benchmark stays readable
-            store.keep_record("setup", setup)
+            store.save_record("setup", setup)
         reused, total = runner.complete(setup)
-        runner.try_for_centre_bias(setup)
-        runner.time(setup)
-        store.keep_record("setup", setup)
+        runner.test_centre_bias(setup)
+        runner.measure_complexity(setup)
+        store.save_record("setup", setup)
         if reused:
             logging.getLogger("heurika").info(f"reused {reused:,} of {total:,} runs")
         return assemble(store, setup)
@@ -152,8 +152,7 @@ def _runs(given: int | None, problems: list[Problem], optimizers: int) -> int:
     runs = whole_number("runs", max(usual, instances) if given is None else given)
     if runs < instances:
         raise InputError(f"{runs} run(s) cannot cover {instances} instances; raise the runs")
-    if (total := runs * optimizers * len(rows)) > MAX_RUNS:
-        raise InputError(f"a benchmark has at most {MAX_RUNS:,} runs in all, not {total:,}")
+    check_total(runs * optimizers * len(rows))
     return runs
 
 

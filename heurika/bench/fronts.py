@@ -11,7 +11,7 @@ REFERENCE = 1.1
 MOST_DRAWN = 150
 
 
-def approach(values: Floats, reached: Indices, pareto: Floats) -> tuple[list[float], Floats]:
+def igd_plus_curve(values: Floats, reached: Indices, pareto: Floats) -> tuple[list[float], Floats]:
     """The IGD+ (Ishibuchi et al., 2015) after so many trials, and the last front.
 
     A trial that failed or was infeasible has infinite values.
@@ -38,7 +38,7 @@ def hypervolume(front: Floats, pareto: Floats) -> float:
     return float(measure(_scaled(front, pareto), ref=np.full(front.shape[1], REFERENCE)))
 
 
-def thinned(front: Floats) -> list[list[float]]:
+def subsample(front: Floats) -> list[list[float]]:
     """A sample of a front, to six digits."""
     rows = np.random.default_rng(0).permutation(len(front))[:MOST_DRAWN]
     return [[float(f"{value:.6g}") for value in row] for row in np.asarray(front)[np.sort(rows)]]

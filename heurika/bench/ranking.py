@@ -11,13 +11,13 @@ import pandas as pd
 from heurika.bench import statistics
 from heurika.bench.problem import PRECISION
 from heurika.bench.run import Run
-from heurika.bench.setup import Setup, slack
+from heurika.bench.setup import Setup, optimum_tolerance
 from heurika.bench.significance import Significance
 from heurika.core.arrays import Floats
 
 
 class Ranking:
-    """The runs of a setup, and what the tests make of their errors.
+    """The runs of a setup, and the statistical tests of their errors.
 
     An *error* is a run's best feasible value less the problem's optimum, or the value itself where
     no optimum is known. With several objectives it is the IGD+ of the run's front. It is infinite
@@ -53,7 +53,7 @@ class Ranking:
     def errors(self) -> Floats:
         """The final errors as the tests see them: (problems, optimizers, runs)."""
         errors = np.array([curves[:, :, -1] for curves in self.curves.values()])
-        errors[self._solvable & (np.abs(errors) < PRECISION)] = 0
+        errors[self._has_optimum & (np.abs(errors) < PRECISION)] = 0
         return errors
 
     @cached_property
@@ -114,7 +114,7 @@ class Ranking:
     def budget_used(self) -> pd.Series:
         """Each optimizer's share of the budget, in the runs that did not reach the optimum."""
         budgets = self.runs["problem"].map({p: e.budget for p, e in self.setup.problems.items()})
-        solved = (self._solvable & (self.errors == 0)).ravel()
+        solved = (self._has_optimum & (self.errors == 0)).ravel()
         shares = (self.runs["evaluations"] / budgets).mask(solved)
         return shares.groupby(self.runs["optimizer"], sort=False).mean().fillna(1.0)
 
@@ -143,16 +143,21 @@ class Ranking:
         return str(first) if others and len(self.beaten_by(first)) == len(others) else None
 
     @property
-    def _solvable(self) -> Any:
-        return np.array([entry.solvable for entry in self.setup.problems.values()])[:, None, None]
+    def _has_optimum(self) -> Any:
+        return np.array([entry.has_optimum for entry in self.setup.problems.values()])[
+            :, None, None
+        ]
 
     def _curves(self, problem: str) -> Floats:
         entry = self.setup.problems[problem]
         values = np.array([[run.curve for run in runs] for runs in self.records[problem]])
-        if not entry.solvable:
+        if not entry.has_optimum:
             return values
         optima = [instance.optimum or 0 for instance, _ in self.setup.repeats(problem)]
         errors = values - np.array(optima)[:, None]
         # Rounding or noise can take a value a little below the optimum, which is no merit.
-        errors[(errors < 0) & (entry.reevaluated | (errors >= -slack(max(optima, key=abs))))] = 0
+        errors[
+            (errors < 0)
+            & (entry.reevaluated | (errors >= -optimum_tolerance(max(optima, key=abs))))
+        ] = 0
         return np.asarray(errors)

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from heurika.bench.centre_bias import CentreBias
 from heurika.bench.complexity import Complexity
+from heurika.bench.keys import bias_keys, complexity_keys, run_keys
 from heurika.bench.results import Benchmark
 from heurika.bench.setup import OptimizerEntry, ProblemEntry, Setup, labelled
-from heurika.bench.store import Store, bias_keys, complexity_keys, run_keys, store_in
+from heurika.bench.store import Store, store_in
 from heurika.core.errors import InputError
 from heurika.running.plan import Location
 
@@ -19,7 +20,13 @@ def read_benchmark(folder: Location, *more: Location, control: str | None = None
 
     Several are merged. They may differ in their optimizers, their problems or their seeds.
 
-    >>> read_benchmark("paper").ranks  # doctest: +SKIP
+    >>> from tempfile import TemporaryDirectory
+    >>> import heurika as hk
+    >>> with TemporaryDirectory() as folder:
+    ...     store = f"{folder}/runs.sqlite"
+    ...     _ = hk.benchmark("random", "engineering", runs=1, budget=20, workers=1, store=store)
+    ...     read_benchmark(folder).optimizers
+    ['random']
 
     Args:
         control: Compare the others with this optimizer, whichever was the control then.
@@ -30,19 +37,19 @@ def read_benchmark(folder: Location, *more: Location, control: str | None = None
 
 def merged(store: Store, places: Iterable[Location], control: str | None) -> Benchmark:
     """Add what these places hold to a store, and give the benchmark of all their setups."""
-    setup = _union(absorb(store, places))
+    setup = _union(merge_stores(store, places))
     return assemble(store, _finished(store, setup.with_control(control or setup.control)))
 
 
-def absorb(store: Store, places: Iterable[Location]) -> list[Setup]:
+def merge_stores(store: Store, places: Iterable[Location]) -> list[Setup]:
     """Add what these places hold to a store, and give their setups."""
     setups = []
     for place in places:
         with Store.reading(store_in(place)) as other:
             if setup := other.record("setup", Setup):
-                other.runs(run_keys(setup).values())  # so that any damage is laid at its door
+                other.runs(run_keys(setup).values())  # so that an error names the damaged file
                 setups.append(setup)
-            store.absorb(other)
+            store.merge(other)
     return setups
 
 
@@ -56,7 +63,7 @@ def assemble(store: Store, setup: Setup) -> Benchmark:
     }
     biases = store.results(bias_keys(setup).values(), CentreBias | str)  # type: ignore[arg-type]
     times = store.results(complexity_keys(setup).values(), Complexity)
-    used = store.add_versions({})
+    used = store.versions()
     return Benchmark(
         setup.model_copy(
             update={"versions": {p: used.get(p, v) for p, v in setup.versions.items()}}
@@ -67,7 +74,7 @@ def assemble(store: Store, setup: Setup) -> Benchmark:
     )
 
 
-def keep(store: Store, result: Benchmark, replace: bool = False) -> None:
+def save_benchmark(store: Store, result: Benchmark, replace: bool = False) -> None:
     """Add a benchmark to a store, as the one that is read from it."""
     setup, columns = result.setup, {name: j for j, name in enumerate(result.optimizers)}
     runs = {key: result.records[p][columns[o]][k] for (p, o, k), key in run_keys(setup).items()}
@@ -75,9 +82,9 @@ def keep(store: Store, result: Benchmark, replace: bool = False) -> None:
     times = {key: result.complexities.get(at) for at, key in complexity_keys(setup).items()}
     stored = set() if replace else store.stored_keys()
     results = {**runs, **biases, **times}.items()
-    store.keep({key: each for key, each in results if each and key not in stored})
+    store.save({key: each for key, each in results if each and key not in stored})
     store.add_versions(setup.versions)
-    store.keep_record("setup", setup)
+    store.save_record("setup", setup)
 
 
 def _union(setups: Sequence[Setup]) -> Setup:

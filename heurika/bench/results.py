@@ -18,7 +18,7 @@ from heurika.core.display import Plottable
 
 
 class Benchmark(Ranking, Plottable):
-    """Every run of a benchmark, as tables, and what the tests make of them."""
+    """Every run of a benchmark, as tables, and the statistical tests of them."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class Benchmark(Ranking, Plottable):
         entries = self.setup.problems.values()
         if all(entry.front for entry in entries):
             return "IGD+"
-        return "error" if any(entry.solvable for entry in entries) else "best value"
+        return "error" if any(entry.has_optimum for entry in entries) else "best value"
 
     @property
     def settings(self) -> dict[str, Any]:

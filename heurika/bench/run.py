@@ -42,12 +42,11 @@ class Run(BaseModel):
     front: list[list[float]] = []
     hypervolume: float = 0.0
 
-    def repeats(self, other: "Run") -> bool:
+    def reproduces(self, other: "Run") -> bool:
         """Whether two runs went the same way, but for the last digits."""
-        return (self.evaluations, len(self.curve)) == (
-            other.evaluations,
-            len(other.curve),
-        ) and bool(np.allclose(self.curve, other.curve, rtol=1e-12, atol=0))
+        if (self.evaluations, len(self.curve)) != (other.evaluations, len(other.curve)):
+            return False
+        return bool(np.allclose(self.curve, other.curve, rtol=1e-12, atol=0))
 
 
 def checkpoints(budget: int) -> Indices:
@@ -60,14 +59,17 @@ def checkpoints(budget: int) -> Indices:
     return np.unique(np.r_[np.round(10**exponents), budget]).astype(int)
 
 
-def perform(optimizer: Optimizer, problem: Problem, budget: int, seed: int, noisy: bool) -> Run:
+def run_once(optimizer: Optimizer, problem: Problem, budget: int, seed: int, noisy: bool) -> Run:
     """Solve the problem once."""
     steps = checkpoints(budget)
-    leaders: dict[int, tuple[int, Any]] = {}  # by checkpoint, the best trial and its candidate
+    incumbents: dict[int, tuple[int, Any]] = {}  # by checkpoint, the best trial and its candidate
 
     def follow(result: Result) -> None:
         if result.feasible:
-            leaders[int(steps.searchsorted(result.evaluations))] = result.best_trial, result.params
+            incumbents[int(steps.searchsorted(result.evaluations))] = (
+                result.best_trial,
+                result.params,
+            )
 
     noisy = noisy and problem.front is None
     callback = follow if noisy else None
@@ -78,24 +80,26 @@ def perform(optimizer: Optimizer, problem: Problem, budget: int, seed: int, nois
     run.log = _log(result)
     if problem.front is not None:
         values = np.where(trials.losses < INFEASIBLE, trials.values, np.inf)
-        run.curve, front = fronts.approach(values, reached, problem.front)
-        run.front = fronts.thinned(front)
+        run.curve, front = fronts.igd_plus_curve(values, reached, problem.front)
+        run.front = fronts.subsample(front)
         run.hypervolume = fronts.hypervolume(front, problem.front)
         return run
     best = np.minimum.accumulate(np.where(trials.losses < INFEASIBLE, trials.values, np.inf))
     if noisy:
         follow(result)
-    curve = _without_luck(problem, leaders, len(steps)) if leaders else best[reached - 1]
+    curve = _reevaluated_curve(problem, incumbents, len(steps)) if incumbents else best[reached - 1]
     run.curve = curve.tolist()
     if problem.is_design and result.feasible:
         run.design = _design(problem, result)
     return run
 
 
-def _without_luck(problem: Problem, leaders: dict[int, tuple[int, Any]], count: int) -> Floats:
-    """The lowest of many noisy values is lower than the truth, so each leader is judged anew."""
-    changes = [next(steps) for _, steps in groupby(leaders, lambda step: leaders[step][0])]
-    candidates = [leaders[step][1] for step in changes]
+def _reevaluated_curve(
+    problem: Problem, incumbents: dict[int, tuple[int, Any]], count: int
+) -> Floats:
+    """The lowest of many noisy values is lower than the truth, so each incumbent is tried anew."""
+    changes = [next(steps) for _, steps in groupby(incumbents, lambda step: incumbents[step][0])]
+    candidates = [incumbents[step][1] for step in changes]
     if problem.noiseless:
         values = replace(problem, objective=problem.noiseless).evaluate(candidates).history.values
     else:

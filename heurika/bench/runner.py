@@ -10,11 +10,12 @@ from typing import Any
 from heurika.bench import complexity, fronts
 from heurika.bench.centre_bias import CentreBias, measure_bias
 from heurika.bench.contenders import Contender
+from heurika.bench.keys import Key, bias_keys, complexity_keys, run_keys
 from heurika.bench.problem import Problem
 from heurika.bench.provenance import Identity, identify_optimizer
-from heurika.bench.run import Run, perform
+from heurika.bench.run import Run, run_once
 from heurika.bench.setup import Instance, OptimizerEntry, ProblemEntry, Setup, labelled
-from heurika.bench.store import Key, Store, bias_keys, complexity_keys, run_keys
+from heurika.bench.store import Store
 from heurika.core.errors import InputError, whole_number
 from heurika.core.optimizer import Optimizer
 from heurika.core.parameters import Real
@@ -42,7 +43,7 @@ class Jobs:
                 return str(refusal)
         problem = self.problems[key.problem]
         try:
-            return perform(optimizer, problem, key.budget, key.seed, key.problem in self.noisy)
+            return run_once(optimizer, problem, key.budget, key.seed, key.problem in self.noisy)
         except InputError as error:
             raise InputError(f'on "{problem.name}" with seed {key.seed}: {error}') from error
         except Exception as error:
@@ -51,7 +52,7 @@ class Jobs:
 
 
 class Runner:
-    """Enrols optimizers and problems in a store, and completes any setup that is made of them."""
+    """Registers optimizers and problems in a store, and does the runs that a setup lacks."""
 
     def __init__(
         self, store: Store, workers: int | None, executor: Any, progress: bool, assume_same: bool
@@ -61,21 +62,21 @@ class Runner:
         self._progress, self._assume_same = progress, assume_same
         self._jobs = Jobs()
         self._identities: dict[str, Identity] = {}
-        self._earlier: dict[str, list[str]] = {}
+        self._unverified: dict[str, list[str]] = {}
         self._edited: dict[str, dict[str, str]] = {}
         self._hint = WorkersHint()
 
-    def enrol_optimizer(self, contender: Contender) -> OptimizerEntry:
-        id = self._enrol(identify_optimizer(contender.optimizer))
+    def register_optimizer(self, contender: Contender) -> OptimizerEntry:
+        id = self._register(identify_optimizer(contender.optimizer))
         self._jobs.optimizers[id] = contender.optimizer
         return contender.entry(id)
 
-    def enrol_problems(
+    def register_problems(
         self, problems: Iterable[tuple[Problem, Identity]], budget: int | None
     ) -> dict[str, ProblemEntry]:
         entries: dict[str, ProblemEntry] = {}
         for problem, identity in problems:
-            id = self._enrol(identity)
+            id = self._register(identity)
             self._jobs.problems[id] = problem
             self._jobs.noisy |= {id} if identity.noisy else set()
             instance = Instance(id=id, number=problem.instance, optimum=problem.optimum)
@@ -87,7 +88,7 @@ class Runner:
                 dimensions=problem.search_space.dimensions,
                 budget=whole_number("budget", problem.default_budget if budget is None else budget),
                 instances=[instance],
-                front=[] if problem.front is None else fronts.thinned(problem.front),
+                front=[] if problem.front is None else fronts.subsample(problem.front),
                 reevaluated=identity.noisy and problem.noiseless is None,
                 timed=problem.timed * min(budget or complexity.EVALUATIONS, complexity.EVALUATIONS),
                 suite=problem.suite,
@@ -98,34 +99,38 @@ class Runner:
     def complete(self, setup: Setup) -> tuple[int, int]:
         """Do the setup's runs that are not stored. Return how many were reused, and of how many."""
         places = run_keys(setup)
-        rounds = sorted(places, key=lambda place: place[2])  # a stop leaves every pair some runs
+        rounds = sorted(places, key=lambda place: place[2])  # so an early stop is fair to all
         entries = {places[place]: setup.problems[place[0]] for place in rounds}
 
-        def keep(key: Key, run: Run) -> None:
-            self.store.keep({key: run})
+        def save(key: Key, run: Run) -> None:
+            self.store.save({key: run})
             entries[key].refuse_below_optimum(key.problem, run.curve[-1])
 
-        self._settle_edits()
+        self._handle_edited_code()
         stored = self.store.stored_keys()
         if new := entries.keys() - stored:
             self.store.add_versions(setup.versions)
         try:
-            reused = len(entries) - len(new) + self._adopt([k for k in entries if k in new], stored)
+            reused = (
+                len(entries)
+                - len(new)
+                + self._reuse_after_upgrade([k for k in entries if k in new], stored)
+            )
             for key, run in self.store.runs(entries).items():
                 entries[key].refuse_below_optimum(key.problem, run.curve[-1])
             stored = self.store.stored_keys()
-            self._do("runs", [key for key in entries if key not in stored], keep)
+            self._run_jobs("runs", [key for key in entries if key not in stored], save)
         finally:
-            self._note(self._identities)
+            self._save_fingerprints(self._identities)
         return reused, len(entries)
 
-    def try_for_centre_bias(self, setup: Setup) -> None:
+    def test_centre_bias(self, setup: Setup) -> None:
         """Among orderings or bits there is no centre, so the problems need some reals."""
         if any(each.search_space.blocks_of(Real) for each in self._jobs.problems.values()):
             keys = list(set(bias_keys(setup).values()) - self.store.stored_keys())
-            self._do("centre bias", keys, lambda key, bias: self.store.keep({key: bias}))
+            self._run_jobs("centre bias", keys, lambda key, bias: self.store.save({key: bias}))
 
-    def time(self, setup: Setup) -> None:
+    def measure_complexity(self, setup: Setup) -> None:
         """Measure complexities, one at a time so that none slows another."""
         stored = self.store.stored_keys()
         places = complexity_keys(setup).items()
@@ -135,75 +140,77 @@ class Runner:
             with progress_bar("timing", len(waiting), self._progress) as advance:
                 for key in waiting:
                     pair = self._jobs.optimizers[key.optimizer], self._jobs.problems[keys[key]]
-                    self.store.keep({key: complexity.measure_complexity(*pair, key.budget, T0)})
+                    self.store.save({key: complexity.measure_complexity(*pair, key.budget, T0)})
                     if advance:
                         advance(1)
 
-    def _enrol(self, identity: Identity) -> str:
-        id, self._earlier[id], self._edited[id] = self.store.enrol(identity)
+    def _register(self, identity: Identity) -> str:
+        id, self._unverified[id], self._edited[id] = self.store.register(identity)
         self._identities[id] = identity
         return id
 
-    def _settle_edits(self) -> None:
-        """Say what has been edited, or take the user's word that it computes the same."""
+    def _handle_edited_code(self) -> None:
+        """Report code that was edited since its runs were stored, or with assume_same keep them."""
         with_results = {id for key in self.store.stored_keys() for id in key[:2]}
         while self._edited:
             id, edited = self._edited.popitem()
-            # Two versions of one algorithm may be compared, and then neither is the other's past.
+            # Two versions of one algorithm may be compared, and then neither replaces the other.
             other = next((each for each in edited if each not in self._identities), None)
             if other is None:
                 continue
-            if id in with_results:  # the word may have been meant for something else
-                self._earlier[id] += [other] * self._assume_same
+            if id in with_results:  # assume_same may be meant for other code, so verify by a run
+                self._unverified[id] += [other] * self._assume_same
             elif self._assume_same:
-                self.store.inherit(id, other)
+                self.store.copy_results(id, other)
             elif other in with_results:
                 _log.info(
                     f"{self._identities[id].name} has changed ({edited[other]}), so its stored "
                     "runs are not used; if it computes the same, add --assume-same"
                 )
 
-    def _adopt(self, wanted: list[Key], stored: set[Key]) -> int:
-        """Take over runs from before an upgrade, where one of them comes out the same today."""
-        doubted: dict[tuple[str, ...], dict[Key, Key]] = {}
+    def _reuse_after_upgrade(self, wanted: list[Key], stored: set[Key]) -> int:
+        """Reuse runs from before an upgrade, if repeating one of them gives the same result."""
+        unverified: dict[tuple[str, ...], dict[Key, Key]] = {}
         for key in wanted:
-            for optimizer in key.optimizer, *self._earlier[key.optimizer]:
-                for problem in key.problem, *self._earlier[key.problem]:
+            for optimizer in key.optimizer, *self._unverified[key.optimizer]:
+                for problem in key.problem, *self._unverified[key.problem]:
                     if (old := key._replace(optimizer=optimizer, problem=problem)) in stored:
-                        doubted.setdefault((*key[:2], *old[:2]), {})[key] = old
+                        unverified.setdefault((*key[:2], *old[:2]), {})[key] = old
         groups = []
-        for keys in doubted.values():
+        for keys in unverified.values():
             runs = dict(zip(keys, self.store.runs(keys.values()).values(), strict=True))
             # The best is repeated, since the tables show its design, which format 1 lacks.
             groups.append((min(runs.items(), key=lambda each: each[1].curve[-1])[0], runs))
         replays: dict[Key, Any] = {}
-        self._do("checking old runs", list({best for best, _ in groups}), replays.__setitem__)
-        adopted: dict[Key, Run] = {}
+        self._run_jobs("checking old runs", list({best for best, _ in groups}), replays.__setitem__)
+        reusable: dict[Key, Run] = {}
         for best, runs in groups:
-            if replays[best].repeats(runs[best]):
-                adopted = runs | adopted
-        self.store.keep(adopted | replays)
-        return len(adopted)
+            if replays[best].reproduces(runs[best]):
+                reusable = runs | reusable
+        self.store.save(reusable | replays)
+        return len(reusable)
 
-    def _do(self, label: str, keys: list[Key], keep: Callable[[Key, Any], None]) -> None:
+    def _run_jobs(self, label: str, keys: list[Key], save: Callable[[Key, Any], None]) -> None:
         if not keys:
             return
         parallel = all(problem.parallel for problem in self._jobs.problems.values())
-        unasked = self._workers is None and self._executor is None
-        workers = self._workers if self._workers is not None else -1 if unasked and parallel else 1
+        by_default = self._workers is None and self._executor is None
+        workers = (
+            self._workers if self._workers is not None else -1 if by_default and parallel else 1
+        )
         answers = run_jobs(self._jobs, keys, workers=workers, executor=self._executor)
         unseen, since = set(self._identities), monotonic()
         with closing(answers), progress_bar(label, len(keys), self._progress) as advance:
             for position, answer in answers:
-                self._note(unseen.intersection(keys[position][:2]))
+                self._save_fingerprints(unseen.intersection(keys[position][:2]))
                 unseen -= set(keys[position][:2])
-                keep(keys[position], answer)
-                if unasked and not parallel:
+                save(keys[position], answer)
+                if by_default and not parallel:
                     self._hint.add(monotonic() - since)
                     since = monotonic()
                 if advance:
                     advance(1)
 
-    def _note(self, ids: Iterable[str]) -> None:
+    def _save_fingerprints(self, ids: Iterable[str]) -> None:
         for id in ids:
-            self.store.note(id, self._identities[id])
+            self.store.save_fingerprint(id, self._identities[id])

@@ -60,13 +60,17 @@ class ProblemEntry(BaseModel):
     citation: str = ""
 
     @property
-    def solvable(self) -> bool:
+    def has_optimum(self) -> bool:
         """Whether the optimum is known, so that an error of 0 means that it was found."""
         return bool(self.front) or all(each.optimum is not None for each in self.instances)
 
     def refuse_below_optimum(self, id: str, value: float) -> None:
         optimum = next(each.optimum for each in self.instances if each.id == id)
-        if optimum is not None and not self.reevaluated and value < optimum - slack(optimum):
+        if (
+            optimum is not None
+            and not self.reevaluated
+            and value < optimum - optimum_tolerance(optimum)
+        ):
             raise InputError(
                 f'a run on "{self.name}" found {value:.10g}, below its stated optimum of '
                 f"{optimum:.10g}; correct that, or leave it out (any stored runs still hold)"
@@ -98,8 +102,7 @@ class Setup(BaseModel):
     versions: dict[str, list[str]] = {}
 
     def model_post_init(self, _: object) -> None:
-        if (total := self.runs * len(self.optimizers) * len(self.problems)) > MAX_RUNS:
-            raise InputError(f"a benchmark has at most {MAX_RUNS:,} runs in all, not {total:,}")
+        check_total(self.runs * len(self.optimizers) * len(self.problems))
 
     @property
     def seed(self) -> int:
@@ -141,6 +144,11 @@ class Setup(BaseModel):
         return groups
 
 
+def check_total(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"a benchmark has at most {MAX_RUNS:,} runs in all, not {runs:,}")
+
+
 def find_optimizer(wanted: str, labels: Mapping[str, str]) -> str:
     """The name of the optimizer that has this name, or else this label."""
     for name in [wanted] if wanted in labels else labels:
@@ -149,7 +157,7 @@ def find_optimizer(wanted: str, labels: Mapping[str, str]) -> str:
     raise unknown("control", wanted, labels, "it is one of the optimizers")
 
 
-def slack(optimum: float) -> float:
+def optimum_tolerance(optimum: float) -> float:
     """How far a value may lie below an optimum that is stated to seven digits."""
     return PRECISION + 1e-6 * abs(optimum)
 

@@ -1,4 +1,4 @@
-"""How large a short trial run of an unknown optimizer should be. No clock has a say."""
+"""How large a short trial run of an unknown optimizer should be. It never depends on timing."""
 
 from collections.abc import Callable
 
@@ -37,7 +37,7 @@ def on_points(function: Callable[[Floats], Floats], space: Space) -> Callable[..
 
 
 def usual_budget(optimizer: Optimizer, kind: type[Parameter] = Real) -> int:
-    """The optimizer's own default, which is small if each of its trials takes thought."""
+    """The optimizer's own default, which is small if each of its proposals is slow."""
     try:
         return optimizer.default_budget(space_of(kind, MOST_DIMENSIONS))
     except InputError:  # it has none for so large a space
@@ -65,5 +65,5 @@ def budget_for(optimizer: Optimizer, generations: int, kind: type[Parameter] = R
 
 
 def dimensions_for(budget: int) -> int:
-    """As many as this budget can make headway in."""
+    """As many as this budget can make progress in."""
     return min(max(budget // 150, 4), MOST_DIMENSIONS)

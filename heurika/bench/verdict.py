@@ -25,7 +25,7 @@ def cautions(
     for optimizer, share in result.budget_used[result.budget_used < WHOLE_BUDGET].items():
         yield f"{name(optimizer)} stopped early, and used {share:.0%} of the budget on average."
     for problem, errors in zip(result.problems, result.errors, strict=True):
-        if result.setup.problems[problem].solvable and errors.min() < 0:
+        if result.setup.problems[problem].has_optimum and errors.min() < 0:
             yield f"Runs on {problem} went below its stated optimum."
     for optimizer, bias in biases.items():
         if isinstance(bias, str):

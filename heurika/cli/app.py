@@ -1,4 +1,4 @@
-"""The ``heurika`` program: it finds the command, runs it, and words what goes wrong."""
+"""The ``heurika`` program: it finds the command, runs it, and reports any error."""
 
 import sys
 import traceback

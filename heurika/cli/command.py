@@ -11,7 +11,7 @@ from typer.core import TyperCommand, TyperOption
 from heurika.core.errors import InputError
 from heurika.datasets.writing import protecting
 
-#: What parts a file's name from the rest, in mine.py:f and tuning:table=mine.csv,target=Tc.
+#: What separates a file's name from the rest, in mine.py:f and tuning:table=mine.csv,target=Tc.
 _SPEC_MARK = re.compile(r"[=,]|:(?![\\/])")
 
 

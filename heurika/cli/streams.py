@@ -30,7 +30,9 @@ def command_streams() -> Iterator[None]:
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"note: {record.getMessage()}", file=sys.stderr)  # a progress bar may have taken it
+        print(
+            f"note: {record.getMessage()}", file=sys.stderr
+        )  # looked up now, as a bar replaces it
 
 
 def _show_warning(message: Warning | str, *where: object, **more: object) -> None:

@@ -30,6 +30,11 @@ class Result(Plottable):
         failures: How many of them failed.
         reused: How many of them were taken from a journal.
         history: The trials as arrays; `trials` has them as a table.
+
+    >>> import heurika as hk
+    >>> result = hk.minimize(lambda n: abs(n - 3), {"n": hk.Integer(0, 9)}, optimizer="grid")
+    >>> result.params, result.value, len(result.trials)
+    ({'n': 3}, 0.0, 10)
     """
 
     def __init__(

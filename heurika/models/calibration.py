@@ -1,8 +1,8 @@
 """How wide each row's interval is: locally weighted conformal prediction (Lei et al., 2018).
 
-A row's relative width is a weighted sum of four signs of its error. Held-out residuals, each
-divided by its row's relative width, are the scores whose rank then sets the size of all intervals.
-So a poor sign costs sharpness, and never coverage.
+A row's relative width is a weighted sum of four estimates of its difficulty. Held-out residuals,
+each divided by its row's relative width, are the nonconformity scores whose quantile sets the size
+of all intervals. So a poor estimate costs sharpness, and never coverage.
 """
 
 from dataclasses import dataclass, replace
@@ -17,8 +17,8 @@ from heurika.models.domain import nearest
 
 #: So many rows fix a quantile to half a per cent, and more would only slow the search for them.
 MOST_ROWS = 4000
-PARTS = 5
-#: Every split of the weight among the four signs, in tenths. The constant keeps at least one.
+FOLDS = 5
+#: Every split of the weight among the four estimates, in tenths. The constant keeps one or more.
 _SHARES = np.array([(10 - sum(s), *s) for s in product(range(10), repeat=3) if sum(s) < 10]) / 10
 
 
@@ -32,8 +32,8 @@ class Calibration:
         values: Its held-out prediction.
         errors: Its size.
         widths: Its row's relative width.
-        weights: Those of the four signs: a constant, the estimator's own uncertainty, the error of
-            the nearest rows, and the error of the rows with the nearest predictions.
+        weights: Those of the four estimates: a constant, the estimator's own uncertainty, the
+            error of the nearest rows, and the error of the rows with the nearest predictions.
     """
 
     rows: Indices
@@ -57,24 +57,28 @@ class Calibration:
         distinct = np.unique(rows)
         kept = np.isin(rows, np.random.default_rng(0).permutation(distinct)[:MOST_ROWS])
         errors = np.abs(residuals[kept])
-        even = cls(
+        constant = cls(
             rows[kept], groups[kept], values[kept], errors, np.ones(len(errors)), np.eye(4)[0]
         )
-        _, group = np.unique(even.groups, return_inverse=True)
-        if group.max() < PARTS or not errors.any():
-            return even
-        # No residual may have a say in its own width, so each part gets its own from the others.
-        parts = [group % PARTS == part for part in range(PARTS)]
-        signs = np.empty((len(errors), 4))
-        for part in parts:
-            own = None if uncertainty is None else uncertainty[kept][part]
-            others = even._of(np.flatnonzero(~part))
-            signs[part] = others._signs(points, points[even.rows[part]], even.values[part], own)
+        _, group = np.unique(constant.groups, return_inverse=True)
+        if group.max() < FOLDS or not errors.any():
+            return constant
+        # Cross-fitting: no residual may affect its own width, so a fold's come from the others.
+        folds = [group % FOLDS == fold for fold in range(FOLDS)]
+        difficulty = np.empty((len(errors), 4))
+        for fold in folds:
+            own = None if uncertainty is None else uncertainty[kept][fold]
+            others = constant._subset(np.flatnonzero(~fold))
+            difficulty[fold] = others._difficulty(
+                points, points[constant.rows[fold]], constant.values[fold], own
+            )
         widths = np.empty(len(errors))
-        for part in parts:
-            weights = _weigh(signs[~part], errors[~part], len(set(group[~part])))
-            widths[part] = signs[part] @ weights
-        return replace(even, widths=widths, weights=_weigh(signs, errors, group.max() + 1))
+        for fold in folds:
+            weights = _posterior_weights(difficulty[~fold], errors[~fold], len(set(group[~fold])))
+            widths[fold] = difficulty[fold] @ weights
+        return replace(
+            constant, widths=widths, weights=_posterior_weights(difficulty, errors, group.max() + 1)
+        )
 
     @property
     def scores(self) -> Floats:
@@ -86,13 +90,13 @@ class Calibration:
         """For the standardised rows ``new``, with these predictions. Their mean is about 1."""
         if not self.weights[1:].any():
             return np.ones(len(new))
-        return self._signs(points, new, values, uncertainty) @ self.weights
+        return self._difficulty(points, new, values, uncertainty) @ self.weights
 
-    def _of(self, entries: Indices) -> Self:
+    def _subset(self, entries: Indices) -> Self:
         rows, values, errors = self.rows[entries], self.values[entries], self.errors[entries]
         return replace(self, rows=rows, values=values, errors=errors)
 
-    def _signs(
+    def _difficulty(
         self, points: Floats, new: Floats, values: Floats, uncertainty: Floats | None
     ) -> Floats:
         rows, row, counts = np.unique(self.rows, return_inverse=True, return_counts=True)
@@ -111,22 +115,22 @@ class Calibration:
 def on_scale(
     scale: Transform, least: float, predicted: Floats, uncertainty: Floats | None
 ) -> tuple[Floats, Floats | None]:
-    """Predictions and their uncertainty on a scale. ``least`` stands in where it has no place."""
+    """Predictions and their uncertainty on a scale. Those off the scale are raised to ``least``."""
     if not scale.accepts(predicted):
         predicted = np.maximum(predicted, least)
     width = None if uncertainty is None else scale.width(predicted, uncertainty)
     return scale.apply(predicted), width
 
 
-def _weigh(signs: Floats, errors: Floats, observations: int) -> Floats:
-    """The mean of all splits of the weight, each as likely as it makes the errors.
+def _posterior_weights(difficulty: Floats, errors: Floats, observations: int) -> Floats:
+    """The posterior mean of the weights, from a uniform prior over a grid of them.
 
-    Errors are taken as Laplace's, with a scale in proportion to the width. Few observations leave
+    Errors have a Laplace law, with a scale in proportion to the width. Few observations leave
     many splits likely, and their mean is moderate where the best of them would be extreme.
     """
-    means = signs.mean(axis=0)
+    means = difficulty.mean(axis=0)
     shares = _SHARES[~_SHARES[:, means == 0].any(axis=1)] / np.where(means, means, 1)
-    widths = signs @ shares.T
+    widths = difficulty @ shares.T
     relative = errors / (errors.mean() or 1) + 1e-12
     losses = np.log(widths).mean(axis=0) + np.log((relative[:, None] / widths).mean(axis=0))
     likelihoods = np.exp(observations * (losses.min() - losses))

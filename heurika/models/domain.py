@@ -11,8 +11,8 @@ from heurika.core.scaling import Scaling
 from heurika.models.imputation import fill_values, impute
 
 _MOST_PROBES = 2_000
-#: A search tree pays in so few columns. In more, up to so many rows are all compared sooner than
-#: scikit-learn's quicker way is imported.
+#: A k-d tree is quickest up to so many columns. Beyond that, brute force on up to so many rows
+#: takes less time than importing scikit-learn's search.
 FEW_COLUMNS, FEW_ROWS = 8, 4_000
 
 
@@ -30,7 +30,7 @@ class Domain:
         self.fill, self.had_gaps = fill_values(training), np.isnan(training).any(axis=0)
         rows = impute(training, self.fill)
         self.low, self.high = rows.min(axis=0), rows.max(axis=0)
-        # The first term is for numbers that have been through a file.
+        # The first term allows for rounding in a file.
         self._slack = 1e-9 * np.abs(rows).max(axis=0) + slack * (self.high - self.low)
         self.scaling = Scaling.of(rows)
         #: The training rows, standardised.

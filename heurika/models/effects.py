@@ -1,4 +1,4 @@
-"""A descriptor's main effect: the mean prediction as it alone is changed in many rows."""
+"""Partial dependence: the mean prediction as one descriptor is changed in many rows."""
 
 from collections.abc import Hashable
 
@@ -14,7 +14,7 @@ from heurika.models.sweep import plain_rows
 ROWS, STEPS, MOST_LEVELS = 40, 21, 12
 
 
-def main_effect(model: Model, label: Hashable) -> pd.Series:
+def partial_dependence(model: Model, label: Hashable) -> pd.Series:
     """The partial dependence on one descriptor, by its values. A mixture keeps its total.
 
     The mean is taken on the scale on which the target is modelled.
@@ -22,7 +22,7 @@ def main_effect(model: Model, label: Hashable) -> pd.Series:
     >>> import heurika as hk
     >>> X = pd.DataFrame({"a": [0, 1, 2, 3] * 2, "b": [0] * 4 + [2] * 4})
     >>> model = hk.tune("linear", X, 2 * X["a"] - X["b"], evaluate=False).model
-    >>> main_effect(model, "b").round(9).to_dict()
+    >>> partial_dependence(model, "b").round(9).to_dict()
     {0.0: 3.0, 2.0: 1.0}
     """
     columns, base = model.columns, typical_rows(model, ROWS).reset_index(drop=True)

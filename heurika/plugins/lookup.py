@@ -98,8 +98,8 @@ def _build(given: object, base: type[C], stored: bool) -> C:
         raise InputError(f"expected an {kind} or its name, not {given!r}")
     if stored and name not in installed().names(kind):
         raise InputError(
-            f'the stored {kind} "{name}" is not installed, and no file is run on the word of a '
-            "record; install its plugin, or give the optimizer again"
+            f'the stored {kind} "{name}" is not installed, and a stored name never runs a '
+            "file; install its plugin, or give the optimizer again"
         )
     cls: type[C] = component_class(kind, name, base)
     return _configured(cls, name, settings, stored)

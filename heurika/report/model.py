@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from heurika.core.wording import listed, shown
 from heurika.datasets.reading.sheet import Sheet
-from heurika.models.effects import main_effect
+from heurika.models.effects import partial_dependence
 from heurika.models.explanation import explain
 from heurika.models.model import Model
 from heurika.models.sweep import plain_rows
@@ -47,7 +47,7 @@ def pictures(model: Model) -> dict[str, Picture]:
 def effects(model: Model, importance: pd.Series) -> Figure:
     """The partial dependence on the descriptors that lead in ``importance``."""
     leading = importance[importance > 0] if (importance > 0).any() else importance
-    curves = [main_effect(model, label) for label in leading.index[:MOST_EFFECTS]]
+    curves = [partial_dependence(model, label) for label in leading.index[:MOST_EFFECTS]]
     seen = plain_rows(model.columns, Sheet.of(model.columns.select(model.training)))
     positive = model.spans_decades and all(curve.min() > 0 for curve in curves)
     return fit_figures.effects(curves, seen, model.units, positive)

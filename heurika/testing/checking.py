@@ -9,8 +9,8 @@ from typing import Any
 from heurika.core.errors import InputError, whole_number
 from heurika.plugins.lookup import OptimizerLike, get_optimizer, get_surrogate
 from heurika.testing import optimizer_checks, progress_checks
-from heurika.testing.findings import Finding, Findings, examine
-from heurika.testing.subject import SHORTEST, Subject
+from heurika.testing.findings import Finding, Findings, run_checks
+from heurika.testing.tested_optimizer import LEAST_BUDGET, OptimizerUnderTest
 
 
 class CheckWarning(UserWarning):
@@ -33,7 +33,7 @@ def check_optimizer(
         seed: Draws the problems and the seeds of the runs.
     """
     __tracebackhide__ = True
-    return _demand(optimizer_findings(optimizer, budget, seed))
+    return _raise_on_failure(optimizer_findings(optimizer, budget, seed))
 
 
 def check_surrogate(surrogate: Any, *, seed: int = 0) -> Findings:
@@ -43,32 +43,32 @@ def check_surrogate(surrogate: Any, *, seed: int = 0) -> Findings:
     {'passed'}
     """
     __tracebackhide__ = True
-    return _demand(surrogate_findings(surrogate, seed))
+    return _raise_on_failure(surrogate_findings(surrogate, seed))
 
 
 def optimizer_findings(
     optimizer: OptimizerLike, budget: int | None = None, seed: int = 0
 ) -> Iterator[Finding]:
     """The finding of each check, as it ends."""
-    budget = None if budget is None else whole_number("budget", budget, SHORTEST)
-    subject = Subject(copy.deepcopy(get_optimizer(optimizer)), budget, seed)
-    return examine(chain(optimizer_checks.CHECKS, progress_checks.checks_for(subject)), subject)
+    budget = None if budget is None else whole_number("budget", budget, LEAST_BUDGET)
+    tested = OptimizerUnderTest(copy.deepcopy(get_optimizer(optimizer)), budget, seed)
+    return run_checks(chain(optimizer_checks.CHECKS, progress_checks.checks_for(tested)), tested)
 
 
 def surrogate_findings(surrogate: Any, seed: int = 0) -> Iterator[Finding]:
     """The finding of each check, as it ends."""
     # These load scikit-learn, which the check of an optimizer need not wait for.
     from heurika.core.surrogate import Surrogate
-    from heurika.testing.specimen import Specimen
     from heurika.testing.surrogate_checks import CHECKS
+    from heurika.testing.tested_surrogate import SurrogateUnderTest
 
     model = get_surrogate(surrogate)
     if not isinstance(model, Surrogate):
         raise InputError(f"{type(model).__name__} must be a subclass of hk.Surrogate")
-    return examine(CHECKS, Specimen(model, seed))
+    return run_checks(CHECKS, SurrogateUnderTest(model, seed))
 
 
-def _demand(findings: Iterable[Finding]) -> Findings:
+def _raise_on_failure(findings: Iterable[Finding]) -> Findings:
     __tracebackhide__ = True  # pytest then shows the message, and not this code
     found = Findings(findings)
     for finding in found:

@@ -38,7 +38,11 @@ class Finding:
 
 
 class Findings(list[Finding], Displayable):
-    """The outcome of each check, in order."""
+    """The outcome of each check, in order.
+
+    >>> Findings([Finding("is quiet", "passed")]).verdict
+    '1 passed, 0 failed, 0 warned'
+    """
 
     @property
     def verdict(self) -> str:
@@ -59,13 +63,13 @@ class Fault(Exception):
     status: Status = "failed"
 
 
-def essential(check: Callable[[T], None]) -> Callable[[T], None]:
-    """Mark a check whose failure the later ones would only echo."""
-    check.__dict__["essential"] = True
+def prerequisite(check: Callable[[T], None]) -> Callable[[T], None]:
+    """Mark a check after whose failure the rest are skipped, as they would fail likewise."""
+    check.__dict__["prerequisite"] = True
     return check
 
 
-def examine(checks: Iterable[Callable[[T], str | None]], subject: T) -> Iterator[Finding]:
+def run_checks(checks: Iterable[Callable[[T], str | None]], tested: T) -> Iterator[Finding]:
     """Run each check, titled by its name. What the component prints or writes is noted."""
     output, files = io.StringIO(), []
     remaining = iter(checks)
@@ -76,10 +80,10 @@ def examine(checks: Iterable[Callable[[T], str | None]], subject: T) -> Iterator
             redirect_stdout(output),
             redirect_stderr(output),
         ):
-            finding = _finding(check, subject)
+            finding = _finding(check, tested)
             files += [path.name for path in Path(folder).iterdir()]
         yield finding
-        if finding.status == "failed" and hasattr(check, "essential"):
+        if finding.status == "failed" and hasattr(check, "prerequisite"):
             yield from (Finding(_title(later), "skipped") for later in remaining)
     traces = [f"printed {line!r:.80}" for line in output.getvalue().strip().splitlines()[:1]]
     traces += [f"wrote the file {name}" for name in files[:1]]
@@ -91,7 +95,7 @@ def examine(checks: Iterable[Callable[[T], str | None]], subject: T) -> Iterator
 
 
 @contextmanager
-def situation(what: str, mend: str) -> Iterator[None]:
+def reporting_errors(what: str, mend: str) -> Iterator[None]:
     """Turn an exception in this block into a fault that says what was being tried."""
     try:
         yield
@@ -118,14 +122,22 @@ def global_random_state_kept(mend: str) -> Iterator[None]:
             raise Fault(f"it uses the global random state of {module}", mend)
 
 
-def _finding(check: Callable[[T], str | None], subject: T) -> Finding:
+def require_own_name(cls: type) -> None:
+    if not isinstance(vars(cls).get("name"), str):
+        raise Fault(
+            f"{cls.__name__} has no name, or one that is inherited or annotated",
+            'write name = "..." in the body of the class itself, with no annotation',
+        )
+
+
+def _finding(check: Callable[[T], str | None], tested: T) -> Finding:
     title = _title(check)
     numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
     try:
         with warnings.catch_warnings(), np.errstate(all="warn", under="ignore"):
             warnings.simplefilter("ignore")
             warnings.simplefilter("error", RuntimeWarning)
-            return Finding(title, "passed", check(subject) or "")
+            return Finding(title, "passed", check(tested) or "")
     except Fault as fault:
         return Finding(title, fault.status, fault.detail, fault.mend)
     except Exception as error:

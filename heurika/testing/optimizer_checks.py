@@ -15,14 +15,20 @@ from heurika.core.parameters import Binary, Choice, Integer, Mixture, Permutatio
 from heurika.core.result import Result
 from heurika.core.task import Search, Task
 from heurika.running.workers.sending import pickled
-from heurika.testing.findings import Fault, essential, global_random_state_kept, situation
-from heurika.testing.subject import Subject, bowl, terraces
+from heurika.testing.findings import (
+    Fault,
+    global_random_state_kept,
+    prerequisite,
+    reporting_errors,
+    require_own_name,
+)
+from heurika.testing.tested_optimizer import OptimizerUnderTest, bowl, rounded_bowl
 
 _USE_TASK_RNG = "draw every random number from task.rng, and seed any library from it too"
 _GUARD_DIVISIONS = (
     "guard each division by a spread or a sum of losses, which may be zero, negative or huge"
 )
-_GLANCE = 150
+_BUDGET_PER_SPACE = 150
 _SPACES = {
     "choices, integers and a condition": {
         "rate": Real(1e-5, 0.1, log=True),
@@ -43,35 +49,32 @@ _SPACES = {
 }
 
 
-@essential
-def keeps_to_the_contract(subject: Subject) -> None:
+@prerequisite
+def keeps_to_the_contract(tested: OptimizerUnderTest) -> None:
     try:
-        subject.first_run  # noqa: B018 (the search loop raises if it does not)
+        tested.first_run  # noqa: B018 (the search loop raises if it does not)
     except ContractError:
         raise
     except Exception:
         mend = "if it is only for orderings or bits, write only_for = hk.Permutation, or hk.Binary"
-        with situation("in its first run", mend * subject.in_the_cube):
+        with reporting_errors("in its first run", mend * tested.is_continuous):
             raise
 
 
-def has_its_own_name(subject: Subject) -> None:
-    cls = type(subject.optimizer)
-    if not isinstance(vars(cls).get("name"), str):
-        raise Fault(
-            f"{cls.__name__} has no name, or one that is inherited or annotated",
-            'write name = "..." in the body of the class itself, with no annotation',
-        )
+def has_its_own_name(tested: OptimizerUnderTest) -> None:
+    require_own_name(type(tested.optimizer))
 
 
-def leaves_global_random_state_alone(subject: Subject) -> None:
+def leaves_global_random_state_alone(tested: OptimizerUnderTest) -> None:
     with global_random_state_kept(_USE_TASK_RNG):
-        subject.run(bowl)
+        tested.run(bowl)
 
 
-def repeats_a_seeded_run(subject: Subject) -> None:
-    subject.run(lambda X: bowl(-X) - 100, seed=subject.seed + 1)  # tempting to remember
-    if not same_trials(subject.first_run, subject.run(terraces, budget=subject.first_run.budget)):
+def repeats_a_seeded_run(tested: OptimizerUnderTest) -> None:
+    tested.run(
+        lambda X: bowl(-X) - 100, seed=tested.seed + 1
+    )  # low values, in case it keeps its best
+    if not same_trials(tested.first_run, tested.run(rounded_bowl, budget=tested.first_run.budget)):
         raise Fault(
             "the same seed gave other trials the second time: it keeps state between runs, or has "
             "another source of randomness",
@@ -80,60 +83,60 @@ def repeats_a_seeded_run(subject: Subject) -> None:
         )
 
 
-def can_be_recorded_and_sent_to_workers(subject: Subject) -> None:
+def can_be_recorded_and_sent_to_workers(tested: OptimizerUnderTest) -> None:
     mend = "let settings be numbers, text, tuples or operators, and create the rest inside search"
-    with situation("in storing its settings", mend):
-        json.dumps(subject.optimizer.spec())
-        subject.run(bowl, optimizer=pickle.loads(pickled(subject.optimizer)), budget=20)
+    with reporting_errors("in storing its settings", mend):
+        json.dumps(tested.optimizer.spec())
+        tested.run(bowl, optimizer=pickle.loads(pickled(tested.optimizer)), budget=20)
 
 
-def stays_in_the_cube(subject: Subject) -> None:
+def stays_in_the_cube(tested: OptimizerUnderTest) -> None:
     mend = "bring back every point before it is yielded, as with np.clip(points, -1, 1)"
-    signs = np.resize([1, -1], subject.dimensions)
-    with situation("with the optimum in a corner", mend):
-        subject.run(lambda X: X @ signs)
+    signs = np.resize([1, -1], tested.dimensions)
+    with reporting_errors("with the optimum in a corner", mend):
+        tested.run(lambda X: X @ signs)
 
 
-def copes_with_flat_or_extreme_values(subject: Subject) -> None:
+def copes_with_flat_or_extreme_values(tested: OptimizerUnderTest) -> None:
     functions: dict[str, Callable[[Floats], Floats]] = {
         "a flat objective": lambda X: np.zeros(len(X)),
         "negative values": lambda X: bowl(X) - 1000,
         "values of ±1e300": lambda X: 1e300 * (bowl(X) - 2),
     }
     for what, function in functions.items():
-        with situation(f"with {what}", _GUARD_DIVISIONS):
-            subject.run(function)
+        with reporting_errors(f"with {what}", _GUARD_DIVISIONS):
+            tested.run(function)
 
 
-def spends_any_budget(subject: Subject) -> None:
+def spends_any_budget(tested: OptimizerUnderTest) -> None:
     mend = (
         "yield batches until the search is closed, since the last is cut to fit; to stop sooner, "
         'return "the reason"'
     )
-    for budget in (1, 2, min(137, subject.short + 1)):
-        with situation(f"with a budget of {budget}", mend):
-            result = subject.run(bowl, budget=budget)
+    for budget in (1, 2, min(137, tested.short_budget + 1)):
+        with reporting_errors(f"with a budget of {budget}", mend):
+            result = tested.run(bowl, budget=budget)
         if result.evaluations < budget and result.reason == "the optimizer finished":
             raise Fault(f"it stopped at {result.evaluations} of {budget}, and gave no reason", mend)
 
 
-def searches_every_kind_of_space(subject: Subject) -> str:
+def searches_every_kind_of_space(tested: OptimizerUnderTest) -> str:
     mend = "work on task.dimensions coordinates in [-1, 1]; the search loop decodes them"
-    with situation("in the smallest space", mend):
-        subject.run(bowl, space_of(subject.kind, 1))
-    if subject.optimizer.only_for or not subject.in_the_cube:
-        return f"it is only for {subject.kind.__name__}, so it was tried on that alone"
-    budget, refusals = min(subject.short, _GLANCE), []
+    with reporting_errors("in the smallest space", mend):
+        tested.run(bowl, space_of(tested.kind, 1))
+    if tested.optimizer.only_for or not tested.is_continuous:
+        return f"it is only for {tested.kind.__name__}, so it was tried on that alone"
+    budget, refusals = min(tested.short_budget, _BUDGET_PER_SPACE), []
     for what, space in _SPACES.items():
-        with situation(f"with {what}", mend):
+        with reporting_errors(f"with {what}", mend):
             try:
-                subject.run(_weighted_sum, space, budget, vectorized=False)
+                tested.run(_weighted_sum, space, budget, vectorized=False)
             except ContractError:
                 raise
             except InputError as refusal:  # as when one of its operators is for reals
                 refusals.append(f"it refuses {what}: {refusal}")
-    with situation("with an equality", "a point that misses it has a loss above 1e105"):
-        subject.run(bowl, budget=budget, equalities=[lambda X: X[:, 0] - X[:, 1]])
+    with reporting_errors("with an equality", "a point that misses it has a loss above 1e105"):
+        tested.run(bowl, budget=budget, equalities=[lambda X: X[:, 0] - X[:, 1]])
     return "; ".join(refusals)
 
 
@@ -142,19 +145,19 @@ def _weighted_sum(**parameters: Any) -> float:
     return float(numbers @ np.sin(np.arange(1, len(numbers) + 1)))
 
 
-def runs_inside_a_hybrid(subject: Subject) -> None:
+def runs_inside_a_hybrid(tested: OptimizerUnderTest) -> None:
     class Hybrid(Optimizer):
-        name = subject.optimizer.label
+        name = tested.optimizer.label
 
         def search(self, task: Task) -> Search:
-            best = yield from task.run(subject.optimizer, budget=task.budget // 2)
-            yield from task.run(subject.optimizer, start=best)
+            best = yield from task.run(tested.optimizer, budget=task.budget // 2)
+            yield from task.run(tested.optimizer, start=best)
             return None
 
     mend = "count with task.budget and task.remaining, as task.trials may hold earlier trials"
-    start = list(subject.space.decode(subject.rng.uniform(-1, 1, (2, subject.dimensions))))
-    with situation("under task.run, with starting points and batches of four", mend):
-        subject.run(bowl, optimizer=Hybrid(), start=start, batch_size=4)
+    start = list(tested.space.decode(tested.rng.uniform(-1, 1, (2, tested.dimensions))))
+    with reporting_errors("under task.run, with starting points and batches of four", mend):
+        tested.run(bowl, optimizer=Hybrid(), start=start, batch_size=4)
 
 
 def same_trials(first: Result, second: Result) -> bool:

@@ -14,13 +14,13 @@ import numpy as np
 from heurika.bench.suites.functions import noise
 from heurika.core.arrays import Floats
 from heurika.core.result import Result
-from heurika.testing.findings import Fault, essential, situation
+from heurika.testing.findings import Fault, prerequisite, reporting_errors
 from heurika.testing.optimizer_checks import same_trials
-from heurika.testing.subject import Subject, bowl
+from heurika.testing.tested_optimizer import OptimizerUnderTest, bowl
 
-#: Runs go on until the odds against luck are this long, which a blind search reaches one time in
-#: as many (Ville's inequality).
-ODDS = 1000
+#: Runs go on until the evidence against chance (an e-value) reaches this. A blind search gets
+#: there at most one time in so many, by Ville's inequality.
+EVIDENCE_NEEDED = 1000
 MOST_RUNS = 16
 #: Among orderings or bits no such bound is at hand, so a run is ranked among random searches.
 RANDOM_SEARCHES = 63
@@ -35,48 +35,48 @@ _COMPRESS = (
 _BY_DIFFERENCES = "move by differences between points, never by a multiple of a point itself"
 
 
-def checks_for(subject: Subject) -> Iterator[Callable[[Subject], str | None]]:
+def checks_for(tested: OptimizerUnderTest) -> Iterator[Callable[[OptimizerUnderTest], str | None]]:
     """They are chosen once the first run has shown what kind of space it takes."""
-    adaptive, in_the_cube = subject.optimizer.adaptive, subject.in_the_cube
-    if in_the_cube:
+    adaptive, is_continuous = tested.optimizer.adaptive, tested.is_continuous
+    if is_continuous:
         yield centre_bias  # first, as it is the usual reason for not beating random search
     if not adaptive:
         yield ignores_the_losses_as_declared
         return
     yield from (beats_random_search, converges_despite_failures)
-    if in_the_cube:
+    if is_continuous:
         yield finds_a_small_feasible_region
-        if subject.optimizer.multi_objective:
+        if tested.optimizer.multi_objective:
             yield approaches_a_front
 
 
-def ignores_the_losses_as_declared(subject: Subject) -> None:
-    if not same_trials(subject.run(bowl), subject.run(lambda X: -bowl(X))):
+def ignores_the_losses_as_declared(tested: OptimizerUnderTest) -> None:
+    if not same_trials(tested.run(bowl), tested.run(lambda X: -bowl(X))):
         raise Fault(
             "it says adaptive = False, yet its points differ between two objectives",
             "remove that line, unless the points are meant to be fixed by the seed alone",
         )
 
 
-@essential
-def beats_random_search(subject: Subject) -> None:
+@prerequisite
+def beats_random_search(tested: OptimizerUnderTest) -> None:
     def attempt(sign: int) -> Attempt:
-        return lambda far, seed: subject.run(
-            lambda X: sign * far(X) ** 2, budget=subject.long, seed=seed
+        return lambda distance, seed: tested.run(
+            lambda X: sign * distance(X) ** 2, budget=tested.long_budget, seed=seed
         )
 
-    if _outdoes_luck(subject, attempt(+1)):
+    if _beats_chance(tested, attempt(+1)):
         return
-    if _outdoes_luck(subject, attempt(-1)):
+    if _beats_chance(tested, attempt(-1)):
         raise Fault(
             "it moves uphill: it finds the highest point, not the lowest",
             "lower losses are always better, also under maximize; look for a wrong < or argmax",
         )
     finding = (
-        f"it is no better than random search on a {subject.dimensions}-dimensional bowl, in "
-        f"{MOST_RUNS} runs of {subject.long} evaluations"
+        f"it is no better than random search on a {tested.dimensions}-dimensional bowl, in "
+        f"{MOST_RUNS} runs of {tested.long_budget} evaluations"
     )
-    if subject.in_the_cube and subject.bias.biased:
+    if tested.is_continuous and tested.bias.biased:
         raise Fault(f"{finding}; the likely cause is its centre bias", _BY_DIFFERENCES)
     raise Fault(
         finding,
@@ -85,82 +85,86 @@ def beats_random_search(subject: Subject) -> None:
     )
 
 
-def converges_despite_failures(subject: Subject) -> None:
-    def attempt(far: Callable[[Floats], Floats], seed: int) -> Result:
+def converges_despite_failures(tested: OptimizerUnderTest) -> None:
+    def attempt(distance: Callable[[Floats], Floats], seed: int) -> Result:
         def failing(X: Floats) -> Floats:
-            return np.where(noise(X) < 0.2, np.nan, far(X) ** 2)
+            return np.where(noise(X) < 0.2, np.nan, distance(X) ** 2)
 
-        return subject.run(failing, budget=subject.long, seed=seed)
+        return tested.run(failing, budget=tested.long_budget, seed=seed)
 
-    _demand_progress(subject, attempt, "when a fifth of the candidates fail")
+    _demand_progress(tested, attempt, "when a fifth of the candidates fail")
 
 
-def finds_a_small_feasible_region(subject: Subject) -> None:
+def finds_a_small_feasible_region(tested: OptimizerUnderTest) -> None:
     # A random search of this length would find it one time in ten.
-    radius = (0.1 / subject.long / _ball_share(subject.dimensions, 1)) ** (1 / subject.dimensions)
+    radius = (0.1 / tested.long_budget / _ball_share(tested.dimensions, 1)) ** (
+        1 / tested.dimensions
+    )
 
-    def attempt(far: Callable[[Floats], Floats], seed: int) -> Result:
-        return subject.run(
-            lambda X: 1000 + np.where(far(X) <= radius, 1, -1) * far(X) ** 2,
-            constraints=[lambda X: far(X) - radius],
-            budget=subject.long,
+    def attempt(distance: Callable[[Floats], Floats], seed: int) -> Result:
+        return tested.run(
+            lambda X: 1000 + np.where(distance(X) <= radius, 1, -1) * distance(X) ** 2,
+            constraints=[lambda X: distance(X) - radius],
+            budget=tested.long_budget,
             seed=seed,
         )
 
-    _demand_progress(subject, attempt, "when few points are feasible, and values are near 1,000")
+    _demand_progress(tested, attempt, "when few points are feasible, and values are near 1,000")
 
 
-def approaches_a_front(subject: Subject) -> None:
-    def attempt(far: Callable[[Floats], Floats], seed: int) -> Result:
+def approaches_a_front(tested: OptimizerUnderTest) -> None:
+    def attempt(distance: Callable[[Floats], Floats], seed: int) -> Result:
         # The front runs through the hidden point, from one end of the first axis to the other.
         def both(X: Floats) -> Floats:
-            return np.asarray(far(X[:, 1:])[:, None] ** 2 + 0.1 * X[:, :1] * [1, -1])
+            return np.asarray(distance(X[:, 1:])[:, None] ** 2 + 0.1 * X[:, :1] * [1, -1])
 
-        space = [(-1, 1)] * (subject.dimensions + 1)
-        return subject.run(both, space, objectives=2, budget=subject.long, seed=seed)
+        space = [(-1, 1)] * (tested.dimensions + 1)
+        return tested.run(both, space, objectives=2, budget=tested.long_budget, seed=seed)
 
     mend = "it is sent a row of losses for each point; prefer the rows that no other row dominates"
-    _demand_progress(subject, attempt, "with two objectives", mend)
+    _demand_progress(tested, attempt, "with two objectives", mend)
 
 
-def centre_bias(subject: Subject) -> str:
-    if subject.bias.biased:
+def centre_bias(tested: OptimizerUnderTest) -> str:
+    if tested.bias.biased:
         mend = f"{_BY_DIFFERENCES}; or keep it as it is, and judge it on shifted problems only"
-        raise Fault(f"it {subject.bias.finding}", mend, "warning")
-    return f"it {subject.bias.finding}"
+        raise Fault(f"it {tested.bias.finding}", mend, "warning")
+    return f"it {tested.bias.finding}"
 
 
-def _demand_progress(subject: Subject, attempt: Attempt, when: str, mend: str = _COMPRESS) -> None:
-    with situation(when, mend):
-        if not _outdoes_luck(subject, attempt):
+def _demand_progress(
+    tested: OptimizerUnderTest, attempt: Attempt, when: str, mend: str = _COMPRESS
+) -> None:
+    with reporting_errors(when, mend):
+        if not _beats_chance(tested, attempt):
             raise Fault(f"it is no better than random search {when}", mend)
 
 
-def _outdoes_luck(subject: Subject, attempt: Attempt) -> bool:
-    odds = 1.0
+def _beats_chance(tested: OptimizerUnderTest, attempt: Attempt) -> bool:
+    evidence = 1.0
     for _ in range(MOST_RUNS):
-        far = _distance_from(_random_points(subject, 1)[0])
-        trials = attempt(far, int(subject.rng.integers(2**31))).history
-        if subject.in_the_cube:
-            nearest = float(far(trials.points[:, -subject.dimensions :]).min())
-            chance = len(trials) * _ball_share(subject.dimensions, nearest)
+        distance = _distance_from(_random_points(tested, 1)[0])
+        trials = attempt(distance, int(tested.rng.integers(2**31))).history
+        if tested.is_continuous:
+            nearest = float(distance(trials.points[:, -tested.dimensions :]).min())
+            p_value = len(trials) * _ball_share(tested.dimensions, nearest)
         else:
-            nearest = far(subject.space.locate(trials.codes)).min()
+            nearest = distance(tested.space.locate(trials.codes)).min()
             others = [
-                far(_random_points(subject, len(trials))).min() for _ in range(RANDOM_SEARCHES)
+                distance(_random_points(tested, len(trials))).min() for _ in range(RANDOM_SEARCHES)
             ]
-            chance = np.mean(np.r_[others, nearest] <= nearest)
-        # Under luck alone, 0.5/√chance has a mean of at most 1.
-        odds *= 0.5 / math.sqrt(min(max(chance, 1e-100), 1))
-        if odds >= ODDS:
+            p_value = np.mean(np.r_[others, nearest] <= nearest)
+        # By chance alone, 0.5/√p has a mean of at most 1, so it is an e-value.
+        evidence *= 0.5 / math.sqrt(min(max(p_value, 1e-100), 1))
+        if evidence >= EVIDENCE_NEEDED:
             return True
     return False
 
 
-def _random_points(subject: Subject, count: int) -> Floats:
+def _random_points(tested: OptimizerUnderTest, count: int) -> Floats:
     """Each at the place that stands for its candidate."""
-    points = subject.rng.uniform(-1, 1, (count, subject.dimensions))
-    return points if subject.in_the_cube else subject.space.locate(subject.space.resolve(points))
+    points = tested.rng.uniform(-1, 1, (count, tested.dimensions))
+    return points if tested.is_continuous else tested.space.locate(tested.space.resolve(points))
 
 
 def _distance_from(point: Floats) -> Callable[[Floats], Floats]:

@@ -15,20 +15,26 @@ from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, one_line
 from heurika.core.folds import FoldData
 from heurika.core.surrogate import Surrogate
-from heurika.testing.findings import Fault, essential, global_random_state_kept, situation
-from heurika.testing.shortcut_checks import (
+from heurika.testing.findings import (
+    Fault,
+    global_random_state_kept,
+    prerequisite,
+    reporting_errors,
+    require_own_name,
+)
+from heurika.testing.optional_checks import (
     has_a_positive_uncertainty_for_each_row,
     has_an_equation_that_predicts_the_same,
     has_fast_bags_that_equal_the_refit,
 )
-from heurika.testing.specimen import ROWS, TOLERANCE, Specimen
+from heurika.testing.tested_surrogate import ROWS, TOLERANCE, SurrogateUnderTest
 
 _SEED_IT = "draw from np.random.default_rng(self.random_state), and give random_state a default"
 
 
-@essential
-def fits_and_predicts(specimen: Specimen) -> None:
-    predicted = specimen.first_predictions
+@prerequisite
+def fits_and_predicts(tested: SurrogateUnderTest) -> None:
+    predicted = tested.first_predictions
     if predicted.shape != (ROWS,) or not np.isfinite(predicted).all():
         raise Fault(
             f"for {ROWS} rows it predicted the shape {predicted.shape}, or NaN or infinity",
@@ -36,23 +42,20 @@ def fits_and_predicts(specimen: Specimen) -> None:
         )
 
 
-def has_its_own_name(specimen: Specimen) -> None:
-    cls = type(specimen.model)
-    if not isinstance(vars(cls).get("name"), str):
-        mend = 'write name = "..." in the body of the class itself'
-        raise Fault(f"{cls.__name__} has no name, or an inherited one", mend)
+def has_its_own_name(tested: SurrogateUnderTest) -> None:
+    require_own_name(type(tested.model))
 
 
-def leaves_global_random_state_alone(specimen: Specimen) -> None:
+def leaves_global_random_state_alone(tested: SurrogateUnderTest) -> None:
     with global_random_state_kept(_SEED_IT):
-        specimen.predictions(*specimen.table())
+        tested.predictions(*tested.table())
 
 
-def repeats_a_fit(specimen: Specimen) -> None:
-    X, y = specimen.table()
-    used = clone(specimen.model).fit(*specimen.table(1))
+def repeats_a_fit(tested: SurrogateUnderTest) -> None:
+    X, y = tested.table()
+    used = clone(tested.model).fit(*tested.table(1))
     again = pickle.loads(cloudpickle.dumps(used.fit(X[: 3 * ROWS // 4], y[: 3 * ROWS // 4])))
-    if not np.allclose(again.predict(X), specimen.first_predictions, rtol=1e-9):
+    if not np.allclose(again.predict(X), tested.first_predictions, rtol=1e-9):
         raise Fault(
             "the same rows gave another model the second time: it keeps state between fits, or "
             "has an unseeded source of randomness",
@@ -60,8 +63,8 @@ def repeats_a_fit(specimen: Specimen) -> None:
         )
 
 
-def passes_the_estimator_checks(specimen: Specimen) -> None:
-    results = check_estimator(specimen.model, on_skip=None, on_fail=None)
+def passes_the_estimator_checks(tested: SurrogateUnderTest) -> None:
+    results = check_estimator(tested.model, on_skip=None, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     failed.pop("check_estimators_pickle", None)  # a lone file's class goes by cloudpickle
     # scikit-learn excuses its own iterative and randomised models from this one.
@@ -80,36 +83,36 @@ def passes_the_estimator_checks(specimen: Specimen) -> None:
         )
 
 
-def honours_sample_weights(specimen: Specimen) -> str | None:
-    if not has_fit_parameter(specimen.model, "sample_weight"):
+def honours_sample_weights(tested: SurrogateUnderTest) -> str | None:
+    if not has_fit_parameter(tested.model, "sample_weight"):
         return "its fit takes none, so they are refused"
-    X, y = specimen.table()
+    X, y = tested.table()
     raised = np.arange(ROWS) % 2
     light, heavy = (
-        clone(specimen.model).fit(X, y + 10 * y.std() * raised, sample_weight=weights)
+        clone(tested.model).fit(X, y + 10 * y.std() * raised, sample_weight=weights)
         for weights in (np.where(raised, 0.1, 1.9), np.where(raised, 1.9, 0.1))
     )
-    unseen = specimen.table(1)[0]
+    unseen = tested.table(1)[0]
     if not heavy.predict(unseen).mean() > light.predict(unseen).mean() + TOLERANCE * y.std():
         mend = "use the weights in fitting, or write a fit that has no parameter sample_weight"
         raise Fault("more weight on the rows with high targets does not raise it", mend)
     return None
 
 
-@essential
-def has_a_usable_default_space(specimen: Specimen) -> None:
+@prerequisite
+def has_a_usable_default_space(tested: SurrogateUnderTest) -> None:
     mend = "default_space must give ranges, by the names in __init__, over which the model fits"
-    with situation("with candidates from its default space", mend):
-        refitted = _refit(specimen, specimen.fold_data(0, _folds(2)))
+    with reporting_errors("with candidates from its default space", mend):
+        refitted = _refit(tested, tested.fold_data(0, _folds(2)))
     if (failures := int(np.isnan(refitted).any(axis=1).sum())) > len(refitted) / 2:
         raise Fault(f"{failures} of {len(refitted)} candidates could not be fitted", mend)
 
 
-def beats_the_mean_on_a_smooth_table(specimen: Specimen) -> str | None:
-    if get_tags(specimen.model).regressor_tags.poor_score:
+def beats_the_mean_on_a_smooth_table(tested: SurrogateUnderTest) -> str | None:
+    if get_tags(tested.model).regressor_tags.poor_score:
         return "not asked of it, as its tags say poor_score"
-    data = specimen.fold_data(0, _folds(5))
-    errors = _refit(specimen, data) - data.y[data.held_out]
+    data = tested.fold_data(0, _folds(5))
+    errors = _refit(tested, data) - data.y[data.held_out]
     if not (share := np.nanmin((errors**2).mean(axis=1)) / data.y.var()) < 0.8:
         raise Fault(
             f"the best of {len(errors)} candidates has an R² of {1 - share:.2f}",
@@ -119,31 +122,31 @@ def beats_the_mean_on_a_smooth_table(specimen: Specimen) -> str | None:
     return None
 
 
-def has_a_fast_path_that_equals_the_refit(specimen: Specimen) -> str | None:
-    if type(specimen.model).out_of_fold is Surrogate.out_of_fold:
+def has_a_fast_path_that_equals_the_refit(tested: SurrogateUnderTest) -> str | None:
+    if type(tested.model).out_of_fold is Surrogate.out_of_fold:
         return "it has none, so each fold is refitted"
-    rng = np.random.default_rng(specimen.seed)
+    rng = np.random.default_rng(tested.seed)
     rows = np.arange(ROWS)
     cases = {
-        "uneven folds": specimen.fold_data(1, _folds(3, rng.permutation(ROWS))),
-        "single rows held out": specimen.fold_data(3, _folds(ROWS)[:4]),
-        "folds that leave rows unused": specimen.fold_data(
+        "uneven folds": tested.fold_data(1, _folds(3, rng.permutation(ROWS))),
+        "single rows held out": tested.fold_data(3, _folds(ROWS)[:4]),
+        "folds that leave rows unused": tested.fold_data(
             4, [(rows[:20], rows[20:25]), (rows[10:], rows[:4])]
         ),
     }
-    if has_fit_parameter(specimen.model, "sample_weight"):
-        cases["sample weights"] = specimen.fold_data(2, _folds(4), rng.uniform(0.2, 3, ROWS))
+    if has_fit_parameter(tested.model, "sample_weight"):
+        cases["sample weights"] = tested.fold_data(2, _folds(4), rng.uniform(0.2, 3, ROWS))
     mend = (
         "out_of_fold must give what fit and predict give on each of data.folds, with data.weights, "
         "in the order of data.held_out; or remove it, and the folds are refitted"
     )
     for what, data in cases.items():
-        expected = _refit(specimen, data)
-        with situation(f"with {what}", mend):
-            fast = np.asarray(specimen.model.out_of_fold(data, specimen.candidates))
+        expected = _refit(tested, data)
+        with reporting_errors(f"with {what}", mend):
+            fast = np.asarray(tested.model.out_of_fold(data, tested.candidates))
         if fast.shape != expected.shape:
             raise Fault(f"with {what} it gave the shape {fast.shape}, not {expected.shape}", mend)
-        for params, given, right in zip(specimen.candidates, fast, expected, strict=True):
+        for params, given, right in zip(tested.candidates, fast, expected, strict=True):
             spread = max(data.y.std(), np.abs(right - data.y.mean()).max())
             gap = np.abs(given - right).max() / spread
             if np.isnan(given).any() != np.isnan(right).any() or gap > TOLERANCE:
@@ -152,10 +155,10 @@ def has_a_fast_path_that_equals_the_refit(specimen: Specimen) -> str | None:
     return None
 
 
-def scores_each_candidate_by_itself(specimen: Specimen) -> None:
-    model, candidates = specimen.model, specimen.candidates
-    together = model.out_of_fold(specimen.fold_data(0, _folds(3)), candidates)
-    data = specimen.fold_data(0, _folds(3))
+def scores_each_candidate_by_itself(tested: SurrogateUnderTest) -> None:
+    model, candidates = tested.model, tested.candidates
+    together = model.out_of_fold(tested.fold_data(0, _folds(3)), candidates)
+    data = tested.fold_data(0, _folds(3))
     alone = [model.out_of_fold(data, [params])[0] for params in reversed(candidates)][::-1]
     if not np.allclose(alone, together, rtol=1e-6, atol=1e-6 * data.y.std(), equal_nan=True):
         raise Fault(
@@ -165,16 +168,16 @@ def scores_each_candidate_by_itself(specimen: Specimen) -> None:
         )
 
 
-def ignores_the_units(specimen: Specimen) -> str | None:
-    if getattr(specimen.model, "scale", True) is False:
+def ignores_the_units(tested: SurrogateUnderTest) -> str | None:
+    if getattr(tested.model, "scale", True) is False:
         return "not asked of it, as it is set not to scale"
-    X, y = specimen.table()
+    X, y = tested.table()
     cases = {
-        "the target is shifted by 1,000": specimen.predictions(X, y + 1000) - 1000,
-        "a descriptor is in other units": specimen.predictions(X * [1000, 1, 1], y),
+        "the target is shifted by 1,000": tested.predictions(X, y + 1000) - 1000,
+        "a descriptor is in other units": tested.predictions(X * [1000, 1, 1], y),
     }
     for what, predicted in cases.items():
-        if np.abs(predicted - specimen.first_predictions).max() > TOLERANCE * y.std():
+        if np.abs(predicted - tested.first_predictions).max() > TOLERANCE * y.std():
             raise Fault(
                 f"its predictions change when {what}",
                 "give __init__ a parameter scale=True, and write fit_scaled and predict_scaled",
@@ -182,13 +185,13 @@ def ignores_the_units(specimen: Specimen) -> str | None:
     return None
 
 
-def copes_with_a_constant_column_and_three_rows(specimen: Specimen) -> None:
-    X, y = specimen.table()
+def copes_with_a_constant_column_and_three_rows(tested: SurrogateUnderTest) -> None:
+    X, y = tested.table()
     mend = "guard each division by a spread; refuse too few rows with hk.InputError, in check_size"
-    with situation("with a constant column", mend):
-        predicted = specimen.predictions(X * [1, 1, 0], y)
-    with situation("with three rows", mend), suppress(InputError):
-        predicted = np.r_[predicted, specimen.predictions(X[:4], y[:4])]
+    with reporting_errors("with a constant column", mend):
+        predicted = tested.predictions(X * [1, 1, 0], y)
+    with reporting_errors("with three rows", mend), suppress(InputError):
+        predicted = np.r_[predicted, tested.predictions(X[:4], y[:4])]
     if not np.isfinite(predicted).all():
         raise Fault("it predicted NaN or infinity", mend)
 
@@ -198,13 +201,13 @@ def _folds(count: int, order: Any = None) -> list[tuple[Floats, Floats]]:
     return [(np.setdiff1d(rows, test), test) for test in np.array_split(rows, count)]
 
 
-def _refit(specimen: Specimen, data: FoldData) -> Floats:
+def _refit(tested: SurrogateUnderTest, data: FoldData) -> Floats:
     """The slow and obvious out-of-fold predictions, and NaN for a candidate that cannot fit."""
-    predictions = np.full((len(specimen.candidates), len(data.held_out)), np.nan)
-    for row, params in enumerate(specimen.candidates):
-        clone(specimen.model).set_params(**params)  # a wrong name is no mere failure to fit
+    predictions = np.full((len(tested.candidates), len(data.held_out)), np.nan)
+    for row, params in enumerate(tested.candidates):
+        clone(tested.model).set_params(**params)  # a wrong name is no mere failure to fit
         with suppress(ArithmeticError, RuntimeError, ValueError):
-            predictions[row] = Surrogate.out_of_fold(specimen.model, data, [params])[0]
+            predictions[row] = Surrogate.out_of_fold(tested.model, data, [params])[0]
     return predictions
 
 

@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 
 import heurika as hk
 from heurika.bench import complexity
-from heurika.bench.run import perform
+from heurika.bench.run import run_once
 
 
 class Scatter(hk.Optimizer):
@@ -105,7 +105,7 @@ def test_the_candidate_that_is_judged_is_the_one_that_the_search_returns():
     problem = hk.Problem("line", noisy, [(0, 1)], vectorized=True, noiseless=lambda X: X[:, 0])
     for seed in range(4):
         rng = np.random.default_rng(seed)
-        run = perform(hk.Auto(), problem, 300, seed, noisy=True)
+        run = run_once(hk.Auto(), problem, 300, seed, noisy=True)
         rng = np.random.default_rng(seed)
         assert run.curve[-1] == problem.solve("auto", budget=300, seed=seed).params[0]
 

@@ -47,9 +47,9 @@ STEPS = "def shrunk(points):\n    return 0.9 * points\n"
 @pytest.fixture
 def done(monkeypatch):
     """The optimizer of each run that is really done."""
-    labels, perform = [], runner.perform
+    labels, run_once = [], runner.run_once
     monkeypatch.setattr(
-        runner, "perform", lambda *job: labels.append(job[0].label) or perform(*job)
+        runner, "run_once", lambda *job: labels.append(job[0].label) or run_once(*job)
     )
     return labels
 
@@ -158,16 +158,16 @@ def test_after_an_upgrade_runs_are_reused_if_one_of_them_comes_out_the_same(
 
 
 def test_an_interrupted_benchmark_can_be_read_and_goes_on(bench, done, monkeypatch):
-    perform = runner.perform
+    run_once = runner.run_once
 
     def interrupted(*job):
         if len(done) == 5:
             raise KeyboardInterrupt
-        return perform(*job)
+        return run_once(*job)
 
     both = ["mine.py:Scatter", "mine.py:Scatter:size=7"]
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(runner, "perform", interrupted)
+        patch.setattr(runner, "run_once", interrupted)
         bench(both)
     assert hk.read_benchmark("runs.sqlite").setup.runs == 2
     assert bench(both).settings["versions"]["numpy"] == [np.__version__]

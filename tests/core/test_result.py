@@ -22,8 +22,7 @@ def result_of(answers, directions=("minimize",), stage="mine"):
         ([np.nan], "no success\n1 trials by {0}, 1 failed; done"),
         (
             [hk.Outcome(1, violations=3), hk.Outcome(2, violations=0.12345)],
-            "no feasible trial (least violation 0.123); best value 2 at n=1\n"
-            "2 trials by {0}; done",
+            "no feasible trial (least violation 0.123); best value 2 at n=1\n2 trials by {0}; done",
         ),
     ],
 )

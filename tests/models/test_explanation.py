@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import heurika as hk
-from heurika.models.effects import main_effect
+from heurika.models.effects import partial_dependence
 
 
 def test_a_product_is_shared_as_shapley_shares_it(fitted):
@@ -33,4 +33,4 @@ def test_a_pipeline_is_explained_by_the_tables_own_columns(fitted):
     encoded = make_column_transformer((OneHotEncoder(), ["gas"]), remainder="passthrough")
     model = fitted(make_pipeline(encoded, LinearRegression()), X, X["x"] + 10 * (X["gas"] == "Ar"))
     assert hk.explain(model, X[:1]).contributions.iloc[0].tolist() == pytest.approx([-1.5, 5])
-    assert main_effect(model, "gas").to_dict() == pytest.approx({"Ar": 11.5, "air": 1.5})
+    assert partial_dependence(model, "gas").to_dict() == pytest.approx({"Ar": 11.5, "air": 1.5})

@@ -147,7 +147,7 @@ def _stores(folder: Path | None, force: bool) -> "Iterator[tuple[Store, Store]]"
         working = stack.enter_context(Store.writing(forced)) if forced else store
         yield store, working
         if forced:
-            store.absorb(working, replace=True)
+            store.merge(working, replace=True)
     if forced:
         for path in forced.parent.glob(f"{FORCED_STORE}*"):
             path.unlink()

@@ -24,12 +24,12 @@ def write_benchmark(result: "Benchmark", folder: str | Path, *, force: bool = Fa
     >>> result = hk.benchmark(["de", "pso"], "engineering")  # doctest: +SKIP
     >>> write_benchmark(result, "results")  # doctest: +SKIP
     """
-    from heurika.bench.reading import keep
+    from heurika.bench.reading import save_benchmark
 
     claim_outputs(folder, FILES, force)
     with Store.writing(Path(folder, STORE)) as store:
         publish(result, Path(folder), store, force)
-        keep(store, result, replace=force)
+        save_benchmark(store, result, replace=force)
 
 
 def publish(result: "Benchmark", folder: Path, store: Store, force: bool = False) -> list[str]:
@@ -51,7 +51,7 @@ def publish(result: "Benchmark", folder: Path, store: Store, force: bool = False
         elif _digest(content) not in (written.get(name), digests.get(name)):
             aside[_free_place(folder, name)] = content
     write_files(folder, aside | files, stale=present.keys() - digests.keys())
-    store.keep_record("files", digests)
+    store.save_record("files", digests)
     return sorted(aside)
 
 

@@ -140,12 +140,12 @@ class Method:
                 f"{self._source('zitzler1999')} up to {fronts.REFERENCE}, with the objectives "
                 "scaled so that the Pareto front spans 0 to 1."
             )
-        if any(entry.solvable and not entry.front for entry in entries):
+        if any(entry.has_optimum and not entry.front for entry in entries):
             yield (
                 "The error of a run is its best feasible value less the optimum, and errors below "
                 "1e-8 count as 0."
             )
-        if not all(entry.solvable for entry in entries):
+        if not all(entry.has_optimum for entry in entries):
             yield "Where the optimum is unknown, a run is judged by its best feasible value."
         if any(entry.reevaluated for entry in entries):
             yield f"Under noise, its result is the mean of {REEVALUATIONS} further evaluations."

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from heurika.bench.centre_bias import CASES, LEAD, MOST_EXCEPTIONS
+from heurika.bench.centre_bias import BIAS_FACTOR, CASES, MOST_EXCEPTIONS
 from heurika.bench.results import Benchmark
 from heurika.report.benchmark.method import Method
 from heurika.report.benchmark.pictures import pictures as pictures
@@ -35,8 +35,8 @@ def page(result: Benchmark, pictures: dict[str, Picture], method: Method) -> Pag
     bias = (
         "Three functions, each with its optimum at the centre, shifted, and near a corner; the "
         "figures are geometric means of the errors. An optimizer is biased if its error at the "
-        f"centre is {LEAD} times smaller than both others in {len(CASES) - MOST_EXCEPTIONS} of "
-        f"{len(CASES)} cases. The cases end once that is out of reach."
+        f"centre is {BIAS_FACTOR} times smaller than both others in "
+        f"{len(CASES) - MOST_EXCEPTIONS} of {len(CASES)} cases. The cases end once that is out of reach."
     )
     designs = [[problem, table.T.head(MOST_ROWS)] for problem, table in result.designs.items()]
     sections = [

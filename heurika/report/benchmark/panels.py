@@ -39,7 +39,7 @@ def convergence_figure(result: Benchmark) -> Figure:
         axes.set_xlim(0, steps[-1])
         axes.set_xticks([0, steps[-1] / 2, steps[-1]])
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    known = all(entry.solvable for entry in result.setup.problems.values())
+    known = all(entry.has_optimum for entry in result.setup.problems.values())
     figure.supxlabel("evaluations", fontsize=9)
     figure.supylabel(result.measure if known else "gap to the best value known", fontsize=9)
     return with_legend(figure, panels[0].lines)
@@ -57,7 +57,7 @@ def box_figure(result: Benchmark) -> Figure:
     for axes, errors, entry in zip(
         panels, result.errors, result.setup.problems.values(), strict=True
     ):
-        floor = PRECISION if entry.solvable else -_LARGEST_DRAWN
+        floor = PRECISION if entry.has_optimum else -_LARGEST_DRAWN
         feasible = [runs[np.isfinite(runs)].clip(floor, _LARGEST_DRAWN) for runs in errors]
         boxes = axes.boxplot(
             feasible,
@@ -71,7 +71,7 @@ def box_figure(result: Benchmark) -> Figure:
         )["boxes"]
         for box, patch in zip(boxes, patches, strict=True):
             box.set_facecolor(patch.get_facecolor())
-        if entry.solvable:
+        if entry.has_optimum:
             _fit_axis(axes, np.concatenate(feasible))
         else:
             axes.yaxis.set_major_locator(MaxNLocator(3))

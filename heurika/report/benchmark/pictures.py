@@ -54,6 +54,6 @@ def _targets_caption(result: Benchmark) -> str:
         True: "errors from 100 down to 1e-8",
         False: "steps over four decades towards the best value found",
     }
-    known = sorted({entry.solvable for entry in result.setup.problems.values()}, reverse=True)
+    known = sorted({entry.has_optimum for entry in result.setup.problems.values()}, reverse=True)
     which = " or, if its optimum is unknown, ".join(targets[each] for each in known)
     return f"The share of targets reached, over all problems and runs. A problem has 51: {which}."

@@ -95,7 +95,7 @@ def _marked(result: Benchmark, figures: Floats, sign: int, label: str, what: str
     first = result.optimizers.index(result.control or result.optimizers[0])
     order = [first, *(j for j in range(len(headings)) if j != first)]
     entries = list(result.setup.problems.values())
-    rows = [_cells(runs, sign, e.solvable) for runs, e in zip(figures, entries, strict=True)]
+    rows = [_cells(runs, sign, e.has_optimum) for runs, e in zip(figures, entries, strict=True)]
     counts = [""] * len(order)
     for j in order[1:]:
         outcomes = [on_problem[first, j].outcome for on_problem in tests.by_problem]
@@ -110,7 +110,7 @@ def _marked(result: Benchmark, figures: Floats, sign: int, label: str, what: str
             f"to differ (=) or significantly worse (−) by Wilcoxon's test at the level {ALPHA}"
             + (", with Holm's correction." if len(tests.pairs) > 1 else ".")
         )
-    unknown = [entry.name for entry in entries if not entry.solvable]
+    unknown = [entry.name for entry in entries if not entry.has_optimum]
     if 0 < len(unknown) < len(entries):
         caption += f" For {listed(unknown)} the optimum is unknown, and the value itself is given."
     if not np.isfinite(figures).all():
@@ -134,7 +134,7 @@ def _marked(result: Benchmark, figures: Floats, sign: int, label: str, what: str
     return "".join(parts)
 
 
-def _cells(runs: Floats, sign: int, solvable: bool) -> list[str]:
+def _cells(runs: Floats, sign: int, has_optimum: bool) -> list[str]:
     """Values with no optimum taken off need more digits. The best has the most feasible runs."""
     cells, merits = [], []
     for feasible in (row[np.isfinite(row)] for row in runs):
@@ -144,7 +144,7 @@ def _cells(runs: Floats, sign: int, solvable: bool) -> list[str]:
             continue
         size = np.abs(feasible).max() or 1  # so that squares do not overflow
         spread = size * np.std(feasible / size, ddof=1) if len(feasible) > 1 else 0
-        form = ".4f" if sign < 0 else ".2E" if solvable else ".6G"
+        form = ".4f" if sign < 0 else ".2E" if has_optimum else ".6G"
         mean, deviation = format(feasible.mean(), form), format(float(f"{spread:.3g}"), form)
         count = f" ({len(feasible)})" * (len(feasible) < runs.shape[1])
         cells.append(f"{mean}\\,$\\pm$\\,{deviation}{count}".replace("-", "$-$"))

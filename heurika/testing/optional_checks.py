@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.base import clone
 
 from heurika.testing.findings import Fault
-from heurika.testing.specimen import ROWS, TOLERANCE, Specimen
+from heurika.testing.tested_surrogate import ROWS, TOLERANCE, SurrogateUnderTest
 
 
-def has_an_equation_that_predicts_the_same(specimen: Specimen) -> str | None:
-    model = clone(specimen.model).fit(*specimen.table())
+def has_an_equation_that_predicts_the_same(tested: SurrogateUnderTest) -> str | None:
+    model = clone(tested.model).fit(*tested.table())
     if (equation := model.equation(["z1", "z2", "z3"])) is None:
         return "it has none, so it is exported only if it is linear"
-    X, _ = specimen.table(1)
+    X, _ = tested.table(1)
     scaled = hasattr(model, "x_scaling_")
     names: dict[str, Any] = {"np": np, "z": model.x_scaling_.apply(X) if scaled else X}
     names.update(equation.constants)
@@ -25,10 +25,10 @@ def has_an_equation_that_predicts_the_same(specimen: Specimen) -> str | None:
     return None
 
 
-def has_a_positive_uncertainty_for_each_row(specimen: Specimen) -> str | None:
-    X, y = specimen.table()
-    rows = np.vstack([X, specimen.table(1)[0]])
-    if (found := clone(specimen.model).fit(X, y).uncertainty(rows)) is None:
+def has_a_positive_uncertainty_for_each_row(tested: SurrogateUnderTest) -> str | None:
+    X, y = tested.table()
+    rows = np.vstack([X, tested.table(1)[0]])
+    if (found := clone(tested.model).fit(X, y).uncertainty(rows)) is None:
         return "it has none, so its intervals all have one width"
     if np.shape(found) != (len(rows),) or not (np.isfinite(found) & (found > 0)).all():
         mend = "return a deviation that includes the noise, so that it is not 0 on a training row"
@@ -36,13 +36,13 @@ def has_a_positive_uncertainty_for_each_row(specimen: Specimen) -> str | None:
     return None
 
 
-def has_fast_bags_that_equal_the_refit(specimen: Specimen) -> str | None:
+def has_fast_bags_that_equal_the_refit(tested: SurrogateUnderTest) -> str | None:
     rows = np.arange(ROWS)
-    left_out = np.random.default_rng(specimen.seed).permutation(rows).reshape(4, -1)
-    data = specimen.fold_data(0, [(np.delete(rows, test), test) for test in left_out])
-    if (bags := specimen.model.fast_bags(data.X, data.y)) is None:
+    left_out = np.random.default_rng(tested.seed).permutation(rows).reshape(4, -1)
+    data = tested.fold_data(0, [(np.delete(rows, test), test) for test in left_out])
+    if (bags := tested.model.fast_bags(data.X, data.y)) is None:
         return "it has none, so each bag is refitted"
-    refitted = data.y[data.held_out] - specimen.model.out_of_fold(data, [{}])[0]
+    refitted = data.y[data.held_out] - tested.model.out_of_fold(data, [{}])[0]
     if not np.allclose(bags.residuals(left_out).ravel(), refitted, atol=TOLERANCE * data.y.std()):
         mend = "return measured less predicted, by the model fitted without those rows"
         raise Fault("its fast bags leave other residuals than refitting does", mend)

@@ -1,4 +1,4 @@
-"""A surrogate under examination."""
+"""The surrogate that is being checked, and the tables that the checks share."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,8 +19,8 @@ TOLERANCE = 0.01
 
 
 @dataclass
-class Specimen:
-    """A surrogate under examination, with a smooth table that has some rows twice."""
+class SurrogateUnderTest:
+    """A surrogate, with a smooth table that has some rows twice."""
 
     model: Surrogate
     seed: int
@@ -42,7 +42,7 @@ class Specimen:
 
     @cached_property
     def first_predictions(self) -> Floats:
-        """Its very first, before it can have kept anything from another fit."""
+        """Those of a fit before any other, so that no state that it keeps has a part in them."""
         return self.predictions(*self.table())
 
     def predictions(self, X: Floats, y: Floats) -> Floats:

@@ -12,7 +12,7 @@ from heurika.tuning.nested.effort import candidate_seconds
 from heurika.tuning.splitting import FOLDS
 
 
-class Learner:
+class BagFitter:
     """A model with fixed settings, and its rows. These are imputed and scaled once for all bags."""
 
     def __init__(self, estimator: BaseEstimator, dataset: Dataset) -> None:

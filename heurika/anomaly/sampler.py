@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heurika.anomaly.drawing import draw_left_out
-from heurika.anomaly.learner import Learner
+from heurika.anomaly.fitter import BagFitter
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.errors import InputError
 from heurika.running.progress import progress_bar
@@ -32,25 +32,25 @@ class Chunk(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stream:
+class BagSampler:
     """Each chunk has its own seed and they come in order, so threads change nothing."""
 
-    learner: Learner
+    fitter: BagFitter
     seed: int
     threads: int = 1
 
     def chunks(
-        self, size: float, bags: int, barred: Mask | None = None, progress: bool = False
+        self, size: float, bags: int, excluded: Mask | None = None, progress: bool = False
     ) -> Iterator[Chunk]:
-        """So many bags with this share of the groups, and none of the ``barred`` rows."""
-        groups = self.learner.dataset.groups
-        barred = np.zeros(len(groups), bool) if barred is None else barred
-        step = int(np.clip(CHUNK_SECONDS / self.learner.seconds_a_bag, 8, 2048))
+        """So many bags with this share of the groups, and none of the ``excluded`` rows."""
+        groups = self.fitter.dataset.groups
+        excluded = np.zeros(len(groups), bool) if excluded is None else excluded
+        step = int(np.clip(CHUNK_SECONDS / self.fitter.seconds_a_bag, 8, 2048))
 
         def fit(first: int) -> Chunk:
             rng = np.random.default_rng([self.seed, first])
-            left_out = draw_left_out(groups, size, min(step, bags - first), rng, barred)
-            residuals = self.learner.residuals(left_out)
+            left_out = draw_left_out(groups, size, min(step, bags - first), rng, excluded)
+            residuals = self.fitter.residuals(left_out)
             if not np.isfinite(residuals).all():
                 raise InputError("the model cannot be fitted to every bag; regularise it more")
             return Chunk(left_out, residuals)
@@ -74,4 +74,4 @@ class Stream:
 
     def affordable(self, seconds: float, least: int, most: int) -> int:
         """A round number of bags that takes about so long, within limits."""
-        return int(np.clip(float(f"{seconds / self.learner.seconds_a_bag:.1g}"), least, most))
+        return int(np.clip(float(f"{seconds / self.fitter.seconds_a_bag:.1g}"), least, most))

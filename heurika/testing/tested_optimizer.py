@@ -1,4 +1,4 @@
-"""An optimizer under examination."""
+"""The optimizer that is being checked, and the runs that the checks share."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -17,50 +17,52 @@ from heurika.core.space import Space
 from heurika.running.minimize import minimize
 
 GENERATIONS = 30
-SHORTEST = 20
+LEAST_BUDGET = 20
 
 
-class Subject:
+class OptimizerUnderTest:
     """Runs in the cube, sized by the optimizer's default budget so that a slow one gets few."""
 
     def __init__(self, optimizer: Optimizer, budget: int | None, seed: int) -> None:
         self.optimizer, self.given_budget, self.seed = optimizer, budget, seed
         self.rng = np.random.default_rng(seed)
-        self._turn_to(optimizer.only_for or Real)
+        self._use_kind(optimizer.only_for or Real)
 
     @cached_property
-    def long(self) -> int:
+    def long_budget(self) -> int:
         """The budget of a run that has to make progress."""
         return self.given_budget or max(
-            budget_for(self.optimizer, GENERATIONS, self.kind), SHORTEST
+            budget_for(self.optimizer, GENERATIONS, self.kind), LEAST_BUDGET
         )
 
     @property
-    def short(self) -> int:
+    def short_budget(self) -> int:
         """The budget of a run that only has to work."""
-        return max(self.long // 4, SHORTEST)
+        return max(self.long_budget // 4, LEAST_BUDGET)
 
     @property
     def dimensions(self) -> int:
         return self.space.dimensions
 
     @property
-    def in_the_cube(self) -> bool:
-        """Whether every point is a candidate of its own."""
+    def is_continuous(self) -> bool:
+        """Whether its space is the cube itself, and not one of orderings, bits or the like."""
         return not self.space.named
 
     @cached_property
     def first_run(self) -> Result:
-        """Its very first, before it can have kept anything from another, even one to size it.
+        """A run before any other, so that no state that it keeps can have a part in it.
 
         One that refuses reals, as when it has an operator for orderings, is offered other kinds.
         """
         refusals = []
         others: list[type[Parameter]] = [] if self.optimizer.only_for else [Permutation, Binary]
         for kind in self.kind, *others:
-            self._turn_to(kind)
+            self._use_kind(kind)
             try:
-                return self.run(terraces, budget=min(max(self.usual // 4, SHORTEST), 400))
+                return self.run(
+                    rounded_bowl, budget=min(max(self.usual_budget // 4, LEAST_BUDGET), 400)
+                )
             except ContractError:
                 raise
             except InputError as refusal:
@@ -75,22 +77,26 @@ class Subject:
         self, function: Callable[..., Any], space: Any = None, budget: int = 0, **options: Any
     ) -> Result:
         """By default a short run of a vectorized function over the cube."""
-        usual = {"optimizer": self.optimizer, "budget": budget or self.short, "seed": self.seed}
+        usual = {
+            "optimizer": self.optimizer,
+            "budget": budget or self.short_budget,
+            "seed": self.seed,
+        }
         options = {**usual, "vectorized": True, **options}
         space = Space(space or self.space)
-        if not self.in_the_cube:
+        if not self.is_continuous:
             function = on_points(function, space)
         return minimize(function, space, **options)
 
-    def _turn_to(self, kind: type[Parameter]) -> None:
-        self.kind, self.usual = kind, self.given_budget or usual_budget(self.optimizer, kind)
-        self.space = space_of(kind, dimensions_for(self.usual))
+    def _use_kind(self, kind: type[Parameter]) -> None:
+        self.kind, self.usual_budget = kind, self.given_budget or usual_budget(self.optimizer, kind)
+        self.space = space_of(kind, dimensions_for(self.usual_budget))
 
 
 def bowl(X: Floats) -> Floats:
     return np.asarray(((X - 0.3) ** 2).sum(axis=1))
 
 
-def terraces(X: Floats) -> Floats:
+def rounded_bowl(X: Floats) -> Floats:
     """A bowl on which many values tie, though seldom all of a batch."""
     return bowl(X).round(2)
