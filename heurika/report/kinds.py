@@ -58,7 +58,7 @@ def summary_of(result: Any) -> Page:
 
 def pictures_of(result: Any, options: dict[str, Any]) -> dict[str, Picture]:
     """A result's figures by name, not yet drawn. An option that is None counts as not given."""
-    pictures = getattr(_module(type(result)), "pictures", lambda _: {})
+    pictures: Any = getattr(_module(type(result)), "pictures", lambda _: {})
     given = {name: value for name, value in options.items() if value is not None}
     _, *known = signature(pictures).parameters
     for name in given.keys() - known:

@@ -98,7 +98,7 @@ def command(
         if tune:
             experiment.plan_tuning(parse_ranges(tune), tuner, trials)
     with dask_executor(scheduler) as executor, _stores(out, force) as (store, working):
-        from heurika.bench.reading import keep, merged
+        from heurika.bench.reading import merged, save_benchmark
 
         if experiment:
             runner = Runner(working, workers, executor, on_terminal(), assume_same)
@@ -108,7 +108,7 @@ def command(
         (_print_json if json else _print)(result)
         if out:
             aside = publish(result, out, store, force)
-            keep(store, result, replace=force)
+            save_benchmark(store, result, replace=force)
     if out and not json:
         print(f"\nThe report is {out / 'report.html'}, and a paper's is {out / 'section.tex'}.")
         if aside:

@@ -36,7 +36,8 @@ def page(result: Benchmark, pictures: dict[str, Picture], method: Method) -> Pag
         "Three functions, each with its optimum at the centre, shifted, and near a corner; the "
         "figures are geometric means of the errors. An optimizer is biased if its error at the "
         f"centre is {BIAS_FACTOR} times smaller than both others in "
-        f"{len(CASES) - MOST_EXCEPTIONS} of {len(CASES)} cases. The cases end once that is out of reach."
+        f"{len(CASES) - MOST_EXCEPTIONS} of {len(CASES)} cases. "
+        "The cases end once that is out of reach."
     )
     designs = [[problem, table.T.head(MOST_ROWS)] for problem, table in result.designs.items()]
     sections = [
