@@ -1,5 +1,7 @@
 """The ``heurika`` program: it finds the command, runs it, and reports any error."""
 
+import atexit
+import gc
 import sys
 import traceback
 from contextlib import AbstractContextManager, nullcontext
@@ -22,7 +24,9 @@ COMMANDS = (
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _spare_the_collector()
     try:
         with command_streams(), _announcing_compilation(arguments):
             app = _app(arguments)
@@ -44,12 +48,18 @@ def main(arguments: list[str] | None = None) -> int:
         raise
 
 
+def _spare_the_collector() -> None:
+    """The libraries load a million objects that last, and searching those for garbage is slow."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def _announcing_compilation(arguments: list[str]) -> AbstractContextManager[None]:
     if not arguments or "--help" in arguments:
         return nullcontext()  # so that help does not wait for numpy
     from heurika.surrogates.solvers.compiling import on_compiling
 
-    message = "Compiling the fast solvers; this takes a few seconds, on the first run only."
+    message = "Compiling a fast solver; this takes a few seconds, once for each."
     return on_compiling(lambda: print(message, file=sys.stderr))
 
 

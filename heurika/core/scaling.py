@@ -26,7 +26,9 @@ class Scaling:
         return cls(np.asarray(mean), np.where(constant, 1.0, spread))
 
     def apply(self, values: Floats) -> Floats:
-        return np.asarray((values - self.mean) / self.spread)
+        scaled = np.asarray(values - self.mean)
+        scaled /= self.spread  # in place, since a table may be large
+        return scaled
 
     def undo(self, values: Floats) -> Floats:
         return np.asarray(values * self.spread + self.mean)

@@ -166,7 +166,8 @@ class Surrogate(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         self.check_size(*X.shape)
         weights = checked_weights(sample_weight, len(y))
-        X, y, weights = (part[weights > 0] for part in (X, y.astype(float), weights))
+        y, used = y.astype(float), weights > 0
+        X, y, weights = np.ascontiguousarray(X) if used.all() else X[used], y[used], weights[used]
         self.x_scaling_ = Scaling.of(X, weights, is_scaled(self))
         self.y_scaling_ = Scaling.of(y, weights, is_scaled(self))
         self.fit_scaled(self.x_scaling_.apply(X), self.y_scaling_.apply(y), weights)

@@ -133,9 +133,9 @@ class Columns:
         """A float matrix, with text one-hot encoded and NaN where a number is missing."""
         frame = self.select(X)
         if not self.levels and all(dtype.kind in "fiub" for dtype in set(frame.dtypes)):
-            matrix: Floats = frame.to_numpy(float, na_value=np.nan, copy=True)
+            matrix = np.array(frame.to_numpy(float, na_value=np.nan), order="C")
             if not np.isinf(matrix).any():
-                return np.ascontiguousarray(matrix)
+                return matrix
         sheet = Sheet.of(frame)
         return np.column_stack(
             [

@@ -4,6 +4,8 @@ import numpy as np
 
 from heurika.core.arrays import Floats
 
+_CELLS_AT_ONCE = 2**21
+
 
 def fill_values(matrix: Floats) -> Floats:
     """The median of each column's known values, and 0 for a column that has none.
@@ -11,8 +13,10 @@ def fill_values(matrix: Floats) -> Floats:
     >>> fill_values(np.array([[1, np.nan], [2, np.nan], [9, np.nan]])).tolist()
     [2.0, 0.0]
     """
-    empty = np.isnan(matrix).all(axis=0)
-    return np.asarray(np.nanmedian(np.where(empty, 0.0, matrix), axis=0))
+    step = max(1, _CELLS_AT_ONCE // max(1, len(matrix)))  # a median takes several copies
+    parts = (matrix[:, first : first + step] for first in range(0, matrix.shape[1], step))
+    filled = (np.where(np.isnan(part).all(axis=0), 0.0, part) for part in parts)
+    return np.concatenate([np.nanmedian(part, axis=0) for part in filled])
 
 
 def impute(matrix: Floats, fill: Floats) -> Floats:

@@ -57,8 +57,9 @@ class Blend(Surrogate):
         self.subsets_ = self._subsets(X.shape[1])
         # A member that takes no weights can still be blended where there are none.
         given = {} if (weights == 1).all() else {"sample_weight": weights}
+        every = list(range(X.shape[1]))  # which need no copy
         self.members_ = [
-            clone(member).fit(X[:, columns], y, **given)
+            clone(member).fit(X if columns == every else X[:, columns], y, **given)
             for member, columns in zip(self.members, self.subsets_, strict=True)
         ]
 

@@ -1,6 +1,7 @@
 """Gradient boosting of small, extremely randomised trees."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -68,8 +69,11 @@ class Boosting(TreeModel):
         trees, rate, depth, penalty = self._settings(len(grower.y))
         self.intercept_ = float(np.average(y, weights=weights))
         residuals = grower.y - self.intercept_
-        for _ in range(trees):
-            residuals -= rate * grower.grow(residuals, depth, penalty=penalty)
+        others = len(grower.parts) - 1
+        for part in islice(cycle(grower.parts), trees):
+            if others and grower.trees:  # those that grew on the other parts since its last turn
+                residuals[part] -= rate * grower.latest(others, part)
+            residuals[part] -= rate * grower.grow(part, residuals, depth, penalty=penalty)
         self.keep(grower, rate)
 
     def predict_scaled(self, X: Floats) -> Floats:

@@ -85,7 +85,7 @@ class ELM(ShortcutSurrogate):
         nodes, self.activation_, ridge, seed = self._settings()
         self.input_weights_, self.biases_ = draw_nodes(nodes, X.shape[1], seed)
         first, which = distinct_rows(X)
-        hidden = ACTIVATIONS[self.activation_](X[first] @ self.input_weights_ + self.biases_)
+        hidden = hidden_layer(X, first, self.input_weights_, self.biases_, self.activation_)
         triangle, projected = factorise(hidden, which, y, weights, ridge)
         self.output_weights_ = blas.dtrsv(triangle, projected)
 
@@ -135,6 +135,16 @@ def draw_nodes(nodes: int, descriptors: int, seed: int) -> tuple[Floats, Floats]
     return np.ascontiguousarray(2 * uniform[:, 1:].T - 1), uniform[:, 0].copy()
 
 
+def hidden_layer(
+    X: Floats, rows: Indices, input_weights: Floats, biases: Floats, activation: str
+) -> Floats:
+    """The nodes' outputs for these rows."""
+    hidden = np.empty((len(rows), len(biases)))
+    for part in blocks(*hidden.shape):
+        hidden[part] = ACTIVATIONS[activation](X[rows[part]] @ input_weights + biases)
+    return hidden
+
+
 def factorise(
     hidden: Floats, rows: Indices, y: Floats, weights: Floats, ridge: float
 ) -> tuple[Floats, Floats]:
@@ -157,8 +167,7 @@ def factorise(
 def every_size(data: FoldData, nodes: int, activation: str, ridge: float, seed: int) -> Floats:
     """Out-of-fold predictions with a row for each size from 1 to ``nodes``."""
     first, which = data.shared("distinct rows", lambda: distinct_rows(data.X))
-    input_weights, biases = draw_nodes(nodes, data.X.shape[1], seed)
-    hidden = ACTIVATIONS[activation](data.X[first] @ input_weights + biases)
+    hidden = hidden_layer(data.X, first, *draw_nodes(nodes, data.X.shape[1], seed), activation)
     weights = np.ones(len(data.y)) if data.weights is None else data.weights
     predictions = []
     for train, test in data.folds:

@@ -45,7 +45,8 @@ def least_squares(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, float]
     shares, roots = weights / weights.sum(), np.sqrt(weights)
     centre, mean = shares @ X, shares @ y
     # The cut-off is above what centring leaves of a column that is a sum of others.
-    equations = (X - centre) * roots[:, None], (y - mean) * roots
+    equations = X - centre, (y - mean) * roots
+    np.multiply(equations[0], roots[:, None], out=equations[0])
     coefficients, _, rank, singular = np.linalg.lstsq(*equations, 1e-11)
     if 0 < rank < X.shape[1] and singular[rank - 1] < ROUNDED * singular[0]:
         coefficients = np.linalg.lstsq(*equations, ROUNDED)[0]

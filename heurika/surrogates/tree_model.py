@@ -1,6 +1,7 @@
 """What the tree models share: their fitted state, and how it is read and written out."""
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,39 +20,58 @@ COMBINING = ("sum", "mean", "median")
 POOL = 30_011
 #: The least weight of a leaf, over that of an average row.
 LEAST_LEAF = 0.49
+#: More rows than this make a tree slower, and the ensemble hardly better.
+PART_ROWS = 25_000
 _SINGLE = float(np.finfo(np.float32).max)
+
+#: The columns and values of trees end to end, and each tree's number of nodes.
+Nodes: TypeAlias = tuple[NDArray[np.int32], Floats, Indices]
 
 
 class Grower:
-    """Grows trees on one table. Equal rows become one of their summed weight, in ``y``."""
+    """Grows trees on one table. Equal rows become one of their summed weight, in ``y``.
+
+    A large table is shuffled and cut into ``parts``, and a tree sees only one of them.
+    """
 
     def __init__(self, X: Floats, y: Floats, weights: Floats, seed: int) -> None:
         X, self.y, self.weights = merge_repeats(X, y, weights)
+        self._X, self._rng = singles(X), np.random.default_rng(seed)
+        count = -(-len(X) // PART_ROWS)
+        self.parts = [slice(len(X) * k // count, len(X) * (k + 1) // count) for k in range(count)]
+        if count > 1:
+            order = self._rng.permutation(len(X))
+            self._X, self.y, self.weights = self._X[order], self.y[order], self.weights[order]
         # A light row alone in a leaf would have as much say as a heavy one.
         self._least_weight = LEAST_LEAF * float(self.weights.mean())
-        self._X, self._rng = singles(X), np.random.default_rng(seed)
         self._uniform = self._rng.random(POOL + 2 * self._X.shape[1], np.float32)
         self._removed = np.zeros(self._X.shape[1])
         self._unit = float(np.ptp(y)) or 1.0  # so that no square leaves the range of a single
         self.trees: list[tuple[Indices, Floats]] = []
 
-    def grow(self, y: Floats, depth: int, least_rows: int = 2, penalty: float = 0.0) -> Floats:
-        """Add a tree for these targets, and give its predictions of them."""
+    def grow(
+        self, part: slice, y: Floats, depth: int, least_rows: int = 2, penalty: float = 0.0
+    ) -> Floats:
+        """Add a tree for this part of these targets, and give its predictions of that part."""
         from heurika.surrogates.solvers.growing import grow  # loads numba
 
+        rows = self._X[part], y[part] / self._unit, self.weights[part]
         chance = self._uniform, int(self._rng.random() * POOL)
         limits = depth, least_rows, self._least_weight, penalty
-        columns, values, fitted = grow(
-            self._X, y / self._unit, self.weights, *limits, *chance, self._removed
-        )
+        columns, values, fitted = grow(*rows, *limits, *chance, self._removed)
         self.trees.append((columns.copy(), values.copy()))  # free what the loop did not fill
         return fitted * self._unit
 
-    def nodes(self, shrinkage: float = 1.0) -> tuple[Indices, Floats, Indices]:
-        """The columns and values of all the trees end to end, and each tree's number of nodes."""
-        columns, values = map(np.concatenate, zip(*self.trees, strict=True))
+    def latest(self, count: int, part: slice) -> Floats:
+        """The summed predictions of a part by the last so many trees."""
+        return _over_trees(np.sum, self._X[part], self.nodes(first=-count))
+
+    def nodes(self, shrinkage: float = 1.0, first: int = 0) -> Nodes:
+        """Those of the trees from the ``first`` on."""
+        trees = self.trees[first:]
+        columns, values = map(np.concatenate, zip(*trees, strict=True))
         values[columns < 0] *= shrinkage * self._unit
-        return columns, values, np.array([len(each) for each, _ in self.trees])
+        return columns.astype(np.int32), values, np.array([len(each) for each, _ in trees])
 
     def importances(self) -> Floats:
         """Each descriptor's share of the squared error that the trees have removed."""
@@ -73,17 +93,13 @@ class TreeModel(Surrogate):
     """
 
     def keep(self, grower: Grower, shrinkage: float = 1.0) -> None:
-        columns, self.values_, self.sizes_ = grower.nodes(shrinkage)
-        self.columns_ = columns.astype(np.int32)
+        self.columns_, self.values_, self.sizes_ = grower.nodes(shrinkage)
         self.feature_importances_ = grower.importances()
 
     def over_trees(self, statistic: Callable[..., Floats], X: Floats) -> Floats:
         """For each row, a statistic such as `np.mean` of the trees' predictions."""
-        from heurika.surrogates.solvers.growing import descend
-
         self._check_nodes(X.shape[1])
-        nodes, parts = (self.columns_, self.values_, self.sizes_), blocks(len(X), len(self.sizes_))
-        return np.concatenate([statistic(descend(singles(X[p]), *nodes), axis=0) for p in parts])
+        return _over_trees(statistic, singles(X), (self.columns_, self.values_, self.sizes_))
 
     def written_out(self, symbols: Sequence[str], average: str, intercept: float = 0.0) -> Equation:
         """The equation of a constant and the sum, mean or median of the trees."""
@@ -131,11 +147,19 @@ class TreeModel(Surrogate):
             raise InputError("the model's trees are damaged; tune it again")
 
 
+def _over_trees(statistic: Callable[..., Floats], X: NDArray[np.float32], nodes: Nodes) -> Floats:
+    from heurika.surrogates.solvers.growing import descend
+
+    # Each tree passes over a block once a level, so the block has to stay in the cache.
+    parts = blocks(len(X), max(len(nodes[2]), 8 * X.shape[1]))
+    return np.concatenate([statistic(descend(X[part], *nodes), axis=0) for part in parts])
+
+
 def tree_seconds(rows: float, descriptors: int, levels: int) -> float:
     """About how long one tree takes to grow."""
-    return 1.5e-5 + rows * levels * (1.2e-8 + 3e-10 * descriptors)
+    return 1.5e-5 + min(rows, PART_ROWS) * levels * (1.2e-8 + 3e-10 * descriptors)
 
 
 def singles(X: Floats) -> NDArray[np.float32]:
     """Trees compare in single precision, which puts twice the descriptors in one instruction."""
-    return np.ascontiguousarray(X.clip(-_SINGLE, _SINGLE), np.float32)
+    return X.clip(-_SINGLE, _SINGLE, out=np.empty(X.shape, np.float32))

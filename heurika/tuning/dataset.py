@@ -18,6 +18,7 @@ from heurika.datasets.reading.folding import as_table
 from heurika.datasets.table import Table
 from heurika.models.columns import Columns
 from heurika.models.imputation import fill_values, impute
+from heurika.surrogates.solvers.duplicates import distinct_rows
 
 #: Nested folds need so many groups, and one of them should hold at most this share of the rows.
 LEAST_GROUPS, LARGEST_GROUP = 3, 0.8
@@ -112,6 +113,10 @@ class Dataset:
         present = {name: part for name in parts if (part := getattr(self, name)) is not None}
         return replace(self, **{name: take_rows(part, rows) for name, part in present.items()})
 
+    def numbers_only(self) -> Self:
+        """Without X as it was given, which a surrogate does not need, nor a worker that fits one."""
+        return replace(self, given=None, table=Table(pd.DataFrame(), pd.Series()))
+
     def fill_for(self, estimator: object) -> Floats | None:
         """What stands in for missing descriptors; None for an estimator that takes X as given."""
         return fill_values(self.matrix) if isinstance(estimator, Surrogate) else None
@@ -182,7 +187,7 @@ def _labels(groups: Any, rows: int) -> Any:
 
 def _link(matrix: Floats, index: pd.Index, labels: Any) -> Indices:
     """A number a row, shared by rows with the same descriptors, name or group, also indirectly."""
-    keys = [pd.util.hash_pandas_object(pd.DataFrame(matrix + 0.0), index=False).to_numpy()]
+    keys = [distinct_rows(impute(matrix, np.full(matrix.shape[1], np.inf)))[1]]
     if not pd.api.types.is_numeric_dtype(index):
         keys.append(index.to_flat_index())
     if labels is None:

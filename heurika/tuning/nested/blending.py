@@ -20,7 +20,7 @@ from heurika.tuning.nested.target_scales import scales_to_try
 from heurika.tuning.nested.tuner import Fit, RunSearch, Tuner
 from heurika.tuning.nested.weighing import Member, Weighing
 from heurika.tuning.search_space import BLEND, get_regressor
-from heurika.tuning.splitting import Splitting, inner_folds
+from heurika.tuning.splitting import Splitting, inner_folds, some_rows
 
 #: One kernel follows kinks, and one is smooth and weighs each descriptor. Trees follow steps and
 #: rare values. The last two take over where there is little signal.
@@ -29,6 +29,8 @@ MEMBERS = ("krr", "gp", "trees", "boosting", "linear", "mean")
 VARIED_ROWS, VARIED_DESCRIPTORS = 300, 120
 #: A member's search is kept short, so that the time of a large table goes to fitting it.
 MOST_SEARCH_SECONDS = 2.0
+#: So many rows settle the members' weights. The blend is then fitted to all.
+CHOOSING_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Blender(Tuner):
         given = self.members
         if self.is_default:
             given = self.of(default_members(dataset, self.metric), self.optimizer).members
+        if budget is None:
+            dataset = some_rows(dataset, CHOOSING_ROWS, self.seed)
         searched = [each.label for each in given if each.space_for(dataset).dimensions]
         searched = searched or [given[0].label]  # a result has at least one search
 
@@ -81,7 +85,9 @@ class Blender(Tuner):
         )
 
     def fit(self, dataset: Dataset, cv: Splitting, run: RunSearch, name: str, final: bool) -> Fit:
-        scales = scales_to_try(self.transform, dataset.y)
+        whole, scales = dataset, scales_to_try(self.transform, dataset.y)
+        if not isinstance(cv, list):
+            dataset = some_rows(whole, max(self.rows, CHOOSING_ROWS), self.seed)
         X = dataset.inputs(dataset.fill_for(self.estimator))
         # A splitter may shuffle anew each time, so the folds are made once.
         weighing = Weighing(dataset, X, inner_folds(cv, dataset, self.seed), self.metric)
@@ -107,7 +113,7 @@ class Blender(Tuner):
         }
         estimators, subsets = [each.estimator for each in kept], [each.columns for each in kept]
         return replace(
-            Fit.of(Blend(estimators, list(kept.values()), subsets, scale.name), {}, dataset),
+            Fit.of(Blend(estimators, list(kept.values()), subsets, scale.name), {}, whole),
             params={each.tuner.label: {"weight": kept[each], **each.searched} for each in kept},
             selection_score=score,
             searches=searches,

@@ -158,6 +158,11 @@ class NestedCV:
         fit = replace(chosen, estimator=refitted.estimator, fill=refitted.fill)
         return [fit, fit.tested_on(self.dataset.take(test))]
 
+    def _needed_by(self, tuners: Sequence[Tuner]) -> Dataset:
+        """Splitters and other libraries' estimators take X as it was given."""
+        own = all(isinstance(tuner.estimator, Surrogate) for tuner in tuners)
+        return self.dataset.numbers_only() if own and not hasattr(self.cv, "split") else self.dataset
+
     def _run_jobs(self, jobs: list[tuple[Tuner, str, Fold | None]]) -> list[Fit]:
         options, tuners = self.options, [tuner for tuner, _, _ in jobs]
         executor, timeout = options.get("executor"), options.get("timeout")
@@ -180,7 +185,7 @@ class NestedCV:
         fits: dict[int, Fit] = {}
         with progress_bar(label, seconds, options.get("progress", False)) as advance:
             here = workers == 1 and executor is None
-            work = partial(_fit, self.dataset, self.cv, run, advance if here else None)
+            work = partial(_fit, self._needed_by(tuners), self.cv, run, advance if here else None)
             try:
                 with closing(run_jobs(work, jobs, workers=workers, executor=executor)) as finished:
                     for position, fit in finished:
