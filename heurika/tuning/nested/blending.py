@@ -10,6 +10,7 @@ from heurika.core.errors import InputError
 from heurika.core.optimizer import Optimizer
 from heurika.core.result import Result
 from heurika.core.surrogate import Surrogate
+from heurika.plugins.lookup import get_optimizer
 from heurika.surrogates.blend import Blend
 from heurika.surrogates.kernel_model import MAX_ROWS
 from heurika.surrogates.trees import ranked_descriptors
@@ -29,6 +30,8 @@ MEMBERS = ("krr", "gp", "trees", "boosting", "linear", "mean")
 VARIED_ROWS, VARIED_DESCRIPTORS = 300, 120
 #: A member's search is kept short, so that the time of a large table goes to fitting it.
 MOST_SEARCH_SECONDS = 2.0
+#: With so many trials, a simplex finds KRR's two settings as well as a Bayesian search does.
+SIMPLEX_BUDGET = 40
 #: So many rows settle the members' weights. The blend is then fitted to all.
 CHOOSING_ROWS = 10_000
 
@@ -73,6 +76,8 @@ class Blender(Tuner):
                 return replace(member, budget=0, rows=len(dataset), seconds=fitting)
             share = seconds / 2 / len(searched)  # half of the time is left for fitting
             member = member.sized(part, budget, min(share, MOST_SEARCH_SECONDS))
+            if self.is_default and budget is None:
+                member = _with_quick_search(member)
             return replace(member, seconds=member.seconds + fitting)
 
         members = tuple(map(sized, given))
@@ -118,6 +123,12 @@ class Blender(Tuner):
             selection_score=score,
             searches=searches,
         )
+
+
+def _with_quick_search(member: Tuner) -> Tuner:
+    """On a small table, a Bayesian search takes longer to choose a candidate than to try it."""
+    suits = member.label == "krr" and member.optimizer.automatic and member.budget >= SIMPLEX_BUDGET
+    return replace(member, optimizer=get_optimizer("nelder-mead")) if suits else member
 
 
 def default_members(dataset: Dataset, metric: Metric) -> tuple[str, ...]:

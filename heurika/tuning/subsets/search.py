@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, Indices
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
 
@@ -20,29 +20,41 @@ RETUNING_BUDGET = 150
 #: Backward elimination takes d²/2 candidates, which is too many past this many descriptors.
 MOST_FOR_BACKWARD = 30
 FRUITLESS_RESTARTS = 6
+#: A step first tries to add only so many descriptors: those that did best when last added.
+SHORTLIST = 16
 
 
 class SubsetSearch(Optimizer):
     """Try every subset if the budget allows; else add and drop descriptors one at a time.
 
-    The first ``descriptors`` coordinates are a `Binary`, and the rest are hyperparameters.
+    The first ``descriptors`` coordinates are a `Binary`, and the rest are hyperparameters. With
+    ``refine``, it only descends from the best starting point.
     """
 
     name = "subsets"
     descriptors: int
+    refine: bool = False
 
     def search(self, task: Task) -> Search:
         everything = np.zeros(task.dimensions)
         everything[: self.descriptors] = ON
-        if is_exhaustive(self.descriptors, task.budget):
+        changes = np.zeros(self.descriptors)  # of the loss, when each was last added
+        if self.refine:
+            start = task.initial(1)
+        elif is_exhaustive(self.descriptors, task.budget):
             yield from self._sweep(task, everything)
             return "every subset was tried"
-        best, lowest = yield from _best_of(self._flips(-everything))
-        best, lowest = yield from self._descend(task, best, lowest)
+        else:
+            start = self._flips(-everything, np.arange(self.descriptors))
+        losses = yield start
+        changes[:] = losses - losses.max()
+        best, lowest = start[losses.argmin()], float(losses.min())
+        best, lowest = yield from self._descend(task, best, lowest, changes, np.inf)
         start = everything if self.descriptors <= MOST_FOR_BACKWARD else self._kick(task, best)
         fruitless = 0
-        while fruitless < FRUITLESS_RESTARTS:
-            point, loss = yield from self._descend(task, *(yield from _best_of(start[None])))
+        while fruitless < FRUITLESS_RESTARTS and not self.refine:
+            point, loss = yield from _best_of(start[None])
+            point, loss = yield from self._descend(task, point, loss, changes, 0.999 * lowest)
             fruitless = 0 if loss < 0.999 * lowest else fruitless + 1
             if loss < lowest:
                 best, lowest = point, loss
@@ -63,13 +75,25 @@ class SubsetSearch(Optimizer):
                 break
         return point, loss
 
-    def _descend(self, task: Task, point: Floats, loss: float) -> Step:
+    def _descend(
+        self, task: Task, point: Floats, loss: float, changes: Floats, record: float
+    ) -> Step:
+        """Flip while that helps. All descriptors are tried only at a loss under the ``record``."""
         point, loss = yield from self._retune(task, point, loss, rounds=2)
         while True:
-            neighbour, its_loss = yield from _best_of(self._flips(point))
-            if its_loss >= loss:
+            is_on = point[: self.descriptors] > 0
+            likeliest = np.argsort(np.where(is_on, -np.inf, changes), stable=True)
+            shortlist, rest = np.split(likeliest, [is_on.sum() + SHORTLIST])
+            for bits in [shortlist, rest] if len(rest) and loss < record else [shortlist]:
+                neighbours = self._flips(point, np.sort(bits))
+                losses = yield neighbours
+                changes[np.sort(bits)] = losses - loss
+                if losses.min() < loss:
+                    break
+            else:
                 return (yield from self._retune(task, point, loss, rounds=1))
-            point, loss = yield from self._retune(task, neighbour, its_loss, rounds=1)
+            point, loss = neighbours[losses.argmin()], float(losses.min())
+            point, loss = yield from self._retune(task, point, loss, rounds=1)
 
     def _retune(self, task: Task, point: Floats, loss: float, rounds: int) -> Step:
         """Steps of several sizes in the model's hyperparameters alone."""
@@ -83,9 +107,9 @@ class SubsetSearch(Optimizer):
                 point, loss = moved, its_loss
         return point, loss
 
-    def _flips(self, point: Floats) -> Floats:
-        points = np.tile(point, (self.descriptors, 1))
-        points[np.diag_indices(self.descriptors)] *= -1
+    def _flips(self, point: Floats, bits: Indices) -> Floats:
+        points = np.tile(point, (len(bits), 1))
+        points[np.arange(len(bits)), bits] *= -1
         return points
 
     def _kick(self, task: Task, point: Floats) -> Floats:

@@ -6,13 +6,15 @@ from typing import Self
 import numpy as np
 from sklearn.base import clone
 
+from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.parameters import Parameter
+from heurika.core.result import Result
 from heurika.core.space import Params
 from heurika.core.surrogate import Surrogate
 from heurika.surrogates.blend import Blend
 from heurika.tuning.dataset import Dataset
-from heurika.tuning.nested.effort import candidate_seconds, rows_within
+from heurika.tuning.nested.effort import allowance, candidate_seconds, rows_within
 from heurika.tuning.nested.tuner import Fit, RunSearch, Tuner
 from heurika.tuning.splitting import Splitting
 from heurika.tuning.subsets.objective import SubsetValidation
@@ -24,6 +26,8 @@ LEAST_SEARCH_ROWS = 300
 EXTRA_EFFORT = 3
 SUBSET_SECONDS = 1e-4  # to set up a subset's distances
 STARTS = 20
+#: From so many rows on, subsets are screened on fewer, and only the best are refined on all.
+SCREENED_FROM = 400
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,30 @@ class SubsetFit(Fit):
 
 
 @dataclass(frozen=True)
+class _Found:
+    """A search of subsets, with each trial's error and size."""
+
+    objective: SubsetValidation
+    search: Result
+    errors: Floats
+    sizes: Floats
+
+    @property
+    def front(self) -> list[int]:
+        """By size, the trials that no smaller subset matches."""
+        order = np.lexsort([self.errors, self.sizes])
+        errors = self.errors[order]
+        return order[errors < np.minimum.accumulate(np.r_[np.inf, errors[:-1]])].tolist()
+
+    def candidate(self, trial: int) -> Params:
+        return self.objective.space.candidates(self.search.history.codes[[trial]])[0]
+
+
+@dataclass(frozen=True)
 class SubsetTuner(Tuner):
     """Search subsets of descriptors together with a model's hyperparameters."""
+
+    screening: "SubsetTuner | None" = None
 
     def sized(self, dataset: Dataset, budget: int | None, seconds: float) -> Self:
         rows, descriptors = dataset.matrix.shape
@@ -50,22 +76,55 @@ class SubsetTuner(Tuner):
             raise InputError(
                 f"select takes 2 to {MAX_DESCRIPTORS:,} descriptors, not {descriptors:,}"
             )
-        space, seconds = self._space_for_any_subset(dataset), EXTRA_EFFORT * seconds
-        typical, needed = min(descriptors, 10), 100 + 8 * descriptors
+        tuner = replace(self, space=self._space_for_any_subset(dataset), ranges=None)
+        effort, needed = EXTRA_EFFORT * seconds, 100 + 8 * descriptors
+        if budget is not None or not self.optimizer.automatic or rows < SCREENED_FROM:
+            return tuner._within(effort, needed, rows, descriptors, budget)
+        effort *= allowance(LEAST_SEARCH_ROWS) / allowance(rows)
+        screening = tuner._within(effort, needed, LEAST_SEARCH_ROWS, descriptors)
+        tuner = tuner._within(seconds, 100 + 2 * descriptors, rows, descriptors)
+        return replace(tuner, screening=screening, seconds=tuner.seconds + screening.seconds)
+
+    def _within(
+        self, seconds: float, needed: int, rows: int, descriptors: int, budget: int | None = None
+    ) -> Self:
+        """With as many rows as leave time for the ``needed`` candidates, or all for a budget."""
+        typical = min(descriptors, 10)
         if budget is None:
             rows = rows_within(seconds / needed, self.estimator, rows, typical, LEAST_SEARCH_ROWS)
         each = candidate_seconds(self.estimator, rows, typical) + SUBSET_SECONDS
         budget = budget or max(needed, int(seconds / each))
-        return replace(
-            self, space=space, ranges=None, budget=budget, rows=rows, seconds=budget * each
-        )
+        return replace(self, budget=budget, rows=rows, seconds=budget * each)
 
     def fit(self, dataset: Dataset, cv: Splitting, run: RunSearch, name: str, final: bool) -> Fit:
+        start: list[Params] = []
+        if self.screening and not isinstance(cv, list):  # such folds name all the rows
+            screened = self.screening._search(dataset, cv, run, f"{name} screening", [])
+            start = [screened.candidate(trial) for trial in screened.front]
+        found = self._search(dataset, cv, run, name, start)
+        objective, errors = found.objective, found.errors
+        best = int(np.argmin(errors * objective.penalty(found.sizes)))
+        subset, params = objective.split(found.candidate(best))
+        member = clone(self.estimator).set_params(**params)
+        blend = Blend([member], [1.0], [list(subset)], objective.whole.transform.name)
+        fit = Fit.of(blend, {}, dataset)
+        front = tuple(
+            (float(errors[trial]), objective.split(found.candidate(trial))[0])
+            for trial in found.front
+        )
+        score, searches = float(errors[best]), {self.label: found.search}
+        return SubsetFit(
+            fit.estimator, fit.fill, params, score, searches, subset=subset, front=front
+        )
+
+    def _search(
+        self, dataset: Dataset, cv: Splitting, run: RunSearch, name: str, start: list[Params]
+    ) -> _Found:
         names, optimizer = dataset.columns.names, self.optimizer
         objectives = 2 if optimizer.multi_objective and not optimizer.automatic else 1
         objective = SubsetValidation(self.objective(dataset, cv), names, objectives)
         if optimizer.automatic:
-            optimizer, start = SubsetSearch(descriptors=len(names)), []
+            optimizer = SubsetSearch(descriptors=len(names), refine=bool(start))
         else:
             start = self._sparse_starts(objective)
         plan = {"budget": self.budget, "start": start, "batch_size": self.batch_size}
@@ -73,22 +132,7 @@ class SubsetTuner(Tuner):
         errors, sizes = objective.errors_and_sizes(search)
         if not np.isfinite(errors).any():
             raise InputError("no subset could be fitted; raise the budget, or try another model")
-
-        def split(trial: int) -> tuple[tuple[int, ...], Params]:
-            return objective.split(objective.space.candidates(search.history.codes[[trial]])[0])
-
-        best = int(np.argmin(errors * objective.penalty(sizes)))
-        subset, params = split(best)
-        member = clone(self.estimator).set_params(**params)
-        blend = Blend([member], [1.0], [list(subset)], objective.whole.transform.name)
-        fit = Fit.of(blend, {}, dataset)
-        order = np.lexsort([errors, sizes])
-        improves = errors[order] < np.minimum.accumulate(np.r_[np.inf, errors[order][:-1]])
-        front = tuple((float(errors[trial]), split(trial)[0]) for trial in order[improves])
-        score, searches = float(errors[best]), {self.label: search}
-        return SubsetFit(
-            fit.estimator, fit.fill, params, score, searches, subset=subset, front=front
-        )
+        return _Found(objective, search, errors, sizes)
 
     def _space_for_any_subset(self, dataset: Dataset) -> dict[str, Parameter]:
         """Default ranges may grow with the number of descriptors; these cover one to all."""
