@@ -1,17 +1,24 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-Optimizer = Annotated[
-    str,
-    Option("--optimizer", metavar="NAME", help="A name, name:setting=value,... or file.py:Class."),
-]
-Model = Annotated[
-    str, Option("--model", metavar="NAME", help="A name, name:setting=value,... or file.py:Class.")
-]
+
+def component(flag: str, help: str = "A name, name:setting=value,... or file.py:Class.") -> Any:
+    """An option that names an optimizer or a model, which may be a package not yet installed."""
+
+    def locate(spec: str | None) -> str | None:
+        from heurika.cli.scaffold import located
+
+        return spec and located(spec)
+
+    return Option(flag, metavar="NAME", help=help, callback=locate)
+
+
+Optimizer = Annotated[str, component("--optimizer")]
+Model = Annotated[str, component("--model")]
 Ranges = Annotated[
     list[str] | None,
     Option(

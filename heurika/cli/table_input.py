@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from heurika.datasets.reading.sheet import Sheet
     from heurika.datasets.table import Table
 
+#: Descriptors of formulas are too many to show, past this number.
+MOST_MADE = 5
 _MOST_LISTED = 50
 
 
@@ -129,13 +131,19 @@ class TableInput(FileInput):
             raise InputError(
                 f'the table has no descriptors beside the target "{table.y.name}"{hint}.{others}'
             )
-        names = list(map(str, table.X.columns))
-        more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-        descriptors = ", ".join(names[:_MOST_LISTED]) + more or "none"
-        summary = f"{len(table.y)} rows; target {table.y.name}; descriptors {descriptors}"
+        summary = f"{len(table.y)} rows; target {table.y.name}; descriptors {_descriptors(table)}"
         warnings = (f"Warning: {warning}" for warning in table.warnings)
         print(summary, *table.notes, *warnings, sep="\n", file=sys.stderr if json else sys.stdout)
         return table
+
+
+def _descriptors(table: "Table") -> str:
+    unnamed = set(table.made if len(table.made) > MOST_MADE else ())
+    names = [str(name) for name in table.X.columns if name not in unnamed]
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    own = ", ".join(names[:_MOST_LISTED]) + more
+    made = f"{len(unnamed)} made of the formulas" if unnamed else ""
+    return " and ".join(filter(None, [own, made])) or "none"
 
 
 def _whole(table: "Table") -> Any:

@@ -106,7 +106,9 @@ class TuningInput:
 
 def split_names(entries: list[str]) -> list[str]:
     """The names in repeated options, each of which may list several."""
-    return [name.strip() for entry in entries for name in _BEFORE_A_NAME.split(entry)]
+    from heurika.cli.scaffold import located
+
+    return [located(name.strip()) for entry in entries for name in _BEFORE_A_NAME.split(entry)]
 
 
 def tuned_json(tuned: "Tuned") -> dict[str, Any]:
@@ -123,6 +125,7 @@ def tuned_json(tuned: "Tuned") -> dict[str, Any]:
         "baseline_name": tuned.baseline_name,
         "beats_baseline": tuned.beats_baseline,
         "verdict": tuned.verdict,
+        "caveats": tuned.caveats,
         "warnings": tuned.dataset.table.warnings,
         "reused": tuned.reused,
         "rows": len(tuned.dataset),
@@ -175,4 +178,4 @@ def print_score(tuned: "Tuned") -> None:
         print(f"Error in {tuned.dataset.target} by {tuned.evaluation}:")
         print_table(["", *(metric.label for metric in reported(tuned.metric))], rows)
         print()
-    print(tuned.verdict)
+    print(tuned.verdict, *tuned.caveats, sep="\n")

@@ -10,6 +10,7 @@ from heurika.core.arrays import Floats
 #: Measured descriptors seldom follow a target this closely; what was computed from it does.
 LEAK = 0.999
 _LEAST_ROWS, _FEW_ROWS, _MOST_ROWS, _MOST_SUMMED = 8, 2_000, 20_000, 500
+_MOST_CLASSES = 7
 _ADVICE = "If it was computed from the target, leave it out: --ignore."
 
 
@@ -22,6 +23,11 @@ def find_warnings(X: pd.DataFrame, y: pd.Series, made: Collection[Hashable] = ()
     values = _scaled(y)
     if not _varies(values):
         yield f'"{target}" is constant, so there is nothing to predict.'
+    elif may_be_classes(y.to_numpy(float, na_value=np.nan)):
+        yield (
+            f'"{target}" has only the values {y.min():.0f} to {y.max():.0f}, and is modelled as an '
+            "amount. If they stand for classes, tune a classifier with hk.SearchCV."
+        )
     step = -(-len(values) // _MOST_ROWS)
     yield from _redundant(own, step)
     some = pd.DataFrame(_scaled(own.iloc[::step]), columns=own.columns)
@@ -29,6 +35,13 @@ def find_warnings(X: pd.DataFrame, y: pd.Series, made: Collection[Hashable] = ()
     if X.shape[1] and (repeats := _repeated_rows(X)):
         rows = "1 row repeats" if repeats == 1 else f"{repeats} rows repeat"
         yield f"{rows} the descriptors of an earlier row; such rows share a fold."
+
+
+def may_be_classes(y: Floats) -> bool:
+    """Whether these are the codes 0, 1, 2, ... or 1, 2, 3, ..., few and each in several rows."""
+    codes = np.unique(y)
+    serial = len(codes) > 2 and codes[0] in (0, 1) and (np.diff(codes) == 1).all()
+    return bool(serial and len(codes) <= min(_MOST_CLASSES, len(y) / 4))
 
 
 def correlation(a: Floats, b: Floats) -> float:

@@ -35,7 +35,12 @@ class Table(Plottable):
     time: pd.Series | None = None
     units: dict[Hashable, str] = field(default_factory=dict)
 
+    @property
+    def made(self) -> list[Hashable]:
+        """The descriptors that were made of formulas."""
+        return [name for name in self.X.attrs.get(MADE, ()) if name in self.X.columns]
+
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         """Of columns that are constant, that duplicate another, or that may leak the target."""
-        return tuple(find_warnings(self.X, self.y, self.X.attrs.get(MADE, ())))
+        return tuple(find_warnings(self.X, self.y, self.made))

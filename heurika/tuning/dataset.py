@@ -13,8 +13,10 @@ from heurika.core.errors import InputError
 from heurika.core.folds import take_rows
 from heurika.core.surrogate import Surrogate, checked_weights
 from heurika.core.wording import listed, shown
+from heurika.datasets.checks import may_be_classes
 from heurika.datasets.reading.evidence import linked
 from heurika.datasets.reading.folding import as_table
+from heurika.datasets.reading.hints import Hint
 from heurika.datasets.table import Table
 from heurika.models.columns import Columns
 from heurika.models.imputation import fill_values, impute
@@ -114,7 +116,7 @@ class Dataset:
         return replace(self, **{name: take_rows(part, rows) for name, part in present.items()})
 
     def numbers_only(self) -> Self:
-        """Without X as it was given, which a surrogate does not need, nor a worker that fits one."""
+        """Without X as it was given, which a surrogate does not need. That halves its memory."""
         return replace(self, given=None, table=Table(pd.DataFrame(), pd.Series()))
 
     def fill_for(self, estimator: object) -> Floats | None:
@@ -162,6 +164,7 @@ def _refuse_classes(y: Any, target: str) -> None:
     numbers = pd.to_numeric(cells, errors="coerce")
     named = len(cells) and numbers.isna().all()
     coded = set(numbers.astype(float).unique()) in ({0, 1}, {-1, 1})
+    coded |= Hint.CLASS.fits(target) and may_be_classes(numbers.to_numpy(float))
     if named or coded or isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
         raise InputError(
             f'the target "{target}" holds classes ({listed(map(shown, cells.unique()), 4)}), and '

@@ -18,6 +18,7 @@ from heurika.models.model import Model
 from heurika.tuning.metrics import Scores, scores
 from heurika.tuning.nested.baselines import MEAN
 from heurika.tuning.nested.blending import Blender
+from heurika.tuning.nested.caveats import dominant_rows, unseen_levels
 from heurika.tuning.nested.held_out import HeldOut
 from heurika.tuning.nested.importance import importance
 from heurika.tuning.nested.nested_cv import NestedCV
@@ -200,9 +201,18 @@ class Tuned(Plottable):
             return f"The model is not shown to beat {against}, a gain within the noise."
         return f"The model does not beat {against}."
 
+    @cached_property
+    def caveats(self) -> list[str]:
+        """What the score hides: a row that makes most of the error, or an error on new batches."""
+        if self._held_out is None or self.protocol != "nested":
+            return []
+        return [*dominant_rows(self._held_out), *unseen_levels(self._held_out, self._fit)]
+
     def __repr__(self) -> str:
         chosen = f"{self.label} with {shown(self.params) or 'nothing to tune'}"
-        return "\n".join([*remarks(self.dataset.table, self.reused), chosen, self.verdict])
+        return "\n".join(
+            [*remarks(self.dataset.table, self.reused), chosen, self.verdict, *self.caveats]
+        )
 
 
 def remarks(table: Table, reused: int = 0) -> list[str]:

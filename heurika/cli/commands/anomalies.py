@@ -20,7 +20,7 @@ RUNNERS_UP, MOST_LISTED, NEIGHBOURS_LISTED = 5, 30, 4
 
 Model = Annotated[
     str,
-    Option("--model", metavar="NAME", help="A model to tune, or a model.heurika to take as is."),
+    options.component("--model", "A model to tune, or a model.heurika to take as is."),
 ]
 Bags = Annotated[int | None, Option("--bags", help="How many; by default scaled to the table.")]
 Size = Annotated[float, Option("--size", help="Each bag's share of the rows.")]

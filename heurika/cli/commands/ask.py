@@ -14,7 +14,7 @@ from heurika.cli.table_input import FileInput
 Count = Annotated[
     int | None, Option("--count", "-n", min=1, help="At most so many; else the whole batch.")
 ]
-Optimizer = Annotated[str | None, Option(metavar="NAME", help="By default auto.")]
+Optimizer = Annotated[str | None, options.component("--optimizer", "By default auto.")]
 BatchSize = Annotated[
     int | None, Option(min=1, help="Candidates in a round; by default the first --count, or 1.")
 ]
@@ -108,6 +108,7 @@ def command(
         print(waiting if proposals else f"The search is over: {search.result()}", file=sys.stderr)
     if out:
         write_table(proposals_sheet(search, proposals), out)
+        print(f"Written to {out}")
     else:
         print(as_csv(proposals_sheet(search, proposals)), end="")
 

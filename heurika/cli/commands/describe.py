@@ -3,7 +3,7 @@
 from heurika.cli import options
 from heurika.cli.groups import with_groups
 from heurika.cli.printing import print_json, print_table
-from heurika.cli.table_input import TableInput
+from heurika.cli.table_input import MOST_MADE, TableInput
 
 _MOST_VALUES = 20
 
@@ -28,7 +28,12 @@ def command(source: TableInput, json: options.Json = False) -> None:
         )
         return
     print()
-    print_table(["", "mean", "std", "min", "max", "CC", "missing"], found.statistics.itertuples())
+    strengths = found.statistics.loc[table.made, "cc"].abs()
+    hidden = strengths.sort_values(ascending=False, kind="stable").index[MOST_MADE:]
+    header = ["", "mean", "std", "min", "max", "CC", "missing"]
+    print_table(header, found.statistics.drop(hidden).itertuples())
+    if len(hidden):
+        print(f"{len(hidden)} more of the formulas' descriptors have a weaker CC; --json has all.")
     for name, counts in found.categories.items():
         tallies = [f"{value} ({count})" for value, count in counts.items()]
         more = f" and {len(tallies) - _MOST_VALUES} more" if tallies[_MOST_VALUES:] else ""

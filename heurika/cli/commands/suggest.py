@@ -37,8 +37,8 @@ Constraints = Annotated[
 Explore = Annotated[
     bool, Option("--explore/--best", help="--best gives the best predicted, with no exploring.")
 ]
-Model = Annotated[str | None, _each("--model", "NAME", "In place of the Gaussian process.")]
-Optimizer = Annotated[str | None, _each("--optimizer", "NAME", "To search the space with.")]
+Model = Annotated[str | None, options.component("--model", "In place of the Gaussian process.")]
+Optimizer = Annotated[str | None, options.component("--optimizer", "To search the space with.")]
 Out = Annotated[Path | None, _each("--out", "FILE", "Write this .csv or .xlsx file.")]
 Report = Annotated[Path | None, _each("--report", "DIR", "Write a page with figures here.")]
 

@@ -1,12 +1,12 @@
 """Reading a file's columns as they were saved, with no thought yet of a target."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,8 @@ from heurika.datasets.reading.summaries import find_summaries
 MAX_CELLS = 100_000_000
 _BLOCK_ROWS = 256
 
+#: A file's path, a DataFrame, or columns by name.
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[Any, Any]
 #: A table's layout, its columns, and its rows' numbers.
 _Found: TypeAlias = tuple[Layout, list[Cells], list[int]]
 
@@ -53,7 +55,7 @@ def read_frame(path: str | PathLike[str], **form: Unpack[Form]) -> pd.DataFrame:
     return pd.DataFrame({name: sheet.column(name) for name in sheet.names}, index=sheet.rows)
 
 
-def read_sheet(source: str | PathLike[str] | pd.DataFrame, **form: Unpack[Form]) -> Sheet:
+def read_sheet(source: Source, **form: Unpack[Form]) -> Sheet:
     """The columns of a file or a DataFrame, each still to be read as numbers or as text."""
     for option in form.keys() - Form.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {option!r}")
@@ -65,8 +67,8 @@ def read_sheet(source: str | PathLike[str] | pd.DataFrame, **form: Unpack[Form])
     if censored not in (None, "limit", "drop"):
         raise InputError(f'--censored takes "limit" or "drop", not "{censored}"')
     missing = [] if given is None else list(map(spell, np.ravel(np.array(given, object))))
-    if isinstance(source, pd.DataFrame):
-        return _without_summaries(Sheet.of(source, decimal, missing, censored))
+    if isinstance(source, pd.DataFrame | Mapping):
+        return _without_summaries(Sheet.of(_as_frame(source), decimal, missing, censored))
     sheet, header_row = form.get("sheet"), form.get("header_row")
     grid = read_grid(
         Path(source).expanduser(),
@@ -96,6 +98,13 @@ def read_sheet(source: str | PathLike[str] | pd.DataFrame, **form: Unpack[Form])
         notes=[*grid.notes, *layout.notes],
     )
     return _without_summaries(whole)
+
+
+def _as_frame(columns: pd.DataFrame | Mapping[Any, Any]) -> pd.DataFrame:
+    try:
+        return columns if isinstance(columns, pd.DataFrame) else pd.DataFrame(dict(columns))
+    except ValueError:
+        raise InputError("a table given as a dict needs equally long lists, one a column") from None
 
 
 def _by_rows(grid: Grid, header_row: int | None) -> _Found:

@@ -29,6 +29,7 @@ class Hint(Enum):
     SAMPLE = rf"{_ANY}(?:id|(?:sample|specimen|coupon){_NUMBER}?)|probe|name"
     SUBSTANCE = rf"{_ANY}(?:formula|compound|composition)s?"
     LABEL = rf"{_ANY}(?:name|material|alloy|label)s?"
+    CLASS = rf"{_ANY}(?:class|label|category|type|kind|phase|species|cluster){_NUMBER}?"
     REMARK = (
         rf"{_ANY}(?:comment|note|remark|bemerkung(?:en)?|kommentar|doi|url|ref|reference|citation)s?"
         r"(?: \d+)?"
@@ -49,7 +50,7 @@ class Hint(Enum):
 _SYMBOLS = ("NO", "Sn", "T")
 
 
-@lru_cache(1024, typed=True)
+@lru_cache(20_000, typed=True)
 def words(name: Hashable) -> str:
     """A heading as lower-case words, less any unit in brackets."""
     text = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", str(name)))
@@ -57,7 +58,7 @@ def words(name: Hashable) -> str:
     return " ".join(re.sub(r"[_.:-]", " ", text).casefold().split())
 
 
-@lru_cache(1024, typed=True)
+@lru_cache(20_000, typed=True)
 def stem(name: Hashable) -> str:
     """What the headings of replicates share.
 

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from os import PathLike
-from typing import Any, Literal, TypeAlias, Unpack, overload
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 import pandas as pd
@@ -26,14 +25,12 @@ from heurika.datasets.reading.formula_columns import (
     describe_formulas,
     elements_in,
 )
-from heurika.datasets.reading.frames import Form, read_sheet
+from heurika.datasets.reading.frames import Form, Source, read_sheet
 from heurika.datasets.reading.guesses import Role
 from heurika.datasets.reading.headings import find, listed
 from heurika.datasets.reading.roles import Roles, guess_target
 from heurika.datasets.reading.sheet import Sheet
 from heurika.datasets.table import MADE, Table
-
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 
 class Options(Form, Choices, total=False):
@@ -52,7 +49,7 @@ def read_table(source: Source, *, return_X_y: bool = False, **options: Unpack[Op
     """Read a CSV, text or Excel file as it was saved, or a DataFrame.
 
     Args:
-        source: The file's path, or a DataFrame.
+        source: The file's path, a DataFrame, or a dict of columns.
         return_X_y: Return ``(X, y)`` in place of the `Table`.
         **options: ``target`` is the column to predict, by default the last measurement.
             ``features`` are the only descriptors to use. ``keep`` are descriptors whatever they

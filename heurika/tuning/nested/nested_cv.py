@@ -161,7 +161,9 @@ class NestedCV:
     def _needed_by(self, tuners: Sequence[Tuner]) -> Dataset:
         """Splitters and other libraries' estimators take X as it was given."""
         own = all(isinstance(tuner.estimator, Surrogate) for tuner in tuners)
-        return self.dataset.numbers_only() if own and not hasattr(self.cv, "split") else self.dataset
+        return (
+            self.dataset.numbers_only() if own and not hasattr(self.cv, "split") else self.dataset
+        )
 
     def _run_jobs(self, jobs: list[tuple[Tuner, str, Fold | None]]) -> list[Fit]:
         options, tuners = self.options, [tuner for tuner, _, _ in jobs]

@@ -77,19 +77,19 @@ class SubsetTuner(Tuner):
                 f"select takes 2 to {MAX_DESCRIPTORS:,} descriptors, not {descriptors:,}"
             )
         tuner = replace(self, space=self._space_for_any_subset(dataset), ranges=None)
-        effort, needed = EXTRA_EFFORT * seconds, 100 + 8 * descriptors
+        effort = EXTRA_EFFORT * seconds
+        tuner = tuner._within(effort, rows, descriptors, budget)
         if budget is not None or not self.optimizer.automatic or rows < SCREENED_FROM:
-            return tuner._within(effort, needed, rows, descriptors, budget)
+            return tuner
         effort *= allowance(LEAST_SEARCH_ROWS) / allowance(rows)
-        screening = tuner._within(effort, needed, LEAST_SEARCH_ROWS, descriptors)
-        tuner = tuner._within(seconds, 100 + 2 * descriptors, rows, descriptors)
-        return replace(tuner, screening=screening, seconds=tuner.seconds + screening.seconds)
+        screening = tuner._within(effort, LEAST_SEARCH_ROWS, descriptors)
+        refining = min(tuner.budget, 100 + 3 * descriptors)
+        seconds = screening.seconds + tuner.seconds * refining / tuner.budget
+        return replace(tuner, screening=screening, budget=refining, seconds=seconds)
 
-    def _within(
-        self, seconds: float, needed: int, rows: int, descriptors: int, budget: int | None = None
-    ) -> Self:
-        """With as many rows as leave time for the ``needed`` candidates, or all for a budget."""
-        typical = min(descriptors, 10)
+    def _within(self, seconds: float, rows: int, width: int, budget: int | None = None) -> Self:
+        """With as many rows as leave time for enough candidates, or all for a given budget."""
+        typical, needed = min(width, 10), 100 + 8 * width
         if budget is None:
             rows = rows_within(seconds / needed, self.estimator, rows, typical, LEAST_SEARCH_ROWS)
         each = candidate_seconds(self.estimator, rows, typical) + SUBSET_SECONDS
