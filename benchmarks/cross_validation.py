@@ -119,6 +119,20 @@ def race(label, model, X, y, count, cv=5, weights=None):
     return [label, len(candidates), theirs * each, ours * each, *ratios, f"{difference:.0e}"]
 
 
+def with_set_up(model, X, y, count):
+    """How many times as fast as scikit-learn, when making the objective counts too."""
+    fresh = partial(hk.CrossValidation, model, X, y)
+    objective = fresh()
+    candidates = spread_over(objective.space, count)
+    models = [clone(model).set_params(**params) for params in candidates]
+    ratios = []
+    for _ in range(3):
+        theirs, _ = timed(lambda: [peer_predictions(each, objective.data) for each in models])
+        ours = [timed(lambda: fresh().evaluate(candidates))[0] for _ in range(9)]
+        ratios.append(theirs / np.median(ours))
+    return float(np.median(ratios))
+
+
 def mark(ratio, target):
     return f"{target}×, {verdict(ratio >= target)}" if target else ""
 

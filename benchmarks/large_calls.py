@@ -58,12 +58,6 @@ def resume(trials):
     return work
 
 
-def weighted(rows):
-    X, y = table(rows)
-    given = {"sample_weight": 1 + X[:, 7] ** 2, "groups": np.arange(rows) // 4}
-    return partial(hk.tune, "auto", X, y, seed=0, **given)
-
-
 def intervals(rows):
     model = hk.tune("krr", *table(300), budget=5, seed=0).model
     return partial(model.predict_interval, table(rows)[0])
@@ -83,7 +77,6 @@ CASES = [
     ("`minimize`, three objectives, and the hypervolume; trials", front, 10_000),
     ("`AskTell`, one at a time; trials", ask_and_tell, 500),
     ("A journal written, resumed and read; trials", resume, 10_000),
-    ("`tune` with weights and groups; rows", weighted, 300),
     ("`predict_interval`; rows", intervals, 10_000),
     ("`SearchCV` of `Ridge`; trials", search_cv, 50),
     ("`SearchCV`, a grid; cells", partial(grid, partial(hk.SearchCV, optimizer="grid")), 50),

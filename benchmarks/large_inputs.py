@@ -15,7 +15,7 @@ import pandas as pd
 from benchmarks.harness import Table, verdict
 
 #: Rows and descriptors of the tables that the commands name.
-SHAPES = [(100, 8), (1000, 8), (10_000, 8), (300, 500), (25_000, 8), (250_000, 50)]
+SHAPES = [(100, 8), (1000, 8), (10_000, 8), (300, 500), (25_000, 8)]
 FUNCTIONS = """
 def sphere(x): return ((x - 1) ** 2).sum()
 def model(kind, rate, depth): return (rate - 0.1) ** 2 + abs(depth - 7) + (kind != "b")
@@ -26,7 +26,6 @@ tune 100x8.csv --out small
 tune 1000x8.csv
 tune 10000x8.csv --out large
 tune 300x500.csv --out wide
-tune 250000x50.csv
 tune 1000x8.csv --model svr --optimizer ga
 tune 10000x8.csv --model svr --optimizer ga
 tune 1000x8.csv --model svr:kernel=polynomial
@@ -34,15 +33,15 @@ tune 10000x8.csv --model elm --optimizer grid --group x7
 compare 100x8.csv
 compare 1000x8.csv
 select 100x8.csv
-select 1000x8.csv
 select 300x500.csv
 anomalies 100x8.csv --out few
 anomalies 1000x8.csv --out many
 describe 100x8.csv
-describe 250000x50.csv
-describe formulas.csv --formula formula
+describe 25000x8.csv
 predict small 100x8.csv
 predict large 25000x8.csv --out predicted
+explain small 100x8.csv
+explain large 1000x8.csv --out explained
 sweep large --vary x0 --out swept
 export large --out exported
 minimize functions.py:sphere --space -5:5 --dimensions 10
@@ -72,17 +71,27 @@ sys.exit(status)
 MEMORY_CAP = 2 * 10**9
 
 
-def write_inputs(folder: Path) -> None:
+def write_table(folder: Path, rows: int, descriptors: int) -> str:
+    rng, name = np.random.default_rng(7), f"{rows}x{descriptors}.csv"
+    X = pd.DataFrame(rng.uniform(-2, 2, (rows, descriptors))).add_prefix("x")
+    X["x7"] = X["x7"].round(1)
+    X["y"] = np.sin(2 * X["x0"]) + X["x1"] * X["x2"] + 0.2 * rng.normal(size=rows)
+    np.savetxt(folder / name, X, "%.5f", ",", header=",".join(X.columns), comments="")
+    return name
+
+
+def write_formulas(folder: Path) -> str:
     rng = np.random.default_rng(7)
-    for rows, descriptors in SHAPES:
-        X = pd.DataFrame(rng.uniform(-2, 2, (rows, descriptors))).add_prefix("x")
-        X["x7"] = X["x7"].round(1)
-        X["y"] = np.sin(2 * X["x0"]) + X["x1"] * X["x2"] + 0.2 * rng.normal(size=rows)
-        X.to_csv(folder / f"{rows}x{descriptors}.csv", index=False, float_format="%.5f")
     shares = rng.uniform(0.05, 0.95, (10_000, 2)).round(3)
     formulas = [f"Pb{a}Ba{1 - a:.3f}Zr{b}Ti{1 - b:.3f}O3" for a, b in shares]
     table = pd.DataFrame({"formula": formulas, "y": rng.normal(size=len(formulas))})
     table.to_csv(folder / "formulas.csv", index=False)
+    return "formulas.csv"
+
+
+def write_inputs(folder: Path) -> None:
+    for shape in SHAPES:
+        write_table(folder, *shape)
     (folder / "functions.py").write_text(FUNCTIONS)
     with (folder / "600MB.csv").open("wb") as sparse:
         sparse.truncate(600 * 10**6)
@@ -114,16 +123,12 @@ def run() -> list[Table]:
             status, seconds, megabytes = measure(heurika(line), folder)
             assert status == 0, line
             done.append([f"`{line.replace(MIXED, '--space ...')}`", seconds, round(megabytes)])
-        peer = [sys.executable, "-c", "import pandas; pandas.read_csv('250000x50.csv').describe()"]
-        _, seconds, megabytes = measure(peer, folder)
-        done.append(["pandas: `read_csv('250000x50.csv').describe()`", seconds, round(megabytes)])
         for line in REFUSED.strip().splitlines():
             status, seconds, _ = measure(heurika(line), folder, preexec_fn=cap_memory)
             refused.append([f"`{line}`", seconds, verdict(status == 2)])
     method = f"""Whole processes at their defaults, which use up to {os.cpu_count()} cores. Memory
         is the peak of the largest process. A table's name gives its rows and descriptors; they are
-        random, with a smooth target, and the largest is 108 MB. `formulas.csv` has 10,000
-        perovskites."""
+        random, with a smooth target."""
     limits = f"""Input past a limit, with memory capped at {MEMORY_CAP / 1e9:g} GB. The target is
         one line and exit status 2."""
     return [

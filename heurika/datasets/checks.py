@@ -23,7 +23,7 @@ def find_warnings(X: pd.DataFrame, y: pd.Series, made: Collection[Hashable] = ()
     values = _scaled(y)
     if not _varies(values):
         yield f'"{target}" is constant, so there is nothing to predict.'
-    elif may_be_classes(y.to_numpy(float, na_value=np.nan)):
+    elif may_be_classes(np.unique(y.to_numpy(float, na_value=np.nan)), len(y)):
         yield (
             f'"{target}" has only the values {y.min():.0f} to {y.max():.0f}, and is modelled as an '
             "amount. If they stand for classes, tune a classifier with hk.SearchCV."
@@ -37,11 +37,10 @@ def find_warnings(X: pd.DataFrame, y: pd.Series, made: Collection[Hashable] = ()
         yield f"{rows} the descriptors of an earlier row; such rows share a fold."
 
 
-def may_be_classes(y: Floats) -> bool:
-    """Whether these are the codes 0, 1, 2, ... or 1, 2, 3, ..., few and each in several rows."""
-    codes = np.unique(y)
+def may_be_classes(codes: Floats, rows: int) -> bool:
+    """Whether a target's distinct values are 0, 1, 2, ... or 1, 2, 3, ..., and few for its rows."""
     serial = len(codes) > 2 and codes[0] in (0, 1) and (np.diff(codes) == 1).all()
-    return bool(serial and len(codes) <= min(_MOST_CLASSES, len(y) / 4))
+    return bool(serial and len(codes) <= min(_MOST_CLASSES, rows / 4))
 
 
 def correlation(a: Floats, b: Floats) -> float:

@@ -68,6 +68,8 @@ class Columns:
     def learn(cls, X: pd.DataFrame | Floats) -> Self:
         """The columns of a DataFrame or a two-dimensional array."""
         named = isinstance(X, pd.DataFrame)
+        if isinstance(X, np.ndarray) and X.dtype.kind == "f":
+            return cls(tuple(f"x{column}" for column in range(X.shape[1])), {}, named)
         frame: pd.DataFrame = X if named else pd.DataFrame(np.asarray(X)).add_prefix("x")
         labels = tuple(frame.columns.tolist())
         sheet = Sheet.of(frame.select_dtypes(exclude=["number", "bool"]).reset_index(drop=True))
@@ -120,6 +122,8 @@ class Columns:
         rows = self._as_rows(X)
         if isinstance(rows, Sheet):
             return self._from_sheet(rows).set_axis(self._index(rows))
+        if isinstance(X, np.ndarray) and X.ndim == 2 and not self.formulas:
+            return rows  # which was made with these columns
         labels = list(self.labels)
         has_formulas = self.formulas is not None and self.formulas.column in rows.columns
         if has_formulas or not rows.columns.is_unique or not set(labels) <= set(rows.columns):

@@ -15,8 +15,13 @@ def fill_values(matrix: Floats) -> Floats:
     """
     step = max(1, _CELLS_AT_ONCE // max(1, len(matrix)))  # a median takes several copies
     parts = (matrix[:, first : first + step] for first in range(0, matrix.shape[1], step))
-    filled = (np.where(np.isnan(part).all(axis=0), 0.0, part) for part in parts)
-    return np.concatenate([np.nanmedian(part, axis=0) for part in filled])
+    return np.concatenate([_medians(part) for part in parts])
+
+
+def _medians(matrix: Floats) -> Floats:
+    if not (missing := np.isnan(matrix)).any():
+        return np.asarray(np.median(matrix, axis=0))  # which is far quicker
+    return np.asarray(np.nanmedian(np.where(missing.all(axis=0), 0.0, matrix), axis=0))
 
 
 def impute(matrix: Floats, fill: Floats) -> Floats:

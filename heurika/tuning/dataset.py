@@ -160,14 +160,15 @@ def numeric_column(y: Any, what: str, X: Any) -> Floats:
 
 
 def _refuse_classes(y: Any, target: str) -> None:
-    cells = pd.Series(np.ravel(y)).dropna()
-    numbers = pd.to_numeric(cells, errors="coerce")
-    named = len(cells) and numbers.isna().all()
-    coded = set(numbers.astype(float).unique()) in ({0, 1}, {-1, 1})
-    coded |= Hint.CLASS.fits(target) and may_be_classes(numbers.to_numpy(float))
+    cells = np.ravel(y)
+    cells = pd.unique(cells[~pd.isna(cells)])
+    numbers = np.asarray(pd.to_numeric(cells, errors="coerce"), float)
+    named = len(cells) and np.isnan(numbers).all()
+    coded = set(numbers) in ({0, 1}, {-1, 1})
+    coded |= Hint.CLASS.fits(target) and may_be_classes(np.unique(numbers), np.size(y))
     if named or coded or isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
         raise InputError(
-            f'the target "{target}" holds classes ({listed(map(shown, cells.unique()), 4)}), and '
+            f'the target "{target}" holds classes ({listed(map(shown, cells.tolist()), 4)}), and '
             "heurika's models predict numbers; to tune a classifier, use hk.SearchCV"
         )
 

@@ -54,7 +54,11 @@ class Bulk:
             return None
         if b"\r" in text and text.count(b"\r", 0, stop) != text.count(b"\r\n", 0, stop):
             return None
-        codes, places, lines = np.frombuffer(text, np.uint8)[:stop], [np.int32([start - 1])], 0
+        codes, places, lines = (
+            np.frombuffer(text, np.uint8)[:stop],
+            [np.array([start - 1], np.int32)],
+            0,
+        )
         for at in range(start, stop, _CHUNK):
             newlines = codes[at : at + _CHUNK] == _NEWLINE
             lines += int(np.count_nonzero(newlines))
@@ -123,7 +127,7 @@ class Bulk:
         places = np.arange(totals[-1]) + np.repeat(ends + 1 - totals, lengths)
         codes = np.frombuffer(self.text, np.uint8)[places]
         codes[totals - 1] = _NEWLINE
-        return codes[:-1].tobytes().decode().replace("\r", "")
+        return bytes(codes[:-1]).decode().replace("\r", "")
 
     def _parsed(self, samples: list[Cells], mark: str) -> dict[int, np.ndarray]:
         """The columns of plain numbers that are written as in the ``samples`` of them."""

@@ -141,6 +141,9 @@ def linked(keys: list[np.ndarray]) -> Indices:
     >>> linked([np.array([7, 7, 8, 9]), np.array(["a", "b", "b", None])]).tolist()
     [0, 0, 0, 1]
     """
+    if len(keys) == 1 and (codes := pd.factorize(keys[0])[0]).min() >= 0:
+        return np.asarray(codes)
+
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

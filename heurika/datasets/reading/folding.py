@@ -1,6 +1,6 @@
 """The groups and the time that folds must respect, also where X comes as a bare DataFrame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -110,12 +110,15 @@ def _guessed(X: pd.DataFrame, y: pd.Series) -> Table:
 
 def row_order(X: pd.DataFrame, y: pd.Series) -> pd.Series | None:
     """The rows' order as their time, if they are a time series that came with no column of it."""
-    numbers = X.select_dtypes("number").iloc[:, :_MOST_COLUMNS]
-    columns = (each.to_numpy(float, na_value=np.nan) for _, each in numbers.items())
-    complete = (values for values in columns if np.isfinite(values).all())
-    if not evidence.is_time_series(complete, y.to_numpy(float)):
+    if not evidence.is_time_series(_complete_numbers(X), y.to_numpy(float)):
         return None
     return pd.Series(np.arange(len(y), dtype=float), X.index, name=ROW)
+
+
+def _complete_numbers(X: pd.DataFrame) -> Iterator[Floats]:
+    for _, column in X.select_dtypes("number").iloc[:, :_MOST_COLUMNS].items():
+        if np.isfinite(values := column.to_numpy(float, na_value=np.nan)).all():
+            yield values
 
 
 def names_of(column: Column) -> list[str]:

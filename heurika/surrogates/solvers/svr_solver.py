@@ -1,13 +1,18 @@
 """The solver of support vector regression, as a plain function on arrays."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from heurika.core.arrays import Floats
+from heurika.surrogates.solvers.compiling import compiled
 from heurika.surrogates.solvers.svr_active_set import MAX_FREE, improve_free_set
 from heurika.surrogates.solvers.svr_dual import survey
 from heurika.surrogates.solvers.svr_pairs import improve_pairs
+
+#: Compiled code is deaf to Ctrl-C, so it comes back after so many multiplications.
+WORK_AT_ONCE = 1e8
 
 
 class Solution(NamedTuple):
@@ -37,20 +42,42 @@ def solve_svr(
     >>> solution.beta.round(5).tolist(), round(solution.intercept, 5)
     ([-1.5, 1.5], 2.0)
     """
-    n = len(y)
-    beta = np.zeros(n) if start is None else start.beta.copy()
+    beta = np.zeros(len(y)) if start is None else start.beta.copy()
     residuals = (y if start is None else start.residuals).astype(float)
-    settled, rows = beta.copy(), np.empty(n, np.intp)
+    problem, state = (gram, bounds, epsilon, tolerance, convex), (beta, beta.copy(), residuals)
     work = on_pairs = 0.0
     while work < limit:
+        intercept, work, on_pairs = _iterate(*problem, *state, work, on_pairs, float(limit))
+        if not math.isnan(intercept):
+            return Solution(beta, residuals, intercept)
+    return None
+
+
+@compiled
+def _iterate(
+    gram: Floats,
+    bounds: Floats,
+    epsilon: float,
+    tolerance: float,
+    convex: bool,
+    beta: Floats,
+    settled: Floats,
+    residuals: Floats,
+    work: float,
+    on_pairs: float,
+    limit: float,
+) -> tuple[float, float, float]:
+    """The intercept, or NaN if it is not solved yet; the work so far; and that since a free set."""
+    rows, pause = np.empty(len(beta), np.intp), min(limit, work + WORK_AT_ONCE)
+    while work < pause:
         gap, intercept, size, free, count = survey(
             gram, bounds, epsilon, beta, settled, residuals, rows
         )
         if not 1e-16 * size <= tolerance:  # rounding would decide the answer
-            return None
+            return np.nan, limit, on_pairs
         if gap <= tolerance:
-            return Solution(beta, residuals, intercept)
-        work += n * (count + 10) + 10_000
+            return intercept, work, on_pairs
+        work += len(beta) * (count + 10) + 10_000
         # Pairs get about as much work as factorising the free set would take, and then yield.
         if convex and on_pairs > 0.05 * free**3 and free < MAX_FREE:
             work += improve_free_set(
@@ -64,4 +91,4 @@ def solve_svr(
             )
             spent = (steps + 1) * (count + 150)
             work, on_pairs = work + spent, on_pairs + spent
-    return None
+    return np.nan, work, on_pairs
