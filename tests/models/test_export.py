@@ -158,6 +158,8 @@ def test_an_exported_model_of_formulas_takes_formulas(titanates, tmp_path):
     assert "from heurika" not in code
     with pytest.raises(ValueError, match='"Xx" is not an element'):
         predict({"formula": "XxTiO3", "T": 400})
+    with pytest.raises(ValueError, match='"Fe2O3" does not fit the sites'):
+        predict({"formula": ["PbTiO3", "Fe2O3"], "T": 400})
 
 
 def test_every_descriptor_of_formulas_and_of_symbols_is_exported(fitted, tmp_path):

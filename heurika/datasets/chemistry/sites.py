@@ -5,10 +5,9 @@ Compounds with equally many cations are worked on together.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,8 +38,7 @@ _MOST_IMBALANCE = 0.75  # nominal formulas leave out the vacancies that make up 
 _SPLITS_AT_ONCE = 2**16
 
 
-@dataclass(frozen=True)
-class Compounds:
+class Compounds(NamedTuple):
     """A row for each compound, or for each way of splitting one, and a column for each cation.
 
     ``places`` are their positions in the given list, and ``cations`` are atomic numbers.
@@ -53,8 +51,8 @@ class Compounds:
     charges: Floats
     anions: Floats  # a column for each of `_ANIONS`
 
-    def __getitem__(self, rows: Indices | Mask) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+    def take(self, rows: Indices | Mask) -> "Compounds":
+        return Compounds._make(field[rows] for field in self)
 
     @property
     def sites(self) -> tuple[Floats, Floats]:
@@ -97,8 +95,8 @@ def assign_sites(
     for compounds in _batches(compositions, elements, refused):
         splits = _splits(compounds, elements)
         splits, lacking = _balanced(splits)
-        neutral = splits[np.abs(lacking) <= _MOST_IMBALANCE]
-        placed.append(neutral[np.unique(neutral.places, return_index=True)[1]])
+        neutral = splits.take(np.abs(lacking) <= _MOST_IMBALANCE)
+        placed.append(neutral.take(np.unique(neutral.places, return_index=True)[1]))
         for tried, kept, cause in (
             (compounds, splits, "its ions do not divide into the proportions ABX3"),
             (splits, neutral, "no usual charges of its ions make it neutral"),
@@ -140,16 +138,16 @@ def _splits(compounds: Compounds, elements: ElementData) -> Compounds:
     filling, anions = a / b, _total(compounds.anions)[:, None] / b
     fitting = (filling >= 0.55) & (filling <= 1.15) & (anions >= 2.45) & (anions <= 3.3)
     rows, way = fitting.nonzero()
-    splits, unit = compounds[rows], b[fitting][:, None]
-    splits = replace(
-        splits, on_a=ways[way], amounts=splits.amounts / unit, anions=splits.anions / unit
+    splits, unit = compounds.take(rows), b[fitting][:, None]
+    splits = splits._replace(
+        on_a=ways[way], amounts=splits.amounts / unit, anions=splits.anions / unit
     )
     (A, B), sizes = splits.sites, _radii(splits, _SIX_FOLD, elements)
     a_size, b_size = (_moments(site, sizes)[0] for site in (A, B))
     cramped = (A * ((sizes < _LEAST_A) & ~_are(splits.cations, _LIGHT_ON_A))).sum(axis=1)
     misfit = abs(filling[fitting] - 1) + abs(anions[fitting] / 3 - 1) / 2 + 1.8 * cramped
-    order = np.argsort(misfit + (b_size - a_size) / 1e4, stable=True)
-    return splits[order[((b_size >= _LEAST_B) & (a_size >= 0.8 * b_size))[order]]]
+    order = np.argsort(misfit + (b_size - a_size) / 1e4, kind="stable")
+    return splits.take(order[((b_size >= _LEAST_B) & (a_size >= 0.8 * b_size))[order]])
 
 
 def _balanced(splits: Compounds) -> tuple[Compounds, Floats]:
@@ -163,7 +161,7 @@ def _balanced(splits: Compounds) -> tuple[Compounds, Floats]:
         rise = np.minimum(2 if symbol in _BY_TWO else 1, lacking[rows] / splits.amounts[ions])
         charges[ions] = (charges[ions] + rise).round(9)
         lacking[rows] -= rise * splits.amounts[ions]
-    return replace(splits, charges=charges), lacking
+    return splits._replace(charges=charges), lacking
 
 
 class _Ions(NamedTuple):

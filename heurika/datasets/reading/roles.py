@@ -1,8 +1,10 @@
 """The one decision on each column's role: what the user said, and guesses that fit together."""
 
+import weakref
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from functools import cache
+from functools import cached_property, partial
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -63,7 +65,8 @@ class Roles:
     ) -> None:
         self._given, self._closed, self._fixed = given, closed, fixed
         self.also_descriptors: list[Hashable] = []
-        others = cache(self._explaining)
+        # Weakly, since a cycle would keep a large sheet in memory after it has been read.
+        others = partial(attrgetter("_explaining"), weakref.proxy(self))
         self.columns = {name: Column(sheet, name, target, others) for name in sheet.names}
         free = (column for name, column in self.columns.items() if name not in given)
         self._guesses = {column.name: guesses.guess(column) for column in free}
@@ -100,6 +103,7 @@ class Roles:
     def _revise(self, names: list[Hashable], guess: Guess) -> None:
         self._guesses |= dict.fromkeys(names, guess)
 
+    @cached_property
     def _explaining(self) -> list[Column]:
         return [
             column
