@@ -19,8 +19,9 @@ FIRST_ROWS, MOST_PANELS, MOST_DOTS, MOST_LEVELS = 5, 9, 5000, 12
 
 def about_table(page: Page, table: Table) -> Page:
     """The page with a table's warnings at the top, and at the end how the table was read."""
-    tone = "caution" if table.warnings else page.tone
-    return replace(page, warnings=table.warnings, notes=table.notes, tone=tone)
+    warnings = [*page.warnings, *table.warnings]
+    tone = "caution" if warnings else page.tone
+    return replace(page, warnings=warnings, notes=table.notes, tone=tone)
 
 
 def summary(table: Table) -> Page:

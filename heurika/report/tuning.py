@@ -61,7 +61,9 @@ def summary(tuned: Tuned) -> Page:
         facts["trials from the journal"] = f"{tuned.reused:,}"
     sections = [Section("Scores", _scores(tuned)), Section("Hyperparameters", _chosen(tuned))]
     tone: Tone = "good" if tuned.beats_baseline else "caution"
-    page = Page(f"Predicting {tuned.dataset.target}", tuned.verdict, sections, facts, tone)
+    page = Page(
+        f"Predicting {tuned.dataset.target}", tuned.verdict, sections, facts, tone, tuned.caveats
+    )
     return about_table(page, tuned.dataset.table)
 
 

@@ -61,7 +61,9 @@ def test_bags_of_ten_sizes_are_drawn(fork):
     assert set(fork.sizes[0.5].predictions.notna().sum(axis=1)) == {35}
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(2, 8))]
+)
 def test_three_planted_outliers_rank_first_and_none_is_claimed_without_them(smooth, seed):
     X, y, outliers = smooth(seed, planted=3)
     assert set(hk.anomalies(X, y, bags=5000, seed=seed).ranking.index[:3]) == outliers

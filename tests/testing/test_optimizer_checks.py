@@ -9,9 +9,17 @@ from heurika.testing import check_optimizer
 from heurika.testing.checking import optimizer_findings
 
 
-@pytest.mark.parametrize("name", hk.optimizer_names())
-def test_every_registered_optimizer_passes_and_has_no_centre_bias(name):
-    assert {finding.status for finding in check_optimizer(name)} == {"passed"}
+#: These propose one point at a time, or slowly, so only CI gives them their full budgets.
+SHORT_BUDGETS = {"abc": 600, "annealing": 600, "auto": 600, "bayes": 24, "nelder-mead": 600}
+CASES = [
+    *((name, SHORT_BUDGETS.get(name)) for name in hk.optimizer_names()),
+    *(pytest.param(name, None, marks=pytest.mark.thorough) for name in SHORT_BUDGETS),
+]
+
+
+@pytest.mark.parametrize(("name", "budget"), CASES)
+def test_every_registered_optimizer_passes_and_has_no_centre_bias(name, budget):
+    assert {finding.status for finding in check_optimizer(name, budget=budget)} == {"passed"}
 
 
 class HillClimb(hk.Optimizer):

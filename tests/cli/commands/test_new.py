@@ -28,6 +28,7 @@ for model, optimizer in pairs:
 """
 
 
+@pytest.mark.thorough
 def test_new_packages_and_the_examples_install_pass_their_tests_and_mix_with_the_built_ins(
     cli, tmp_path
 ):

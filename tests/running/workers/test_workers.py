@@ -43,12 +43,25 @@ def client():
         yield c
 
 
-@pytest.mark.parametrize("optimizer", hk.optimizer_names())
-def test_one_worker_four_workers_and_dask_give_identical_trials(optimizer, client):
+def trials_of(optimizer, **how):
     options = {"optimizer": optimizer, "budget": 30, "seed": 1, "batch_size": 4}
-    alone = hk.minimize(uneven(), BOX, **options).trials
-    assert hk.minimize(uneven(), BOX, workers=4, **options).trials.equals(alone)
-    assert hk.minimize(uneven(), BOX, executor=client, **options).trials.equals(alone)
+    return hk.minimize(uneven(), BOX, **options, **how).trials
+
+
+@pytest.mark.parametrize("optimizer", hk.optimizer_names())
+def test_one_worker_and_dask_give_identical_trials(optimizer, client):
+    assert trials_of(optimizer, executor=client).equals(trials_of(optimizer))
+
+
+@pytest.mark.parametrize(  # starting the workers takes a second each time
+    "optimizer",
+    [
+        pytest.param(name, marks=[] if name == "auto" else pytest.mark.thorough)
+        for name in hk.optimizer_names()
+    ],
+)
+def test_one_worker_and_four_give_identical_trials(optimizer):
+    assert trials_of(optimizer, workers=4).equals(trials_of(optimizer))
 
 
 def test_a_dask_worker_that_is_killed_in_mid_run_loses_nothing(client, tmp_path):
