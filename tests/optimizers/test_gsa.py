@@ -48,6 +48,7 @@ def test_the_field_is_the_papers_sum_even_when_agents_are_close():
     np.testing.assert_allclose(field(points, sources, pulls), expected, atol=1e-9)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("name", "published"), [("rosenbrock", 25.18), ("rastrigin", 14.42)])
 def test_the_published_settings_give_the_published_medians(name, published):
     (problem,) = (each for each in classic.suite(30, shifted=False) if each.name.endswith(name))
