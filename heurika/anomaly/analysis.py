@@ -45,6 +45,12 @@ class Anomalies(Plottable):
         delta: How closely a bag had to predict a row to vote.
         estimator: The model that was bagged, and ``params`` what tuning chose for it.
         notes: Sentences on anything that needs care.
+
+    >>> import heurika as hk
+    >>> x = np.arange(20.0)
+    >>> y = x + np.sin(9 * x) / 5 + 8 * (x == 7)
+    >>> hk.anomalies(x[:, None], y, model=hk.KRR(), bags=500, seed=0).ranking.index[0].item()
+    7
     """
 
     def __init__(

@@ -34,6 +34,12 @@ class Bags(Displayable):
             out-of-bag predictions, their mean absolute ``error``, and how many ``bags`` gave them.
         predictions: The first bags' predictions, a column a row, NaN where it is in the bag.
             The later ones are only counted, so that memory does not grow.
+
+    >>> import heurika as hk
+    >>> x = np.arange(10.0)
+    >>> bags = hk.bag(hk.Linear(), x[:, None], 2 * x, bags=100, seed=0)
+    >>> bags.count, round(float(bags.summary.loc[3, "mean"]), 6)
+    (100, 6.0)
     """
 
     def __init__(self, dataset: Dataset, chunks: Iterator[Chunk], size: float, seed: int) -> None:

@@ -18,7 +18,14 @@ from heurika.core.display import Plottable
 
 
 class Benchmark(Ranking, Plottable):
-    """Every run of a benchmark, as tables, and the statistical tests of them."""
+    """Every run of a benchmark, as tables, and the statistical tests of them.
+
+    >>> import heurika as hk
+    >>> bowl = hk.Problem("bowl", lambda x: (x[0] - 3) ** 2, [(0, 10)], optimum=0)
+    >>> result = hk.benchmark(["de", "random"], [bowl], runs=3, budget=600, workers=1)
+    >>> result.ranks.to_dict()
+    {'de': 1.0, 'random': 2.0}
+    """
 
     def __init__(
         self,

@@ -95,7 +95,12 @@ class Component(BaseModel):
 
 
 class Operator(Component):
-    """A replaceable step of an algorithm. Subclass one of its kinds, such as `Crossover`."""
+    """A replaceable step of an algorithm. Subclass one of its kinds, such as `Crossover`.
+
+    >>> import heurika as hk
+    >>> hk.GA(crossover_operator=hk.operators.SBX(eta=5)).label
+    'ga:crossover_operator=sbx(eta=5.0)'
+    """
 
 
 def _are_components(value: object) -> bool:

@@ -8,15 +8,35 @@ FIRST_ERROR = "This was the first error"
 
 
 class InputError(ValueError):
-    """A mistake that the user can mend. Its message is one line, with the cause and the fix."""
+    """A mistake that the user can mend. Its message is one line, with the cause and the fix.
+
+    >>> whole_number("budget", 2.5)
+    Traceback (most recent call last):
+    heurika.core.errors.InputError: budget must be a whole number of at least 1, not 2.5
+    """
 
 
 class ContractError(InputError):
-    """A plugin broke the contract of its interface."""
+    """A plugin broke the contract of its interface.
+
+    >>> import heurika as hk
+    >>> class Stray(hk.Optimizer):
+    ...     def search(self, task):
+    ...         yield [[2.0]]
+    >>> hk.minimize(sum, [(0, 1)], optimizer=Stray())  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    heurika.core.errors.ContractError: the optimizer "Stray" yielded a coordinate of size 2, ...
+    """
 
 
 class FailureWarning(UserWarning):
-    """A candidate raised an exception, and the search goes on without it."""
+    """A candidate raised an exception, and the search goes on without it.
+
+    >>> import warnings, heurika as hk
+    >>> with warnings.catch_warnings(action="ignore", category=FailureWarning):
+    ...     hk.minimize(lambda n: 1 / n, {"n": [0, 1, 2]}, optimizer="grid").failures
+    1
+    """
 
 
 def unknown(kind: str, name: object, known: Iterable[object], hint: str = "") -> InputError:

@@ -29,6 +29,11 @@ class LeanTrials(Trials):
 
     A search goes as it would with `Trials`. One that reads all `points` before any is gone keeps
     them all from then on. The log has about a hundred batches, spread evenly over the budget.
+
+    >>> import heurika as hk
+    >>> result = hk.minimize(lambda n: n, {"n": [3, 1, 2]}, optimizer="grid", lean=True)
+    >>> isinstance(result.history, LeanTrials), result.params
+    (True, {'n': 1})
     """
 
     def __init__(self, space: Space, directions: Sequence[Direction]) -> None:

@@ -16,7 +16,12 @@ _LARGEST_EXACT_VIOLATION = 1e17
 
 
 def to_losses(values: Floats, violations: Floats) -> Floats:
-    """The losses of rows of values to be minimised. A failed row holds NaN."""
+    """The losses of rows of values to be minimised. A failed row holds NaN.
+
+    >>> good, infeasible, failed = to_losses(np.array([[7.0], [1], [np.nan]]), np.array([0, 2, 0]))
+    >>> bool(good == 7 < INFEASIBLE < infeasible < failed == FAILED)
+    True
+    """
     if largest_size(values) <= LARGEST_EXACT and not np.count_nonzero(violations):
         return values
     losses = _squash(values, LARGEST_EXACT)

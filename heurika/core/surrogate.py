@@ -25,6 +25,12 @@ class FastBags(Protocol):
     """One model fitted to many subsets of the rows, without a fit for each.
 
     A bag is given by the rows that it leaves out: a row of ``left_out``, padded with -1.
+
+    >>> import heurika as hk
+    >>> X, y = np.array([[0.0], [1.0], [2.0]]), np.array([0.0, 1.0, 5.0])
+    >>> bags = hk.KRR(alpha=1e-6, kernel="linear").fast_bags(X, y)
+    >>> bags.residuals(np.array([[2]])).round(3).tolist()  # the line through the others gives 2
+    [[3.0]]
     """
 
     @property

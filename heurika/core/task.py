@@ -22,7 +22,13 @@ PIECES_IN_FLIGHT = 32
 
 
 class Submitted(np.ndarray):
-    """Points whose losses the optimizer does not wait for."""
+    """Points whose losses the optimizer does not wait for.
+
+    >>> trials = Trials(Space([(0, 1)]), ["minimize"])
+    >>> task = Task(trials, 100, np.random.default_rng(0), in_flight=4)
+    >>> [type(points).__name__ for points in task.submit(np.zeros((2, 1)))]
+    ['Submitted', 'Submitted']
+    """
 
 
 class Start(NamedTuple):
@@ -55,6 +61,11 @@ class Task:
         trials: Every trial of the whole search so far.
         batch_size: How many points to yield at once, for an algorithm that is free to choose.
         in_flight: How many candidates may be under way at once, for one that uses `submit`.
+
+    >>> from heurika.testing import make_task
+    >>> task = make_task([(0, 10)], budget=50)
+    >>> np.sort(task.space.decode(task.initial(5)), axis=None) // 2  # one in each fifth
+    array([0., 1., 2., 3., 4.])
     """
 
     def __init__(

@@ -39,6 +39,11 @@ class Trials:
     ``best`` is the position of the lowest loss, the earliest in a tie. ``errors`` gives the cause
     of each failure by position, and ``details`` whatever an `Outcome` brought along. ``budget``
     is how many trials there are to be, if that is known.
+
+    >>> import heurika as hk
+    >>> trials = hk.maximize(sum, [(0, 4)], start=[[1], [3]], budget=2).history
+    >>> trials.points.tolist(), trials.values.tolist(), trials.losses.tolist(), trials.best
+    ([[-0.5], [0.5]], [1.0, 3.0], [-1.0, -3.0], 1)
     """
 
     def __init__(self, space: Space, directions: Sequence[Direction]) -> None:

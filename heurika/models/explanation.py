@@ -32,6 +32,12 @@ class Explanation(Plottable):
         descriptors: The descriptors' values, in the same shape.
         nearest: Three lines a row: a training row's name (``neighbour``), its ``distance`` in
             standard deviations a descriptor, and what was ``measured`` there.
+
+    >>> import heurika as hk
+    >>> X = pd.DataFrame({"a": [0, 1, 2, 3] * 2, "b": [0] * 4 + [2] * 4})
+    >>> found = explain(hk.tune("linear", X, 2 * X["a"] - X["b"], evaluate=False).model)
+    >>> round(found.base, 9), found.importance.round(9).to_dict()
+    (2.0, {'a': 2.0, 'b': 1.0})
     """
 
     target: str

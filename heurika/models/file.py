@@ -68,6 +68,15 @@ def load_model(path: str | PathLike[str], *, trusted: Iterable[type | str] = ())
 
     ``trusted`` adds what may be built: your own `Surrogate` classes, and the types of a foreign
     estimator that skops does not vouch for. The error for such a file names them.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> import heurika as hk, numpy as np
+    >>> X = np.arange(8.0)[:, None]
+    >>> with TemporaryDirectory() as folder:
+    ...     model = hk.tune("linear", X, 3 * X[:, 0], evaluate=False).model
+    ...     save_model(model, Path(folder, "model.heurika"))
+    ...     load_model(folder).predict([[10]]).round(9).tolist()
+    [30.0]
     """
     path = Path(path).expanduser()
     path = path / FILE_NAME if path.is_dir() else path

@@ -26,6 +26,11 @@ class Plan(Plottable):
             was measured; and its ``reason``.
         notes: How the table was read, and where the suggestions were looked for.
         seed: Repeats these suggestions.
+
+    >>> import heurika as hk
+    >>> plan = hk.suggest(maximize="yield", space={"gas": ["Ar", "N2"]}, count=2, seed=0)
+    >>> sorted(plan.settings["gas"]), plan.verdict
+    (['Ar', 'N2'], 'There is no model yet: it needs results that differ.')
     """
 
     table: pd.DataFrame

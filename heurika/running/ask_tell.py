@@ -33,7 +33,11 @@ ROUNDING = 0.02
 
 @dataclass(frozen=True)
 class Proposal:
-    """A candidate to evaluate. Its ``id`` is its row in ``result.trials`` once all are told."""
+    """A candidate to evaluate. Its ``id`` is its row in ``result.trials`` once all are told.
+
+    >>> AskTell({"x": (0, 10)}, start=[{"x": 2.5}]).ask(1)
+    [Proposal(id=0, params={'x': 2.5})]
+    """
 
     id: int
     params: Any

@@ -27,7 +27,19 @@ if TYPE_CHECKING:  # a plain search does not wait for SQLite to load
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a search. ``result`` holds the trials that had finished."""
+    """Ctrl-C during a search. ``result`` holds the trials that had finished.
+
+    >>> import heurika as hk
+    >>> def cost(x):
+    ...     if x[0] == 2:
+    ...         raise KeyboardInterrupt
+    ...     return x[0]
+    >>> try:
+    ...     hk.minimize(cost, [(0, 9)], start=[[5], [4], [2]])
+    ... except Interrupted as interruption:
+    ...     interruption.result.evaluations, interruption.result.value
+    (2, 4.0)
+    """
 
     def __init__(self, result: Result) -> None:
         super().__init__(result)

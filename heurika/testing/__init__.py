@@ -2,5 +2,6 @@
 
 from heurika.testing.checking import CheckWarning, check_optimizer, check_surrogate
 from heurika.testing.findings import Finding, Findings
+from heurika.testing.tasks import make_task
 
-__all__ = ["CheckWarning", "Finding", "Findings", "check_optimizer", "check_surrogate"]
+__all__ = ["CheckWarning", "Finding", "Findings", "check_optimizer", "check_surrogate", "make_task"]

@@ -14,7 +14,13 @@ from heurika.testing.tested_optimizer import LEAST_BUDGET, OptimizerUnderTest
 
 
 class CheckWarning(UserWarning):
-    """A component works, but has a trait that its users should know of, such as a centre bias."""
+    """A component works, but has a trait that its users should know of, such as a centre bias.
+
+    To make it fail a test, which a swarm with no bias passes:
+
+    >>> with warnings.catch_warnings(action="error", category=CheckWarning):
+    ...     findings = check_optimizer("pso")
+    """
 
 
 def check_optimizer(

@@ -25,7 +25,13 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Finding:
-    """The outcome of one check: what was seen and, unless it passed, how to mend it."""
+    """The outcome of one check: what was seen and, unless it passed, how to mend it.
+
+    >>> print(Finding("is quiet", "failed", "it printed a line", "use task.log"))
+    failed  is quiet
+              it printed a line
+              mend: use task.log
+    """
 
     check: str
     status: Status

@@ -39,6 +39,11 @@ class Comparison(Plottable):
         baselines: The labels of those that predict a mean: of all rows, and with folds in time
             also of the latest.
         notes: Sentences on anything that was left out, or needs care.
+
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 20))
+    >>> scores = compare(["linear"], x[:, None], x + noise / 10, cv=2, seed=0).scores
+    >>> scores.index[-1], bool(scores.loc["linear", "rmse"] < 0.2)
+    ('mean', True)
     """
 
     def __init__(

@@ -26,6 +26,11 @@ class Selection(Tuned):
         descriptors: The names of those that are chosen on all rows.
         frequency: The share of outer folds in which each is chosen, the most often first.
         front: By ``size``, each subset with a lower ``selection_score`` than any smaller one.
+
+    >>> X = np.random.default_rng(0).normal(size=(20, 2))
+    >>> front = select("linear", X, X[:, 0] + 5 * X[:, 1], evaluate=False, seed=0).front
+    >>> front["descriptors"].tolist()
+    [['x1'], ['x0', 'x1']]
     """
 
     def __init__(self, nested: NestedCV, tuner: Tuner, fits: list[Fit]) -> None:

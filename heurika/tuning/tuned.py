@@ -46,6 +46,12 @@ class Tuned(Plottable):
             ``scores_by_draw``.
         transform: The scale on which the final model takes the target, such as "log".
         reused: How many trials the journal held already.
+
+    >>> import heurika as hk
+    >>> x = np.arange(12.0)
+    >>> tuned = hk.tune("linear", x[:, None], 2 * x + 1, cv=3, seed=0)
+    >>> round(tuned.score["r2"], 9), tuned.beats_baseline, tuned.model.predict([[20]]).round(9)
+    (1.0, True, array([41.]))
     """
 
     def __init__(

@@ -16,6 +16,11 @@ class Parameter(ABC):
     """One thing to search. With ``when``, it is active only for some values of others.
 
     Coordinates and codes come as matrices: a row a candidate, and a column an axis or a part.
+
+    >>> import heurika as hk
+    >>> degree = hk.Integer(2, 4, when={"kernel": "polynomial"})
+    >>> hk.Space({"kernel": ["linear", "polynomial"], "degree": degree}).size
+    4
     """
 
     when: Mapping[str, Any] | None = field(default=None, kw_only=True, repr=False)

@@ -39,7 +39,13 @@ class SuccessHistory:
 
 
 class ArchivedPopulation:
-    """Members and their losses, with an archive of the parents that were beaten."""
+    """Members and their losses, with an archive of the parents that were beaten.
+
+    >>> population = ArchivedPopulation(np.array([[0.1], [0.2]]), np.array([5.0, 3.0]))
+    >>> better, gained = population.select(np.array([[0.8], [0.9]]), np.array([1.0, 4.0]))
+    >>> population.members.tolist(), population.archive.tolist(), gained.tolist()
+    ([[0.8], [0.2]], [[0.1]], [4.0])
+    """
 
     def __init__(self, members: Floats, losses: Floats) -> None:
         self.members = members
@@ -77,7 +83,14 @@ class ArchivedPopulation:
 
 
 def reduced_size(first_size: int, task: Task) -> int:
-    """The size of a population that falls linearly to four as the budget is spent."""
+    """The size of a population that falls linearly to four as the budget is spent.
+
+    >>> from heurika.testing import make_task
+    >>> task = make_task(budget=100)
+    >>> task.trials.proposed = 50
+    >>> reduced_size(24, task)
+    14
+    """
     return round(FINAL_POPULATION + (first_size - FINAL_POPULATION) * task.remaining / task.budget)
 
 
@@ -102,7 +115,12 @@ def gains(before: Floats, after: Floats) -> Floats:
 
 
 def positive_cauchy(centres: Floats, rng: np.random.Generator) -> Floats:
-    """Cauchy draws of scale 0.1, conditioned on being positive, and cut at 1."""
+    """Cauchy draws of scale 0.1, conditioned on being positive, and cut at 1.
+
+    >>> draws = positive_cauchy(np.full(1000, 0.5), np.random.default_rng(0))
+    >>> bool(draws.min() > 0), draws.max().item(), np.median(draws).round(1).item()
+    (True, 1.0, 0.5)
+    """
     angles = rng.uniform(np.arctan(-centres / 0.1), np.pi / 2)
     return np.asarray(np.minimum(centres + 0.1 * np.tan(angles), 1))
 

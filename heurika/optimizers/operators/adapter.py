@@ -22,6 +22,18 @@ class Adapter(Optimizer):
     """Any algorithm of a library, by name. Further settings go to the library.
 
     The library gets global random states of its own, and what it prints or warns of is dropped.
+
+    >>> import heurika as hk
+    >>> class Probe:  # stands for a library's class
+    ...     def __init__(self, place=0.0):
+    ...         self.place = place
+    >>> class Library(Adapter):
+    ...     requires = ("numpy",)
+    ...     algorithms = classmethod(lambda cls: {"Probe": Probe})
+    ...     def library_search(self, task, seed):
+    ...         yield np.array([[self.chosen(**self.settings).place]])
+    >>> hk.minimize(sum, [(0, 4)], optimizer=Library(algorithm="Probe", place=0.5)).value
+    3.0
     """
 
     model_config = ConfigDict(extra="allow")

@@ -30,7 +30,16 @@ RETRIES = 2
 
 
 def descend(task: Task, start: Floats, loss: float) -> Descent:
-    """Move the real coordinates of an evaluated point until it converges or meets a constraint."""
+    """Move the real coordinates of an evaluated point until it converges or meets a constraint.
+
+    >>> import heurika as hk
+    >>> class Downhill(hk.Optimizer):
+    ...     def search(self, task):
+    ...         (loss,) = yield (start := task.initial(1))
+    ...         yield from descend(task, start[0], loss)
+    >>> hk.minimize(lambda x: (x[0] - 3) ** 2, [(0, 9)], optimizer=Downhill(), seed=0).value < 1e-9
+    True
+    """
     real = smooth_coordinates(task.space)
     if loss >= INFEASIBLE or not 0 < real.sum() < task.remaining:
         return start, loss
@@ -73,7 +82,11 @@ def descend(task: Task, start: Floats, loss: float) -> Descent:
 
 
 def smooth_coordinates(space: Space) -> Mask:
-    """Those along which a gradient can be had: of reals and mixtures that have no step."""
+    """Those along which a gradient can be had: of reals and mixtures that have no step.
+
+    >>> smooth_coordinates(Space({"rate": (0, 1), "depth": [2, 4]})).tolist()
+    [True, False]
+    """
     return np.asarray(plain_coordinates(space) & (bin_widths(space) == 0))
 
 

@@ -37,6 +37,10 @@ def mirror(points: Floats) -> tuple[Floats, Floats]:
 
 
 def from_cube(point: Floats) -> Floats:
-    """A point that `to_cube` maps to this one."""
+    """A point that `to_cube` maps to this one.
+
+    >>> from_cube(np.array([0.3, 1.0])).round(9).tolist()
+    [0.3, 1.05]
+    """
     bent = np.copysign(WALL - np.sqrt(4 * MARGIN * (1 - np.abs(point))), point)
     return np.where(np.abs(point) <= 1 - MARGIN, point, bent)

@@ -39,6 +39,12 @@ class Part(NamedTuple):
 class Breeder:
     """Makes children. The numbers and choices are one part, and each bit string or ordering one.
 
+    >>> from heurika.testing import make_task
+    >>> breeder = Breeder(make_task([(0, 1)] * 9), (Uniform(), BitFlip()))
+    >>> parents = np.array([[-1.0] * 9, [1.0] * 9])
+    >>> (breeder.children(parents, 2, crossover_rate=0, mutation_rate=0) == parents).all().item()
+    True
+
     Args:
         task: The search.
         numbers: The default operators for numbers and choices. If that mutation takes Gray codes,

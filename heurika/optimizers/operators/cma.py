@@ -19,6 +19,12 @@ class CMAState:
     """N(mean, sigma² C), with its evolution paths. Call `sample`, then `update` with the losses.
 
     With ``diagonal``, C is a vector and learns faster (Ros and Hansen, 2008).
+
+    >>> state, rng = CMAState(Space([(-1, 1)] * 2), np.zeros(2), 0.3, 6), np.random.default_rng(0)
+    >>> for _ in range(60):
+    ...     state.update(((state.sample(rng) - [0.5, -0.25]) ** 2).sum(axis=1))
+    >>> state.mean.round(2).tolist()
+    [0.5, -0.25]
     """
 
     def __init__(
@@ -147,5 +153,9 @@ class CMAState:
 
 
 def default_population(dimensions: int) -> int:
-    """The default population, λ (48)."""
+    """The default population, λ (48).
+
+    >>> default_population(10)  # 4 + ⌊3·ln 10⌋
+    10
+    """
     return 4 + int(3 * math.log(dimensions))

@@ -15,7 +15,15 @@ from heurika.optimizers.operators.moves import segments
 
 
 class Crossover(Operator):
-    """How a genetic algorithm mixes parents."""
+    """How a genetic algorithm mixes parents.
+
+    >>> from heurika.testing import make_task
+    >>> class Arithmetic(Crossover):
+    ...     def cross(self, first, second, task):
+    ...         return 0.75 * first + 0.25 * second, 0.25 * first + 0.75 * second
+    >>> Arithmetic().recombine(np.array([[[0.0]], [[1.0]]]), 1.0, make_task()).tolist()
+    [[[0.25]], [[0.75]]]
+    """
 
     #: The kinds of genes that it takes.
     encodings: ClassVar[tuple[Encoding, ...]] = ("reals",)
@@ -38,7 +46,13 @@ class Crossover(Operator):
 
 
 class Uniform(Crossover):
-    """The parents swap each gene with a chance of a half."""
+    """The parents swap each gene with a chance of a half.
+
+    >>> from heurika.testing import make_task
+    >>> one, other = Uniform().cross(np.zeros((1, 1000)), np.ones((1, 1000)), make_task())
+    >>> one.mean().round(1).item(), (one + other == 1).all().item()
+    (0.5, True)
+    """
 
     name = "uniform"
     encodings = ("gray", "bits", "reals")
@@ -51,7 +65,13 @@ class Uniform(Crossover):
 
 
 class OnePoint(Crossover):
-    """The parents swap all genes after a random cut."""
+    """The parents swap all genes after a random cut.
+
+    >>> from heurika.testing import make_task
+    >>> children, _ = OnePoint().cross(np.zeros((50, 3)), np.ones((50, 3)), make_task())
+    >>> np.unique(children, axis=0).tolist()
+    [[0.0, 0.0, 1.0], [0.0, 1.0, 1.0]]
+    """
 
     name = "one-point"
     encodings = ("bits", "reals")
@@ -63,7 +83,13 @@ class OnePoint(Crossover):
 
 
 class SBX(Crossover):
-    """Simulated binary (Deb and Agrawal, 1995), of half the genes. Choices are swapped."""
+    """Simulated binary (Deb and Agrawal, 1995), of half the genes. Choices are swapped.
+
+    >>> from heurika.testing import make_task
+    >>> one, other = SBX().cross(np.full((1, 2), 0.1), np.full((1, 2), 0.3), make_task())
+    >>> ((one + other) / 2).round(6).tolist()  # far from the faces, the parents' mean is kept
+    [[0.2, 0.2]]
+    """
 
     name = "sbx"
     eta: float = Field(15, ge=0, description="The index; higher keeps children nearer to parents.")
@@ -90,7 +116,14 @@ class SBX(Crossover):
 
 
 class OrderCrossover(Crossover):
-    """OX (Davis, 1985): a stretch of one parent, the rest in the other's order."""
+    """OX (Davis, 1985): a stretch of one parent, the rest in the other's order.
+
+    >>> from heurika.testing import make_task
+    >>> first, second = np.tile([0, 1, 2, 3], (99, 1)), np.tile([3, 2, 1, 0], (99, 1))
+    >>> children, _ = OrderCrossover(wrap=False).cross(first, second, make_task())
+    >>> np.unique(children, axis=0).tolist()  # keeping 1, 2 gives [3, 1, 2, 0]
+    [[0, 1, 2, 3], [0, 1, 3, 2], [1, 0, 2, 3], [3, 1, 2, 0]]
+    """
 
     name = "order"
     encodings = ("orderings",)
@@ -117,7 +150,14 @@ class OrderCrossover(Crossover):
 
 
 class PMX(Crossover):
-    """Partially mapped (Goldberg and Lingle, 1985), which keeps items in their places."""
+    """Partially mapped (Goldberg and Lingle, 1985), which keeps items in their places.
+
+    >>> from heurika.testing import make_task
+    >>> first, second = np.tile([0, 1, 2, 3], (99, 1)), np.tile([1, 2, 3, 0], (99, 1))
+    >>> children, _ = PMX().cross(first, second, make_task())
+    >>> np.unique(children, axis=0).tolist()  # keeping 0, 1 gives [0, 1, 3, 2]
+    [[0, 1, 2, 3], [0, 1, 3, 2], [1, 0, 2, 3], [3, 1, 2, 0]]
+    """
 
     name = "pmx"
     encodings = ("orderings",)

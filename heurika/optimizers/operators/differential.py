@@ -11,7 +11,15 @@ from heurika.core.task import Task
 
 
 class DifferentialMutation(Operator):
-    """How differential evolution makes a mutant for each member: base + F·difference."""
+    """How differential evolution makes a mutant for each member: base + F·difference.
+
+    >>> from heurika.testing import make_task
+    >>> class ToCentroid(DifferentialMutation):
+    ...     def vectors(self, members, losses, task):
+    ...         return members, members.mean(axis=0) - members
+    >>> ToCentroid().vectors(np.array([[0.0], [1.0]]), np.zeros(2), make_task())[1].tolist()
+    [[0.5], [-0.5]]
+    """
 
     @abstractmethod
     def vectors(self, members: Floats, losses: Floats, task: Task) -> tuple[Floats, Floats]:
@@ -19,7 +27,14 @@ class DifferentialMutation(Operator):
 
 
 class Rand1(DifferentialMutation):
-    """A random member, plus the difference between two others."""
+    """A random member, plus the difference between two others.
+
+    >>> from heurika.testing import make_task
+    >>> bases, differences = Rand1().vectors(np.eye(4), np.zeros(4), make_task())
+    >>> mutant = bases[0] + 0.5 * differences[0]  # the weight of each member in the first mutant
+    >>> mutant[0].item(), np.sort(mutant[1:]).tolist()
+    (0.0, [-0.5, 0.5, 1.0])
+    """
 
     name = "rand1"
 
@@ -29,7 +44,14 @@ class Rand1(DifferentialMutation):
 
 
 class Rand2(DifferentialMutation):
-    """A random member, plus two differences."""
+    """A random member, plus two differences.
+
+    >>> from heurika.testing import make_task
+    >>> bases, differences = Rand2().vectors(np.eye(6), np.zeros(6), make_task())
+    >>> mutant = bases[0] + 0.5 * differences[0]  # the weight of each member in the first mutant
+    >>> mutant[0].item(), np.sort(mutant[1:]).tolist()
+    (0.0, [-0.5, -0.5, 0.5, 0.5, 1.0])
+    """
 
     name = "rand2"
 
@@ -39,7 +61,14 @@ class Rand2(DifferentialMutation):
 
 
 class Best1(DifferentialMutation):
-    """The best member, plus the difference between two others."""
+    """The best member, plus the difference between two others.
+
+    >>> from heurika.testing import make_task
+    >>> members, losses = np.array([[0.0], [0.25], [1.0]]), np.array([7.0, 2.0, 9.0])
+    >>> base, differences = Best1().vectors(members, losses, make_task())
+    >>> base.tolist(), abs(differences).tolist()
+    ([0.25], [[0.75], [1.0], [0.25]])
+    """
 
     name = "best1"
 
@@ -49,7 +78,14 @@ class Best1(DifferentialMutation):
 
 
 class CurrentToBest1(DifferentialMutation):
-    """The member itself, plus a step to the best and a difference."""
+    """The member itself, plus a step to the best and a difference.
+
+    >>> from heurika.testing import make_task
+    >>> members, losses = np.array([[0.0], [0.5], [0.5]]), np.array([9.0, 1.0, 1.0])
+    >>> bases, differences = CurrentToBest1().vectors(members, losses, make_task())
+    >>> bases[0].tolist(), differences[0].tolist()  # the other two are equal
+    ([0.0], [0.5])
+    """
 
     name = "current-to-best1"
 

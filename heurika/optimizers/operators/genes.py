@@ -21,7 +21,15 @@ _PLACES = 1 << np.arange(BITS, dtype=np.int32)[::-1]
 
 
 class Codec(Protocol):
-    """Reads genes from some coordinates of points, and writes them back in place."""
+    """Reads genes from some coordinates of points, and writes them back in place.
+
+    A `Block` of a space is one.
+
+    >>> [bits], points = Space(Binary(2)).blocks, np.zeros((1, 2))
+    >>> bits.write(points, [[True, False]])
+    >>> points.tolist(), bits.read(points).tolist()
+    ([[0.5, -0.5]], [[True, False]])
+    """
 
     def read(self, points: Floats, /) -> Genes: ...
 
@@ -78,7 +86,11 @@ def from_gray(codes: Indices) -> Floats:
 
 
 def number_columns(space: Space) -> Indices:
-    """The coordinates that belong to no `Binary` and no `Permutation`."""
+    """The coordinates that belong to no `Binary` and no `Permutation`.
+
+    >>> number_columns(Space({"rate": (0, 1), "use": Binary(2), "gas": ["Ar", "N2"]})).tolist()
+    [0, 3]
+    """
     numbers = np.ones(space.dimensions, bool)
     for block in (*space.blocks_of(Binary), *space.blocks_of(Permutation)):
         numbers[block.coordinates] = False

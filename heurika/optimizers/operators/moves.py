@@ -9,14 +9,22 @@ from heurika.core.arrays import Floats, Indices, Mask
 
 
 def reversal(order: Indices, count: int, rng: np.random.Generator) -> Indices:
-    """A stretch is reversed (2-opt), which changes two links of a tour."""
+    """A stretch is reversed (2-opt), which changes two links of a tour.
+
+    >>> np.unique(reversal(np.arange(3), 50, np.random.default_rng(0)), axis=0).tolist()
+    [[0, 2, 1], [1, 0, 2], [2, 1, 0]]
+    """
     places = np.arange(len(order))
     first, last = segments((count, len(order)), rng)
     return order[np.where((first <= places) & (places <= last), first + last - places, places)]
 
 
 def swap(order: Indices, count: int, rng: np.random.Generator) -> Indices:
-    """Two items change places, which suits assignments."""
+    """Two items change places, which suits assignments.
+
+    >>> (swap(np.arange(9), 3, np.random.default_rng(0)) != np.arange(9)).sum(axis=1).tolist()
+    [2, 2, 2]
+    """
     first, last = segments((count, len(order)), rng)
     neighbours, rows = np.tile(order, (count, 1)), np.arange(count)[:, None]
     neighbours[rows, first], neighbours[rows, last] = order[last], order[first]
@@ -24,24 +32,40 @@ def swap(order: Indices, count: int, rng: np.random.Generator) -> Indices:
 
 
 def insertion(order: Indices, count: int, rng: np.random.Generator) -> Indices:
-    """One item moves to another place, which suits schedules."""
+    """One item moves to another place, which suits schedules.
+
+    >>> np.unique(insertion(np.arange(3), 50, np.random.default_rng(0)), axis=0).tolist()
+    [[0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1]]
+    """
     return _rotated(order, rng.integers(2, size=(count, 1)) * 2 - 1, rng)
 
 
 def block_insertion(order: Indices, count: int, rng: np.random.Generator) -> Indices:
-    """Two or three items in a row move together (Or-opt)."""
+    """Two or three items in a row move together (Or-opt).
+
+    >>> [2, 3, 0, 1] in block_insertion(np.arange(4), 99, np.random.default_rng(0)).tolist()
+    True
+    """
     return _rotated(order, np.array([-3, -2, 2, 3])[rng.integers(4, size=(count, 1))], rng)
 
 
 def flip(bits: Mask, count: int, rng: np.random.Generator) -> Mask:
-    """One bit changes."""
+    """One bit changes.
+
+    >>> np.unique(flip(np.array([True, False]), 20, np.random.default_rng(0)), axis=0).tolist()
+    [[False, False], [True, True]]
+    """
     neighbours = np.tile(bits, (count, 1))
     neighbours[np.arange(count), rng.integers(len(bits), size=count)] ^= True
     return neighbours
 
 
 def exchange(bits: Mask, count: int, rng: np.random.Generator) -> Mask:
-    """One bit is cleared and another set, which keeps a subset's size. If all agree, one flips."""
+    """One bit is cleared and another set, which keeps a subset's size. If all agree, one flips.
+
+    >>> exchange(np.array([True, False]), 1, np.random.default_rng(0)).tolist()
+    [[False, True]]
+    """
     neighbours = np.tile(bits, (count, 1))
     for alike in (np.flatnonzero(bits), np.flatnonzero(~bits)):
         if len(alike):
@@ -52,7 +76,12 @@ def exchange(bits: Mask, count: int, rng: np.random.Generator) -> Mask:
 def transfer(
     lows: Floats, highs: Floats, step: float, parts: Floats, count: int, rng: np.random.Generator
 ) -> Floats:
-    """Whole steps, more often few than many, pass from one part of a mixture to another."""
+    """Whole steps, more often few than many, pass from one part of a mixture to another.
+
+    >>> parts, rng = np.array([1.0, 0.0]), np.random.default_rng(0)
+    >>> np.unique(transfer(np.zeros(2), np.ones(2), 0.5, parts, 50, rng), axis=0).tolist()
+    [[0.0, 1.0], [0.5, 0.5]]
+    """
     spare, room = np.rint([(parts - lows) / step, (highs - parts) / step])
     # A part gives only if another has room.
     givers = np.flatnonzero((spare > 0) & (room.sum() > room))
@@ -68,7 +97,11 @@ def transfer(
 
 
 def segments(shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Indices, Indices]:
-    """For each row, the first and last place of a random stretch of two or more, as columns."""
+    """For each row, the first and last place of a random stretch of two or more, as columns.
+
+    >>> np.unique(np.hstack(segments((50, 3), np.random.default_rng(0))), axis=0).tolist()
+    [[0, 1], [0, 2], [1, 2]]
+    """
     rows, length = shape
     one, other = np.divmod(rng.integers(length * (length - 1), size=(rows, 1)), length - 1)
     other += other >= one

@@ -15,7 +15,15 @@ from heurika.optimizers.operators.moves import insertion, reversal, swap
 
 
 class Mutation(Operator):
-    """How a genetic algorithm changes its children."""
+    """How a genetic algorithm changes its children.
+
+    >>> from heurika.testing import make_task
+    >>> class Mirror(Mutation):
+    ...     def mutate(self, genes, rate, task):
+    ...         return np.where(task.rng.random(genes.shape) < rate, -genes, genes)
+    >>> Mirror().mutate(np.array([[0.25, -0.5]]), 1.0, make_task()).tolist()
+    [[-0.25, 0.5]]
+    """
 
     #: The kinds of genes that it takes.
     encodings: ClassVar[tuple[Encoding, ...]] = ("reals",)
@@ -26,7 +34,12 @@ class Mutation(Operator):
 
 
 class BitFlip(Mutation):
-    """Each bit may flip."""
+    """Each bit may flip.
+
+    >>> from heurika.testing import make_task
+    >>> BitFlip().mutate(np.array([[True, False, False]]), 1.0, make_task()).tolist()
+    [[False, True, True]]
+    """
 
     name = "bit-flip"
     encodings = ("gray", "bits")
@@ -41,7 +54,13 @@ class BitFlip(Mutation):
 
 
 class Polynomial(Mutation):
-    """Mostly small steps (Deb and Goyal, 1996). A choice moves to any other option."""
+    """Mostly small steps (Deb and Goyal, 1996). A choice moves to any other option.
+
+    >>> from heurika.testing import make_task
+    >>> steps = Polynomial(eta=19).mutate(np.zeros((5000, 2)), 1.0, make_task())
+    >>> np.median(abs(steps)).round(2).item()  # 2·(1 − 0.5^(1/20))
+    0.07
+    """
 
     name = "polynomial"
     eta: float = Field(20, ge=0, description="The index; higher makes mutations smaller.")
@@ -57,7 +76,13 @@ class Polynomial(Mutation):
 
 
 class Inversion(Mutation):
-    """A stretch of an ordering is reversed, which changes two links of a tour."""
+    """A stretch of an ordering is reversed, which changes two links of a tour.
+
+    >>> from heurika.testing import make_task
+    >>> orderings = np.tile([0, 1, 2], (50, 1))
+    >>> np.unique(Inversion().mutate(orderings, 1.0, make_task()), axis=0).tolist()
+    [[0, 2, 1], [1, 0, 2], [2, 1, 0]]
+    """
 
     name = "inversion"
     encodings = ("orderings",)
@@ -67,7 +92,12 @@ class Inversion(Mutation):
 
 
 class Swap(Mutation):
-    """Two items of an ordering change places, which suits assignments."""
+    """Two items of an ordering change places, which suits assignments.
+
+    >>> from heurika.testing import make_task
+    >>> np.count_nonzero(Swap().mutate(np.arange(9)[None], 1.0, make_task()) != np.arange(9)).item()
+    2
+    """
 
     name = "swap"
     encodings = ("orderings",)
@@ -77,7 +107,13 @@ class Swap(Mutation):
 
 
 class Insertion(Mutation):
-    """One item of an ordering moves to another place, which suits schedules."""
+    """One item of an ordering moves to another place, which suits schedules.
+
+    >>> from heurika.testing import make_task
+    >>> orderings = np.tile([0, 1, 2], (50, 1))
+    >>> np.unique(Insertion().mutate(orderings, 1.0, make_task()), axis=0).tolist()
+    [[0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1]]
+    """
 
     name = "insertion"
     encodings = ("orderings",)

@@ -17,6 +17,11 @@ class NativeProblem:
     Attributes:
         low, high: The box. A range keeps its own ends, as some algorithms take absolute steps.
         options: For each coordinate that is a choice, the place in the box of each option.
+
+    >>> from heurika.testing import make_task
+    >>> problem = NativeProblem(make_task({"T": (300, 900), "gas": ["Ar", "N2"]}))
+    >>> problem.high.tolist(), problem.options[1].tolist(), problem.to_cube([750, 0.5]).tolist()
+    ([900.0, 1.0], [-0.5, 0.5], [0.5, 0.5])
     """
 
     def __init__(self, task: Task) -> None:

@@ -25,7 +25,12 @@ MOVES: dict[type[Parameter], tuple[Neighbours, ...]] = {
 
 
 class Move(NamedTuple):
-    """One kind of change to one ``part`` of a point: a parameter, or all the plain ones."""
+    """One kind of change to one ``part`` of a point: a parameter, or all the plain ones.
+
+    >>> flip, _ = standard_moves(Space(Binary(2)))
+    >>> np.unique(flip.apply(np.full(2, -0.5), 20, np.random.default_rng(0)), axis=0).tolist()
+    [[-0.5, 0.5], [0.5, -0.5]]
+    """
 
     name: str
     part: Codec
@@ -64,7 +69,11 @@ def standard_moves(space: Space) -> list[Move]:
 
 
 def plain_coordinates(space: Space) -> Mask:
-    """Those of numbers, choices and mixtures with no step, which have no moves of their own."""
+    """Those of numbers, choices and mixtures with no step, which have no moves of their own.
+
+    >>> plain_coordinates(Space({"gas": ["Ar", "N2"], "tour": Permutation(2)})).tolist()
+    [True, False, False]
+    """
     plain = np.ones(space.dimensions, bool)
     for block in space.varying:
         if isinstance(block.parameter, Vector) and block.parameter.size < math.inf:

@@ -11,7 +11,15 @@ from heurika.core.task import Task
 
 
 class Schedule(Operator):
-    """A coefficient for each iteration."""
+    """A coefficient for each iteration.
+
+    >>> from heurika.testing import make_task
+    >>> class Halving(Schedule):
+    ...     def values(self, iterations, task):
+    ...         return (0.5**t for t in range(iterations))
+    >>> list(Halving().values(3, make_task()))
+    [1.0, 0.5, 0.25]
+    """
 
     @abstractmethod
     def values(self, iterations: int, task: Task) -> Iterator[float]:
@@ -19,7 +27,12 @@ class Schedule(Operator):
 
 
 class LinearDecay(Schedule):
-    """From start to end in equal steps. The defaults are Shi and Eberhart's, for inertia."""
+    """From start to end in equal steps. The defaults are Shi and Eberhart's, for inertia.
+
+    >>> from heurika.testing import make_task
+    >>> list(LinearDecay(start=1, end=0).values(3, make_task()))
+    [1.0, 0.5, 0.0]
+    """
 
     name = "linear-decay"
     start: float = Field(0.9, description="The value in the first iteration.")
@@ -31,7 +44,12 @@ class LinearDecay(Schedule):
 
 
 class ExponentialDecay(Schedule):
-    """start·exp(−alpha·t/T) in iteration t of T, as gravity fades in gravitational search."""
+    """start·exp(−alpha·t/T) in iteration t of T, as gravity fades in gravitational search.
+
+    >>> from heurika.testing import make_task
+    >>> [round(g, 9) for g in ExponentialDecay(start=8, alpha=math.log(8)).values(3, make_task())]
+    [4.0, 2.0, 1.0]
+    """
 
     name = "exponential-decay"
     start: float = Field(1, description="The value before the first iteration.")

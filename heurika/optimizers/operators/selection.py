@@ -12,7 +12,15 @@ from heurika.core.task import Task
 
 
 class Selection(Operator):
-    """How a genetic algorithm chooses parents."""
+    """How a genetic algorithm chooses parents.
+
+    >>> from heurika.testing import make_task
+    >>> class Truncation(Selection):
+    ...     def select(self, losses, count, task):
+    ...         return task.rng.choice(losses.argsort()[: len(losses) // 2], count)
+    >>> set(Truncation().select(np.array([9.0, 1, 7, 2]), 50, make_task()).tolist())
+    {1, 3}
+    """
 
     @abstractmethod
     def select(self, losses: Floats, count: int, task: Task) -> Indices:
@@ -20,7 +28,13 @@ class Selection(Operator):
 
 
 class Tournament(Selection):
-    """Each parent is the best of a few individuals drawn at random."""
+    """Each parent is the best of a few individuals drawn at random.
+
+    >>> from heurika.testing import make_task
+    >>> parents = Tournament().select(np.array([1.0, 2.0]), 100_000, make_task())
+    >>> (np.bincount(parents) / 100_000).round(2).tolist()  # the worse wins only against itself
+    [0.75, 0.25]
+    """
 
     name = "tournament"
     size: int = Field(2, ge=1, le=1000, description="The entrants of a tournament.")
@@ -35,7 +49,13 @@ class Tournament(Selection):
 
 
 class Roulette(Selection):
-    """A chance in proportion to how far a loss is below the worst."""
+    """A chance in proportion to how far a loss is below the worst.
+
+    >>> from heurika.testing import make_task
+    >>> parents = Roulette().select(np.array([4.0, 1.0, 2.0]), 100_000, make_task())
+    >>> (np.bincount(parents) / 100_000).round(2).tolist()
+    [0.0, 0.6, 0.4]
+    """
 
     name = "roulette"
 
@@ -44,7 +64,13 @@ class Roulette(Selection):
 
 
 class Rank(Selection):
-    """A chance that falls linearly with the rank (Baker, 1985). Equal losses share their ranks."""
+    """A chance that falls linearly with the rank (Baker, 1985). Equal losses share their ranks.
+
+    >>> from heurika.testing import make_task
+    >>> parents = Rank(pressure=1.5).select(np.array([1.0, 1e9]), 100_000, make_task())
+    >>> (np.bincount(parents) / 100_000).round(2).tolist()
+    [0.75, 0.25]
+    """
 
     name = "rank"
     pressure: float = Field(2, ge=1, le=2, description="The best's chance, over the mean chance.")

@@ -20,9 +20,13 @@ EDITED = "edited"
 def write_benchmark(result: "Benchmark", folder: str | Path, *, force: bool = False) -> None:
     """Write ``report.html``, a paper's section with its tables and figures, and every run.
 
-    >>> import heurika as hk
-    >>> result = hk.benchmark(["de", "pso"], "engineering")  # doctest: +SKIP
-    >>> write_benchmark(result, "results")  # doctest: +SKIP
+    >>> import tempfile, heurika as hk
+    >>> bowl = hk.Problem("bowl", lambda x: (x[0] - 3) ** 2, [(0, 10)], optimum=0)
+    >>> result = hk.benchmark(["random"], [bowl], runs=2, budget=20, workers=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_benchmark(result, folder)
+    ...     Path(folder, "section.tex").exists(), hk.read_benchmark(folder).setup.runs
+    (True, 2)
     """
     from heurika.bench.reading import save_benchmark
 

@@ -24,7 +24,13 @@ WIDEST_SIDE_BY_SIDE = 72
 
 @dataclass(frozen=True, eq=False)
 class RidgeBags:
-    """The `FastBags` of kernel ridge regression."""
+    """The `FastBags` of kernel ridge regression.
+
+    >>> X, y = np.array([[0.0], [99.0], [198.0]]), np.array([1.0, 2.0, 6.0])
+    >>> bags = RidgeBags(Kernel("gaussian"), 1.0, X, y)  # far apart, so each bag predicts its mean
+    >>> bags.residuals(np.array([[2, -1], [0, 1]])).round(9).tolist()
+    [[4.5, 0.0], [-5.0, -4.0]]
+    """
 
     kernel: Kernel
     alpha: float

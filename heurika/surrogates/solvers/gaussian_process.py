@@ -30,7 +30,12 @@ NOISE_BOUNDS = (np.log(1e-9), np.log(1e3))
 
 @dataclass(frozen=True, eq=False)
 class Hyperparameters:
-    """One length scale a column, the noise's variance over the signal's, and Matérn's ν."""
+    """One length scale a column, the noise's variance over the signal's, and Matérn's ν.
+
+    >>> kernel = Hyperparameters(np.array([2.0]), noise=0.01, smoothness=0.5).kernel
+    >>> kernel.matrix(np.array([[0.0]]), np.array([[2.0]])).round(3).tolist()  # exp(−1)
+    [[0.368]]
+    """
 
     lengths: Floats
     noise: float
@@ -89,6 +94,11 @@ def learn(
     """The most probable hyperparameters. A row's noise is inversely proportional to its weight.
 
     From a ``start`` that was learnt on most of these rows, a few ``iterations`` are enough.
+
+    >>> X = np.random.default_rng(0).uniform(-2, 2, (20, 2))
+    >>> lengths = learn(X, np.sin(X[:, 0])).lengths
+    >>> bool(lengths[1] > 10 * lengths[0])  # the second column does not matter
+    True
     """
     spreads = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
     units = spreads * np.sqrt(X.shape[1])
@@ -116,7 +126,15 @@ def learn(
 def learn_with_smoothness(
     X: Floats, y: Floats, weights: Floats, *, prior: Prior
 ) -> Hyperparameters:
-    """`learn` with ever rougher kernels, for as long as that explains the rows clearly better."""
+    """`learn` with ever rougher kernels, for as long as that explains the rows clearly better.
+
+    >>> x = np.linspace(0, 6, 40)
+    >>> walk = np.random.default_rng(0).normal(size=40).cumsum()
+    >>> for y in np.sin(x), walk:
+    ...     learn_with_smoothness(x[:, None], y, np.ones(40), prior=FIRM_LENGTHS).smoothness < 2.5
+    False
+    True
+    """
     best = learn(X, y, weights, prior=prior)
     for smoothness in (1.5, 0.5):
         rougher = learn(
@@ -143,7 +161,12 @@ def negative_log_posterior(
 def negative_log_likelihood(
     U: Floats, y: Floats, noise: Floats | float, smoothness: float
 ) -> tuple[float, Floats, float]:
-    """Its value for rows already divided by the lengths, and its gradients by U and log(noise)."""
+    """Its value for rows already divided by the lengths, and its gradients by U and log(noise).
+
+    >>> apart, y = np.array([[0.0], [99.0]]), np.array([-1.0, 1.0])
+    >>> round(float(negative_log_likelihood(apart, y, 0.0, 2.5)[0]), 3)  # ln 2
+    0.693
+    """
     gram, slopes = map(unpack, _matern_with_slopes(measure_pairs("euclidean", U), smoothness))
     try:
         factor = inverse_factor(gram, noise)

@@ -38,7 +38,11 @@ _KERNELS = {
 def kernel_equation(
     kernel: Kernel, support: Floats, coefficients: Floats, intercept: float, symbols: Sequence[str]
 ) -> Equation:
-    """``intercept + Σ coefficients[i] * kernel(z, support[i])``."""
+    """``intercept + Σ coefficients[i] * kernel(z, support[i])``.
+
+    >>> kernel_equation(Kernel("linear"), np.ones((2, 1)), np.ones(2), 0.5, ["z1"]).text
+    ['f = 0.5 + Σ_i c_i·k_i, over the 2 rows of weights', 'k_i = Σ_j z_j·s_ij']
+    """
     words, *lines = (text.format(degree=int(kernel.degree)) for text in _KERNELS[kernel.name])
     text = [
         f"f = {float(intercept)!r} + Σ_i c_i·k_i, over the {len(support)} rows of weights",

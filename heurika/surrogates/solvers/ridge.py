@@ -82,7 +82,11 @@ def bordered_inverse(gram: Floats, ridge: Floats | float) -> Floats:
 
 
 def stack_sets(sets: Sequence[Indices]) -> list[Stack]:
-    """Held-out sets, grouped by size so that `held_out_residuals` solves many in one call."""
+    """Held-out sets, grouped by size so that `held_out_residuals` solves many in one call.
+
+    >>> [rows.tolist() for rows, _ in stack_sets([np.array([0, 1]), np.array([2]), np.array([3])])]
+    [[[0, 1]], [[2], [3]]]
+    """
     by_size = defaultdict(list)
     start = 0
     for rows in filter(len, sets):
