@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -24,7 +24,13 @@ class Conditions:
         positions = {block.name: position for position, block in enumerate(blocks)}
         self.needs: dict[int, dict[int, list[float]]] = {}
         for name, parameter, _, _ in blocks:
-            for parent, wanted in (parameter.when or {}).items():
+            when = parameter.when or {}
+            if not isinstance(when, Mapping):
+                raise InputError(
+                    f'the condition of "{name}" is a dict, as in when={{"kernel": "linear"}}, '
+                    f"not {when!r}"
+                )
+            for parent, wanted in when.items():
                 if parent not in positions:
                     raise unknown("parameter", parent, positions, f'in the condition of "{name}"')
                 codes = _wanted_codes(name, parent, blocks[positions[parent]].parameter, wanted)

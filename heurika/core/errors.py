@@ -1,6 +1,6 @@
 """The errors and warnings that heurika raises, and their common wording."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from numbers import Integral
 
 #: Opens the note on an exception that is raised again because no candidate succeeded.
@@ -59,6 +59,18 @@ def unknown(kind: str, name: object, known: Iterable[object], hint: str = "") ->
     else:
         advice = "there are none to choose from"
     return InputError(f'unknown {kind} "{name}"; {advice}' + (f" ({hint})" if hint else ""))
+
+
+def check_options(given: Iterable[str], known: Collection[str]) -> None:
+    """Refuse a misspelt keyword, which ``**options`` would let through.
+
+    >>> check_options({"budgt": 9}, ["budget", "seed"])
+    Traceback (most recent call last):
+    heurika.core.errors.InputError: unknown option "budgt"; did you mean "budget"?
+    """
+    for option in given:
+        if option not in known:
+            raise unknown("option", option, sorted(known))
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+from heurika.core.errors import InputError
 from heurika.core.space import SpaceLike
 
 Direction: TypeAlias = Literal["minimize", "maximize"]
@@ -56,3 +57,8 @@ class Objective(ABC):
     def identity(self) -> Mapping[str, Any]:
         """What the values depend on besides the space, as JSON. A journal refuses a change."""
         return {}
+
+
+def check_directions(directions: Sequence[Direction]) -> None:
+    if not directions or not set(directions) <= {"minimize", "maximize"}:
+        raise InputError(f'directions must list "minimize" or "maximize", not {directions!r}')

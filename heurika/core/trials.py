@@ -8,10 +8,9 @@ import numpy as np
 
 from heurika.core.arrays import Floats, Indices, widened
 from heurika.core.batch_log import BatchLog, diversity
-from heurika.core.errors import InputError
 from heurika.core.losses import FAILED, INFEASIBLE, to_losses
 from heurika.core.measured import Measured
-from heurika.core.objective import Direction
+from heurika.core.objective import Direction, check_directions
 from heurika.core.outcomes import Outcomes
 from heurika.core.space import Space
 
@@ -47,8 +46,7 @@ class Trials:
     """
 
     def __init__(self, space: Space, directions: Sequence[Direction]) -> None:
-        if not directions or not set(directions) <= {"minimize", "maximize"}:
-            raise InputError(f'directions must list "minimize" or "maximize", not {directions!r}')
+        check_directions(directions)
         self.space = space
         self.directions = tuple(directions)
         self.errors: dict[int, str] = {}

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from heurika.core.errors import InputError, whole_number
+from heurika.core.errors import InputError, check_options, whole_number
 from heurika.core.space import Space
 from heurika.datasets.reading.headings import listed
 from heurika.datasets.reading.tables import Options
@@ -80,6 +81,7 @@ def suggest(
         seed: Repeats the suggestions. Without it one is drawn, and kept in the plan.
         **options: As for `read_table`, such as ``formula``, ``ignore`` and ``sheet``.
     """
+    check_options(options, {*Options.__optional_keys__, *signature(suggest).parameters})
     if whole_number("count", count) > MAX_COUNT:
         raise InputError(f"at most {MAX_COUNT} experiments are suggested at a time, not {count}")
     seed = (

@@ -79,6 +79,8 @@ class Driver:
         advance: Callable[[int], object] | None,
         on_exception: Callable[[BaseException], None],
     ) -> None:
+        if (callback := options.get("callback")) and not callable(callback):
+            raise InputError(f"callback is one function of the result so far, not {callback!r}")
         self._evaluator, self._options, self._log = evaluator, options, log
         self._advance, self._on_exception = advance, on_exception
         self._timeout = _seconds("timeout", options.get("timeout"))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
-from heurika.core.errors import InputError, unknown, whole_number
+from heurika.core.errors import InputError, check_options, whole_number
 from heurika.core.evaluator import Evaluator
 from heurika.core.function import FunctionObjective
 from heurika.core.objective import Direction, Objective
@@ -86,8 +86,7 @@ def maximize(
 def _optimize(
     direction: Direction, given: Any, space: SpaceLike | None, options: Options
 ) -> Result:
-    for option in options.keys() - Options.__optional_keys__:
-        raise unknown("option", option, Options.__optional_keys__)
+    check_options(options, Options.__optional_keys__)
     evaluator = _evaluator(direction, given, space, options)
     shared: Any = {k: v for k, v in options.items() if k in SearchOptions.__optional_keys__}
     return run_search(evaluator, **dict.fromkeys(("workers", "batch_size", "noisy")) | shared)
@@ -110,7 +109,13 @@ def _evaluator(
     searched = Space(objective.space)
 
     def as_objectives(given: Any) -> list[Objective]:
-        functions = [given] if callable(given) else given or ()
+        functions: list[Any]
+        functions = [given] if callable(given) or isinstance(given, str) else list(given or ())
+        for text in (each for each in functions if isinstance(each, str)):
+            raise InputError(
+                f'a constraint here is a function, called like the objective, not "{text}"; '
+                "for text, give optimizer=hk.Bayes(constraints=[...])"
+            )
         return [FunctionObjective(each, searched, vectorized=vectorized) for each in functions]
 
     constraints, equalities = options.get("constraints"), options.get("equalities")

@@ -103,3 +103,8 @@ def test_equal_choices_of_different_types_stay_apart():
 def test_a_misspelt_parameter_of_a_candidate_names_the_nearest():
     with pytest.raises(hk.InputError, match='unknown parameter "raet"; did you mean "rate"'):
         hk.Space({"rate": (0, 1)}).codes([{"raet": 0.5}])
+
+
+def test_a_condition_that_is_no_dict_is_refused():
+    with pytest.raises(hk.InputError, match='the condition of "a" is a dict'):
+        hk.Space({"a": hk.Real(0, 1, when="b"), "b": [0, 1]})

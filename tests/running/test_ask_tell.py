@@ -126,3 +126,9 @@ def test_a_told_outcome_may_carry_an_equality():
     search.ask()
     search.tell_all({0: hk.Outcome(1.0, equalities=[0.5]), 1: hk.Outcome(2.0, equalities=[-1e-5])})
     assert (search.result().value, search.result().equalities.tolist()) == (2.0, [-1e-5])
+
+
+def test_a_misspelt_direction_is_refused_and_leaves_the_journal_fit_for_use(tmp_path):
+    with pytest.raises(hk.InputError, match='must list "minimize" or "maximize"'):
+        hk.AskTell([(0, 1)], direction="max", journal=tmp_path / "run.db")
+    assert hk.AskTell([(0, 1)], direction="maximize", journal=tmp_path / "run.db").ask(1)

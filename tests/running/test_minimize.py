@@ -73,3 +73,16 @@ def test_a_lean_search_that_needs_its_old_points_runs_again_with_them(monkeypatc
     monkeypatch.setattr("heurika.core.lean_trials.MOST_NUMBERS", 10)
     trials = hk.minimize(sum, [(0, 1)], optimizer=Nostalgic(), lean=True).trials
     assert trials["x0"][300] == trials["x0"][0]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"constraints": "x0 <= 0.5"}, 'is a function, called like the objective, not "x0 <= 0.5"'),
+        ({"constraints": ["x0 <= 0.5"]}, "Bayes"),
+        ({"callback": [print]}, "callback is one function"),
+    ],
+)
+def test_what_should_be_a_function_is_refused_before_any_evaluation(options, cause):
+    with pytest.raises(hk.InputError, match=cause):
+        hk.minimize(lambda x: pytest.fail("it was evaluated"), [(0, 1)], **options)

@@ -38,6 +38,8 @@ def suite(
     dimensions = whole_number("dimensions", dimensions, 2)
     numbers = [whole_number("instance", instance)]
     if instances is not None:
+        if instance != 1:
+            raise InputError(f"give instance={instance} or instances={instances}, not both")
         numbers = chosen("instances", instances, range(1, 1001))
     if dimensions > MAX_DIMENSIONS:
         raise InputError(

@@ -30,9 +30,12 @@ def read_problems(
     given = Path(str(location)).expanduser()
     paths = [given]
     if given.is_dir():
-        paths = sorted(path for path in given.iterdir() if path.suffix.lower() in suffixes)
+        # A hidden file, such as .DS_Store, has no suffix either, as the graphs of Gset have none.
+        files = (path for path in given.iterdir() if path.is_file() and path.name[0] != ".")
+        paths = sorted(path for path in files if path.suffix.lower() in suffixes)
         if not paths:
-            raise InputError(f"the folder {given} has no file that ends in {', '.join(suffixes)}")
+            endings = ", ".join(filter(None, suffixes))
+            raise InputError(f"the folder {given} has no file that ends in {endings}")
     problems: list[Problem] = []
     for path in paths:
         try:

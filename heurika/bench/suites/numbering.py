@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from heurika.core.errors import InputError
+from heurika.core.wording import listed
 
 Numbers: TypeAlias = int | str | Iterable[int]
 
@@ -22,8 +23,8 @@ def chosen(setting: str, given: Numbers | None, offered: Sequence[int]) -> list[
     """
     if given is None:
         return list(offered)
-    listed = isinstance(given, Iterable) and not isinstance(given, str)
-    text = ",".join(map(str, given)) if listed else str(given)  # type: ignore[arg-type]
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    text = ",".join(map(str, given)) if several else str(given)  # type: ignore[arg-type]
     numbers: set[int] = set()
     for item in text.strip("[]()").split(","):
         match = re.fullmatch(r"\s*(\d+)(?:\s*[-–]\s*(\d+))?\s*", item)
@@ -32,9 +33,16 @@ def chosen(setting: str, given: Numbers | None, offered: Sequence[int]) -> list[
         first, last = int(match[1]), int(match[2] or match[1])
         for end in (first, last):
             if end not in offered:
-                raise InputError(
-                    f"there is no {end} among the {setting}, which run from {offered[0]} to "
-                    f"{offered[-1]:,}"
-                )
+                raise InputError(f"there is no {end} among the {setting}, which {_extent(offered)}")
         numbers.update(number for number in range(first, last + 1) if number in offered)
     return sorted(numbers)
+
+
+def _extent(offered: Sequence[int]) -> str:
+    """The numbers on offer, in words.
+
+    >>> _extent([1, 2, 3, 4, 7])
+    'run from 1 to 7, without 5 and 6'
+    """
+    gaps = sorted(set(range(offered[0], offered[-1])) - set(offered))
+    return f"run from {offered[0]} to {offered[-1]:,}" + f", without {listed(gaps)}" * bool(gaps)

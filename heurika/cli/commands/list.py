@@ -8,7 +8,7 @@ from heurika.cli.printing import print_json, print_table
 if TYPE_CHECKING:
     from heurika.plugins.registry import Kind
 
-AUTO = "Blend gp, a tuned krr, linear and mean by their errors. The default of tune."
+AUTO = "Blend kernel, tree and linear models by their errors. The default of tune."
 
 
 def command(json: options.Json = False) -> None:

@@ -33,6 +33,8 @@ class Range(Scalar):
             raise InputError(f"the bounds of {self} must be finite")
         if self.low > self.high:
             raise InputError(f"low is above high in {self}; swap them")
+        if not isinstance(self.log, bool | np.bool_):  # such as a step, given as range() takes it
+            raise InputError(f"log is True or False in {self}; for a step, write step={self.log!r}")
         if self.log and self.low <= 0:
             raise InputError(f"a log scale needs low above 0, unlike {self}")
         if self.step is not None:

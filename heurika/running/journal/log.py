@@ -14,7 +14,7 @@ import numpy as np
 
 from heurika.core.batch import Batch
 from heurika.core.loop import SearchLoop
-from heurika.core.objective import Direction
+from heurika.core.objective import Direction, check_directions
 from heurika.core.space import Space
 from heurika.core.trials import Trials
 from heurika.plugins.lookup import current_spec
@@ -39,6 +39,7 @@ class SearchLog:
         identity: Mapping[str, Any] | None = None,
         name: str = "",
     ) -> None:
+        check_directions(directions)  # before they are stored
         self.journal = journal
         self.space = space
         self.directions = directions

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError, unknown, whole_number
+from heurika.core.errors import InputError, check_options, whole_number
 from heurika.core.folds import Fold
 from heurika.core.surrogate import Surrogate
 from heurika.core.transforms import IDENTITY, get_transform, transformed
@@ -206,8 +206,7 @@ def nested_cv(
     X: Any, y: Any, options: Options, caller: Callable[..., object]
 ) -> Iterator[NestedCV]:
     """Check the data and the options of this ``caller``, and hold the journal."""
-    for option in options.keys() - Options.__optional_keys__:
-        raise unknown("option", option, [*Options.__optional_keys__, *signature(caller).parameters])
+    check_options(options, {*Options.__optional_keys__, *signature(caller).parameters})
     groups, weights = options.get("groups"), options.get("sample_weight")
     dataset = Dataset.of(X, y, LEAST_ROWS, groups, weights, options.get("cv"))
     path, assume_same = options.get("journal"), options.get("assume_same", False)

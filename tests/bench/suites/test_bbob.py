@@ -21,3 +21,8 @@ def test_too_many_dimensions_and_a_missing_package_are_refused(monkeypatch):
     monkeypatch.setattr(bbob, "find_spec", lambda name: None)
     with pytest.raises(hk.InputError, match="pip install ioh"):
         bbob.suite()
+
+
+def test_one_instance_and_several_are_not_both_taken():
+    with pytest.raises(hk.InputError, match="not both"):
+        hk.suite("bbob:instance=3,instances=1-2")

@@ -59,3 +59,10 @@ def test_weights_that_are_not_whole_leave_the_optimum_unknown(read):
 def test_a_bad_file_is_refused_with_the_cause(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_hidden_files_and_subfolders_are_no_graphs(tmp_path):
+    (tmp_path / "G1").write_text("2 1\n1 2 1\n")
+    (tmp_path / ".DS_Store").write_bytes(b"\0\1")
+    (tmp_path / "results").mkdir()
+    assert [problem.name for problem in suite(file=str(tmp_path))] == ["G1"]

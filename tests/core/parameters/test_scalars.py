@@ -79,3 +79,9 @@ def test_a_named_vectorized_function_gets_an_array_for_each_name():
 def test_a_value_outside_its_parameter_is_refused_by_name(parameter, value, cause):
     with pytest.raises(hk.InputError, match=f'parameter "p": {cause}'):
         hk.Space({"p": parameter}).codes([{"p": value}])
+
+
+@pytest.mark.parametrize(("kind", "step"), [(hk.Integer, 10), (hk.Integer, 1), (hk.Real, 0.5)])
+def test_a_step_in_the_third_place_is_not_taken_for_a_log_scale(kind, step):
+    with pytest.raises(hk.InputError, match=f"write step={step}"):
+        kind(10, 100, step)
