@@ -19,7 +19,7 @@ from heurika.anomaly.preparing import (
 from heurika.anomaly.sampler import BagSampler
 from heurika.anomaly.screening import screen
 from heurika.core.arrays import Mask
-from heurika.running.plan import settled_seed
+from heurika.core.seeds import resolve_seed
 from heurika.running.workers.evaluation import Workers
 from heurika.surrogates.settings import positive
 
@@ -62,7 +62,7 @@ def anomalies(
     Other Parameters:
         bags: With ``size``, ``groups``, ``seed``, ``workers`` and ``progress``, as for `bag`.
     """
-    bags, size, seed = checked_bags(bags), checked_size(size), settled_seed(seed)
+    bags, size, seed = checked_bags(bags), checked_size(size), resolve_seed(seed)
     delta = None if delta is None else positive("delta", delta)
     radius = None if radius is None else positive("radius", radius)
     dataset = checked_dataset(model, X, y, groups)

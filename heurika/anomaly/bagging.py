@@ -13,7 +13,7 @@ from heurika.anomaly.preparing import (
     thread_count,
 )
 from heurika.anomaly.sampler import BagSampler
-from heurika.running.plan import settled_seed
+from heurika.core.seeds import resolve_seed
 from heurika.running.workers.evaluation import Workers
 
 
@@ -51,7 +51,7 @@ def bag(
             model is your own code. The result does not depend on it.
         progress: Show a bar.
     """
-    bags, size, seed = checked_bags(bags), checked_size(size), settled_seed(seed)
+    bags, size, seed = checked_bags(bags), checked_size(size), resolve_seed(seed)
     dataset = checked_dataset(model, X, y, groups)
     estimator = fixed_model(model, dataset, seed).estimator
     sampler = BagSampler(BagFitter(estimator, dataset), seed, thread_count(workers, estimator))

@@ -1,6 +1,5 @@
-"""The model argument, and the wording of predictions, for the commands that use a saved model."""
+"""The model argument and its options, for the commands that use a saved model."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,8 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from heurika.models.model import Model
 
 Level = Annotated[float, Option("--level", help="The share of new samples that an interval holds.")]
@@ -31,41 +28,3 @@ class ModelInput:
 
         trusted = [from_file(name) if is_file_spec(name) else name for name in self.trust or ()]
         return load_model(self.model, trusted=trusted)
-
-
-def print_predictions(model: "Model", table: "pd.DataFrame", level: float) -> None:
-    """Print rows that end in the columns of `Model.predict_interval`, and say what those mean."""
-    from heurika.cli.printing import print_table
-
-    header = [table.index.name or "", *table.columns[:-5], model.target, "lower", "upper", ""]
-    print_table(
-        header, [(*row[:-2], row[-1] and f"outside: {row[-1]}") for row in table.itertuples()]
-    )
-    print("", *remarks(model, table, level), sep="\n")
-
-
-def remarks(model: "Model", table: "pd.DataFrame", level: float) -> list[str]:
-    """What a reader must know of these predictions."""
-    reach, share = model.reach(level), f"{100 * level:g}%"
-    if math.isnan(reach):
-        said = ["There are no intervals, since the model was tuned without outer folds."]
-    elif math.isinf(reach):
-        count = model.group_count or len(model.training)
-        what = "groups of rows" if model.group_count else "training rows"
-        highest = math.floor(100 * count / (count + 1)) / 100
-        said = [f"{count} {what} are too few for {share} intervals; --level {highest} has some."]
-    else:
-        what = "samples from new groups" if model.group_count else "new samples"
-        said = [f"The intervals hold {share} of {what} like the training rows."]
-    if count := int(table["outside"].sum()):
-        verb = "lies" if count == 1 else "lie"
-        said.append(
-            f"{count} of {len(table)} {verb} outside the training data; expect larger errors."
-        )
-    if (
-        model.score
-        and model.baseline
-        and (model.score["rmse"] or 0) >= (model.baseline["rmse"] or 0)
-    ):
-        said.append("On held-out rows this model did no better than predicting the mean.")
-    return said

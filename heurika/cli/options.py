@@ -6,6 +6,11 @@ from typing import Annotated, Any
 from typer import Option
 
 
+def text(flag: str, metavar: str, help: str) -> Any:
+    """An option whose help shows no default."""
+    return Option(flag, metavar=metavar, help=help, show_default=False)
+
+
 def component(flag: str, help: str = "A name, name:setting=value,... or file.py:Class.") -> Any:
     """An option that names an optimizer or a model, which may be a package not yet installed."""
 
@@ -59,7 +64,7 @@ Timeout = Annotated[
     float | None, Option("--timeout", metavar="SECONDS", help="Fail a candidate that takes longer.")
 ]
 BatchSize = Annotated[
-    int,
+    int | None,
     Option("--batch-size", min=1, help="Candidates at a time, if the optimizer is free to choose."),
 ]
 Maximize = Annotated[bool, Option("--maximize", help="Seek the highest value.")]
@@ -69,9 +74,6 @@ Evaluate = Annotated[
 ]
 RequiredJournal = Annotated[
     Path, Option("--journal", metavar="FILE", help="The file that keeps the search.")
-]
-Decimal = Annotated[
-    str | None, Option("--decimal", metavar="MARK", help="The decimal mark, if it is ambiguous.")
 ]
 AssumeSame = Annotated[
     bool, Option("--assume-same", help="Reuse stored results although the code has changed.")

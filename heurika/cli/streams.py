@@ -30,9 +30,8 @@ def command_streams() -> Iterator[None]:
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(
-            f"note: {record.getMessage()}", file=sys.stderr
-        )  # looked up now, as a bar replaces it
+        # The stream is looked up now, since a progress bar replaces it.
+        print(f"note: {record.getMessage()}", file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *where: object, **more: object) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from heurika.cli.options import text
 from heurika.core.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -19,36 +20,32 @@ MOST_MADE = 5
 _MOST_LISTED = 50
 
 
-def _text(flag: str, metavar: str, help: str) -> Any:
-    return Option(flag, metavar=metavar, help=help, show_default=False)
-
-
 @dataclass(frozen=True)
 class FileInput:
     """A table as the command line names it, and how it was saved."""
 
     table: Annotated[str, Argument(help="A CSV, text or Excel file, or a bundled table's name.")]
-    sheet: Annotated[str | None, _text("--sheet", "NAME", "The sheet of a workbook.")] = None
-    decimal: Annotated[str | None, _text("--decimal", "MARK", 'The decimal mark, "." or ",".')] = (
+    sheet: Annotated[str | None, text("--sheet", "NAME", "The sheet of a workbook.")] = None
+    decimal: Annotated[str | None, text("--decimal", "MARK", 'The decimal mark, "." or ",".')] = (
         None
     )
     delimiter: Annotated[
         str | None,
-        _text("--delimiter", "MARK", 'What parts the cells: a character, "tab" or "space".'),
+        text("--delimiter", "MARK", 'What parts the cells: a character, "tab" or "space".'),
     ] = None
     encoding: Annotated[
         str | None,
-        _text("--encoding", "NAME", "For text that is not Unicode or Western: cp1251, gbk."),
+        text("--encoding", "NAME", "For text that is not Unicode or Western: cp1251, gbk."),
     ] = None
     header_row: Annotated[
         int | None, Option("--header-row", metavar="N", min=1, help="The row of column names.")
     ] = None
     missing: Annotated[
-        list[str] | None, _text("--missing", "VALUE", "A cell that stands for a gap, such as -999.")
+        list[str] | None, text("--missing", "VALUE", "A cell that stands for a gap, such as -999.")
     ] = None
     censored: Annotated[
         str | None,
-        _text("--censored", "limit|drop", "For cells like <0.1: take the limit, or drop the row."),
+        text("--censored", "limit|drop", "For cells like <0.1: take the limit, or drop the row."),
     ] = None
 
     def columns(self) -> "Sheet":
@@ -80,28 +77,28 @@ class TableInput(FileInput):
     """A table, and the roles of its columns."""
 
     target: Annotated[
-        str | None, _text("--target", "COLUMN", "What to predict; else the last measurement.")
+        str | None, text("--target", "COLUMN", "What to predict; else the last measurement.")
     ] = None
     features: Annotated[
-        list[str] | None, _text("--features", "A,B,...", "Use only these columns as descriptors.")
+        list[str] | None, text("--features", "A,B,...", "Use only these columns as descriptors.")
     ] = None
     keep: Annotated[
-        list[str] | None, _text("--keep", "A,B,...", "Use these too, whatever they look like.")
+        list[str] | None, text("--keep", "A,B,...", "Use these too, whatever they look like.")
     ] = None
     categories: Annotated[
-        list[str] | None, _text("--categories", "A,B,...", "Use these as categories, not numbers.")
+        list[str] | None, text("--categories", "A,B,...", "Use these as categories, not numbers.")
     ] = None
-    ignore: Annotated[
-        list[str] | None, _text("--ignore", "A,B,...", "Leave these columns out.")
-    ] = None
+    ignore: Annotated[list[str] | None, text("--ignore", "A,B,...", "Leave these columns out.")] = (
+        None
+    )
     group: Annotated[
-        str | None, _text("--group", "COLUMN", "Rows with one value here stay in one fold.")
+        str | None, text("--group", "COLUMN", "Rows with one value here stay in one fold.")
     ] = None
     time: Annotated[
-        str | None, _text("--time", "COLUMN", "Folds predict later rows from earlier ones.")
+        str | None, text("--time", "COLUMN", "Folds predict later rows from earlier ones.")
     ] = None
     formula: Annotated[
-        str | None, _text("--formula", "COLUMN", "Make descriptors of these chemical formulas.")
+        str | None, text("--formula", "COLUMN", "Make descriptors of these chemical formulas.")
     ] = None
     sites: Annotated[
         bool | None,

@@ -1,20 +1,16 @@
-"""What the commands tune, compare and select share: their options, and how they print a score."""
+"""The options that the commands tune, compare and select share."""
 
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from heurika.cli import options
-from heurika.cli.printing import on_terminal, print_table
-from heurika.core.wording import shown
-
-if TYPE_CHECKING:
-    from heurika.tuning.tuned import Tuned
+from heurika.cli.printing import on_terminal
 
 Members = Annotated[
     list[str] | None,
@@ -109,73 +105,3 @@ def split_names(entries: list[str]) -> list[str]:
     from heurika.cli.scaffold import located
 
     return [located(name.strip()) for entry in entries for name in _BEFORE_A_NAME.split(entry)]
-
-
-def tuned_json(tuned: "Tuned") -> dict[str, Any]:
-    return {
-        "model": tuned.label,
-        "optimizer": tuned.search.optimizer.label,
-        "params": tuned.params,
-        "transform": tuned.transform,
-        "reason": tuned.search.reason,
-        "selection_score": tuned.selection_score,
-        "protocol": tuned.protocol,
-        "score": tuned.score,
-        "baseline": tuned.baseline,
-        "baseline_name": tuned.baseline_name,
-        "beats_baseline": tuned.beats_baseline,
-        "verdict": tuned.verdict,
-        "caveats": tuned.caveats,
-        "warnings": tuned.dataset.table.warnings,
-        "reused": tuned.reused,
-        "rows": len(tuned.dataset),
-        "features": list(tuned.dataset.columns.labels),
-        "target": tuned.dataset.target,
-        "seed": tuned.seed,
-    }
-
-
-def print_reused(count: int) -> None:
-    if count:
-        print(f"{count:,} trials were reused from the journal.")
-
-
-def print_search(tuned: "Tuned") -> None:
-    """The best hyperparameters, and how each search ended."""
-    if tuned.is_blend:
-        print("\nBest blend:")
-        for member, params in tuned.params.items():
-            print(f"  {member}: {shown(params)}")
-    else:
-        chosen = shown(tuned.params) or "it has none to tune"
-        print(f"\nBest hyperparameters of {tuned.label}: {chosen}")
-    if tuned.transform != "none":
-        print(f"Transform of the target: {tuned.transform}. Scores are in its own units.")
-    for member, search in tuned.searches.items():
-        if search.history.space.dimensions:
-            failed = f", {search.failures:,} failed" if search.failures else ""
-            print(
-                f"Search of {member}: {search.evaluations:,} candidates by {search.optimizer.label}"
-                f"{failed}; stopped because {search.reason}."
-            )
-    print_reused(tuned.reused)
-    if tuned.search_rows < len(tuned.dataset):
-        print(f"To save time it searched on {tuned.search_rows:,} rows; --budget uses them all.")
-    figure = f"{tuned.metric.label} {shown(tuned.selection_score)}"
-    print(f"Selection score: {figure}. It chose the model, so it is not the error to expect.")
-
-
-def print_score(tuned: "Tuned") -> None:
-    """The held-out metrics beside the baseline, and the verdict."""
-    from heurika.tuning.metrics import reported
-
-    print()
-    if tuned.score is not None:
-        rows = [[tuned.label, *tuned.score.values()]]
-        if len(repeats := tuned.scores_by_repeat) > 1:
-            rows += [["  lowest repeat", *repeats.min()], ["  highest repeat", *repeats.max()]]
-        rows.append([f"the {tuned.baseline_name}", *tuned.baseline.values()])
-        print(f"Error in {tuned.dataset.target} by {tuned.evaluation}:")
-        print_table(["", *(metric.label for metric in reported(tuned.metric))], rows)
-        print()
-    print(tuned.verdict, *tuned.caveats, sep="\n")

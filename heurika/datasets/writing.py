@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 from heurika.core.errors import InputError
@@ -99,14 +99,6 @@ def write_table(frame: "pd.DataFrame", path: str | Path, *, index: bool = False)
     else:
         content = as_csv(frame, index=index, delimiter="\t" if suffix == ".tsv" else ",")
     write_files(path.parent, {path.name: content})
-
-
-def write_csv(frame: "pd.DataFrame", target: str | Path | IO[str], *, index: bool = False) -> None:
-    """Write `as_csv` to a file or a stream."""
-    if isinstance(target, str | Path):
-        write_table(frame, target, index=index)
-    else:
-        target.write(as_csv(frame, index=index))
 
 
 def as_csv(frame: "pd.DataFrame", *, index: bool = False, delimiter: str = ",") -> str:

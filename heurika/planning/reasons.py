@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.arrays import Floats
-from heurika.core.wording import listed, shown
+from heurika.core.wording import listed, row_name, shown
 from heurika.planning.experiments import Experiments
 
 SPREAD = "Spreads the experiments, since the results do not yet show a trend."
@@ -70,14 +70,12 @@ def _changes(made: Experiments, chosen: pd.DataFrame, best: int) -> list[str]:
                 change.append(f"{'higher' if now > before else 'lower'} {name}")
             elif not numeric and now != before and not (pd.isna(now) and pd.isna(before)):
                 change.append(f"another {name}")
-    label = made.settings.index[best]
-    row = label if isinstance(label, str) else f"row {label}"
+    row = row_name(made.settings.index[best])
     most = min(3, made.settings.shape[1] - 1)
-    return [
-        f" Close to {row}."
-        if not c
-        else f" Like {row}, with {listed(c)}."
-        if len(c) <= most
-        else ""
-        for c in changes
-    ]
+
+    def worded(change: list[str]) -> str:
+        if not change:
+            return f" Close to {row}."
+        return f" Like {row}, with {listed(change)}." if len(change) <= most else ""
+
+    return list(map(worded, changes))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.errors import InputError, check_options, whole_number
+from heurika.core.seeds import resolve_seed
 from heurika.core.space import Space
 from heurika.datasets.reading.headings import listed
 from heurika.datasets.reading.tables import Options
@@ -84,11 +85,7 @@ def suggest(
     check_options(options, {*Options.__optional_keys__, *signature(suggest).parameters})
     if whole_number("count", count) > MAX_COUNT:
         raise InputError(f"at most {MAX_COUNT} experiments are suggested at a time, not {count}")
-    seed = (
-        int(np.random.default_rng().integers(2**31))
-        if seed is None
-        else whole_number("seed", seed, 0)
-    )
+    seed = resolve_seed(seed)
     rng, goals = np.random.default_rng(seed), goals_of(maximize, minimize, match)
     given = Space(space) if space else None
     if given and not given.named:

@@ -12,7 +12,7 @@ from heurika.models.sweep import plain_rows
 from heurika.report import fit_figures
 from heurika.report.method import inputs, model_name
 from heurika.report.page import Block, Page, Picture, Section
-from heurika.report.scores import labelled
+from heurika.report.scores import score_table
 from heurika.tuning.metrics import USUAL
 
 MOST_EFFECTS = 6
@@ -28,8 +28,7 @@ def summary(model: Model) -> Page:
     scores: list[Block] = ["It was not evaluated on held-out rows, so its error is unknown."]
     if model.score is not None:
         rows = {"this model": model.score, "the baseline": model.baseline or {}}
-        frame = pd.DataFrame(rows, dtype=float).T
-        scores = [labelled(frame, USUAL)]
+        scores = [score_table(rows, USUAL)]
     sections = [
         Section("Scores on held-out rows", scores),
         Section("Hyperparameters", [shown(model.params)] if model.params else []),

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from heurika.report import fit_figures, search_figures
 from heurika.report.method import tuning_method
 from heurika.report.page import Block, Page, Picture, Quotation, Section, Tone, picked
 from heurika.report.references import References
-from heurika.report.scores import labelled
+from heurika.report.scores import held_out_scores, labelled, score_table
 from heurika.report.table import about_table
 from heurika.report.tuning_pictures import pictures as pictures
 from heurika.tuning.metrics import R2, RMSE, reported
@@ -123,18 +122,13 @@ def _largest_errors(tuned: Tuned) -> list[Block]:
 
 
 def _scores(tuned: Tuned) -> list[Block]:
-    rows: dict[str, Any] = {}
     words = "No rows were held out, so there is no score to expect on new samples."
     if tuned.score is not None:
         words = f"Errors in {tuned.dataset.target}, by {tuned.evaluation}."
-        rows[f"{tuned.label}, held-out rows"] = tuned.score
-        if len(repeats := tuned.scores_by_repeat) > 1:
-            rows |= {"lowest repeat": repeats.min(), "highest repeat": repeats.max()}
-        rows[f"the {tuned.baseline_name}, held-out rows"] = tuned.baseline
-    rows[f"{tuned.label}, training rows"] = tuned.training_score
-    frame = pd.DataFrame({name: dict(row) for name, row in rows.items()}, dtype=float).T
     words += " The score on the training rows flatters any model."
-    return [words, labelled(frame, reported(tuned.metric))]
+    rows = held_out_scores(tuned, ", held-out rows")
+    rows[f"{tuned.label}, training rows"] = tuned.training_score
+    return [words, score_table(rows, reported(tuned.metric))]
 
 
 def _chosen(tuned: Tuned) -> list[Block]:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, TypeAlias, TypedDict
 
-import numpy as np
-
 from heurika.core.errors import InputError, whole_number
 from heurika.core.loop import SearchLoop
 from heurika.core.optimizer import Optimizer
+from heurika.core.seeds import resolve_seed
 from heurika.core.space import Space
 from heurika.core.trials import Trials
 from heurika.optimizers.auto.noise import NoiseAware
@@ -103,7 +102,7 @@ def plan_search(
     return Plan(
         optimizer,
         default_budget(optimizer, space, affordable) if budget is None else budget,
-        settled_seed(options.get("seed")),
+        resolve_seed(options.get("seed")),
         options.get("start"),
         options.get("target"),
         in_flight if batch_size is None else batch_size,
@@ -134,10 +133,3 @@ def default_budget(optimizer: Optimizer, space: Space, affordable: int | None = 
     if affordable is None or (wanted == space.size and not optimizer.adaptive):
         return wanted
     return int(min(wanted, affordable, space.size))
-
-
-def settled_seed(seed: int | None) -> int:
-    """The user's seed, or a fresh one that can be recorded."""
-    if seed is None:
-        return int(np.random.default_rng().integers(2**31))
-    return whole_number("seed", seed, 0)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Unpack
 from heurika.core.evaluator import Evaluator
 from heurika.core.objective import Objective
 from heurika.core.result import Result
+from heurika.core.seeds import resolve_seed
 from heurika.running.driver import Driver, RunOptions, warn_of
-from heurika.running.plan import Location, PlanOptions, flight_for, plan_search, settled_seed
+from heurika.running.plan import Location, PlanOptions, flight_for, plan_search
 from heurika.running.progress import progress_bar
 from heurika.running.workers.evaluation import parallelism
 
@@ -69,10 +70,10 @@ def open_journal(
 ) -> Iterator[tuple["JournalFile | None", int]]:
     """The journal, if one is named, and the seed: the user's, the journal's or a new one."""
     if path is None:
-        yield None, settled_seed(seed)
+        yield None, resolve_seed(seed)
         return
     from heurika.running.journal.file import JournalFile
 
     with JournalFile.writing(path) as journal, journal.noting_state():
         journal.assume_same, journal.reused = assume_same, journal.count()
-        yield journal, settled_seed(journal.last_settings().get("seed") if seed is None else seed)
+        yield journal, resolve_seed(journal.last_settings().get("seed") if seed is None else seed)

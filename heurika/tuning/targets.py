@@ -10,9 +10,9 @@ import pandas as pd
 
 from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError
+from heurika.core.seeds import resolve_seed
 from heurika.datasets.reading.evidence import linked
 from heurika.datasets.table import Table
-from heurika.running.plan import settled_seed
 from heurika.tuning.dataset import Dataset
 from heurika.tuning.splitting import Splitting, make_folds
 from heurika.tuning.tune import Tuned, tune
@@ -46,7 +46,7 @@ def tune_each(model: Any, tables: Sequence[Table], **options: Any) -> dict[str, 
     journal = options.pop("journal", None)
     # A journal's own seed would do for one target, but all must have the same.
     seed = options.pop("seed", None)
-    seed = 0 if journal and seed is None else settled_seed(seed)
+    seed = 0 if journal and seed is None else resolve_seed(seed)
     found = {}
     for number, (table, cv) in enumerate(_aligned(tables, options.pop("cv", None), seed), 1):
         own = journal and Path(journal).with_stem(f"{Path(journal).stem}-{number}")

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from heurika import InputError
-from heurika.datasets.writing import claim_outputs, protecting, write_csv, write_files, write_table
+from heurika.datasets.writing import claim_outputs, protecting, write_files, write_table
 
 
 def test_text_stays_text_and_numbers_keep_every_digit(tmp_path):
     names = pd.Index(["=1+1", " @x", "a\r=b", "-1.5"], name="+name")
-    write_csv(pd.DataFrame({"-y": [-0.1 - 0.2] * 4}, names), tmp_path / "a.csv", index=True)
+    write_table(pd.DataFrame({"-y": [-0.1 - 0.2] * 4}, names), tmp_path / "a.csv", index=True)
     with (tmp_path / "a.csv").open(newline="") as stream:
         first, second = zip(*csv.reader(stream), strict=True)
     assert first == ("'+name", "'=1+1", "' @x", "a\n=b", "-1.5")

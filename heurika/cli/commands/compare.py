@@ -7,7 +7,8 @@ from typer import Option
 from heurika.cli.groups import with_groups
 from heurika.cli.printing import print_json, print_table
 from heurika.cli.table_input import TableInput
-from heurika.cli.tuning_input import Members, TuningInput, print_reused, split_names
+from heurika.cli.tuning_input import Members, TuningInput, split_names
+from heurika.cli.tuning_output import print_reused, print_scores
 
 if TYPE_CHECKING:
     from heurika.tuning.compare import Comparison
@@ -69,16 +70,17 @@ def command(
 
 
 def _print(comparison: "Comparison") -> None:
+    from heurika.report.scores import labelled
     from heurika.tuning.metrics import reported
 
-    labels = [metric.label for metric in reported(comparison.metric)]
+    metrics = reported(comparison.metric)
     print_reused(comparison.reused)
     print(f"\nError in {comparison.dataset.target} by {comparison.evaluation}:")
-    print_table(["", *labels], comparison.scores.itertuples())
+    print_scores(labelled(comparison.scores, metrics))
     print("\nOn the training rows, which flatter a model:")
-    print_table(["", *labels], comparison.training_scores.dropna(how="all").itertuples())
+    print_scores(labelled(comparison.training_scores.dropna(how="all"), metrics))
     print("\nSuperiority, in per cent:")
-    gains = [label.removesuffix(" %") for label in labels]
+    gains = [metric.label.removesuffix(" %") for metric in metrics]
     pairs = [(*rest, "yes" if real else "no") for *rest, real in comparison.superiority.values]
     print_table(["of", "over", *gains, "beyond the noise"], pairs)
     print("", *comparison.notes, comparison.verdict, sep="\n")

@@ -35,10 +35,6 @@ Equalities = Annotated[
     list[str] | None,
     Option("--equality", metavar="FILE.py:FUNCTION", help="Feasible where it is 0, within 1e-4."),
 ]
-BatchSize = Annotated[
-    int | None,
-    Option("--batch-size", min=1, help="Candidates at a time, if the optimizer is free to choose."),
-]
 InFlight = Annotated[
     int | None,
     Option("--in-flight", min=1, help="Candidates under way at once; by default from the workers."),
@@ -64,7 +60,7 @@ def command(
     equalities: Equalities = None,
     target: Annotated[float | None, Option(help="Stop at a value this good.")] = None,
     time_limit: Annotated[float | None, Option(metavar="SECONDS", help="Stop after this.")] = None,
-    batch_size: BatchSize = None,
+    batch_size: options.BatchSize = None,
     in_flight: InFlight = None,
     noisy: Noisy = None,
     seed: options.Seed = 0,

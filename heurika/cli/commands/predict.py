@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from heurika.cli import options
 from heurika.cli.groups import with_groups
-from heurika.cli.model_input import Level, ModelInput, print_predictions, remarks
+from heurika.cli.model_input import Level, ModelInput
+from heurika.cli.model_output import print_predictions, remarks
 from heurika.cli.printing import print_json
 from heurika.cli.table_input import FileInput
 from heurika.core.errors import InputError

@@ -4,7 +4,8 @@ from heurika.cli import options
 from heurika.cli.groups import with_groups
 from heurika.cli.printing import print_json, print_table
 from heurika.cli.table_input import TableInput
-from heurika.cli.tuning_input import TuningInput, print_score, print_search, tuned_json
+from heurika.cli.tuning_input import TuningInput
+from heurika.cli.tuning_output import print_score, print_search, tuned_json
 
 MOST_LISTED = 20
 

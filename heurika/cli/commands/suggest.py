@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from heurika.cli import options
 from heurika.cli.groups import with_groups
+from heurika.cli.options import text
 from heurika.cli.printing import print_json
 from heurika.cli.table_input import TableInput
 
@@ -16,31 +17,27 @@ if TYPE_CHECKING:
     from heurika.planning.plan import Plan
 
 
-def _each(flag: str, metavar: str, help: str) -> Any:
-    return Option(flag, metavar=metavar, help=help, show_default=False)
-
-
-Maximize = Annotated[list[str] | None, _each("--maximize", "COLUMN", "As much as possible of it.")]
-Minimize = Annotated[list[str] | None, _each("--minimize", "COLUMN", "As little as possible.")]
-Match = Annotated[list[str] | None, _each("--match", "COLUMN=VALUE", "As close as possible.")]
+Maximize = Annotated[list[str] | None, text("--maximize", "COLUMN", "As much as possible of it.")]
+Minimize = Annotated[list[str] | None, text("--minimize", "COLUMN", "As little as possible.")]
+Match = Annotated[list[str] | None, text("--match", "COLUMN=VALUE", "As close as possible.")]
 Ranges = Annotated[
     list[str] | None,
-    _each("--space", "NAME=RANGE", "In place of what was tried: T=700:900:step=25, gas=Ar,N2."),
+    text("--space", "NAME=RANGE", "In place of what was tried: T=700:900:step=25, gas=Ar,N2."),
 ]
 Candidates = Annotated[
     str | None,
-    _each("--from", "TABLE", "Choose among these; with --formula, also a template: Ba{1-x}Sr{x}O."),
+    text("--from", "TABLE", "Choose among these; with --formula, also a template: Ba{1-x}Sr{x}O."),
 ]
 Constraints = Annotated[
-    list[str] | None, _each("--constraint", "RULE", "What each must meet: 'Ni + Co <= 0.9'.")
+    list[str] | None, text("--constraint", "RULE", "What each must meet: 'Ni + Co <= 0.9'.")
 ]
 Explore = Annotated[
     bool, Option("--explore/--best", help="--best gives the best predicted, with no exploring.")
 ]
 Model = Annotated[str | None, options.component("--model", "In place of the Gaussian process.")]
 Optimizer = Annotated[str | None, options.component("--optimizer", "To search the space with.")]
-Out = Annotated[Path | None, _each("--out", "FILE", "Write this .csv or .xlsx file.")]
-Report = Annotated[Path | None, _each("--report", "DIR", "Write a page with figures here.")]
+Out = Annotated[Path | None, text("--out", "FILE", "Write this .csv or .xlsx file.")]
+Report = Annotated[Path | None, text("--report", "DIR", "Write a page with figures here.")]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typer import Option
 
 from heurika.cli import options
 from heurika.cli.groups import with_groups
-from heurika.cli.model_input import Level, ModelInput, print_predictions, remarks
+from heurika.cli.model_input import Level, ModelInput
+from heurika.cli.model_output import print_predictions, remarks
 from heurika.cli.printing import print_json
 from heurika.core.errors import InputError
 

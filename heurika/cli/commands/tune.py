@@ -10,14 +10,8 @@ from heurika.cli import options
 from heurika.cli.groups import with_groups
 from heurika.cli.printing import print_json, print_table
 from heurika.cli.table_input import TableInput
-from heurika.cli.tuning_input import (
-    Members,
-    TuningInput,
-    print_score,
-    print_search,
-    split_names,
-    tuned_json,
-)
+from heurika.cli.tuning_input import Members, TuningInput, split_names
+from heurika.cli.tuning_output import print_score, print_search, tuned_json
 from heurika.core.errors import InputError
 
 if TYPE_CHECKING:
