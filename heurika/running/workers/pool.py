@@ -3,6 +3,7 @@
 import math
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -173,12 +174,24 @@ class WorkerPool:
     def _start(self) -> _Worker:
         from loky import ProcessPoolExecutor
 
+        _start_quiet_tracker()
         executor = ProcessPoolExecutor(max_workers=1, env=_ONE_THREAD | _NEVER_REPLACED)
         return _Worker(executor, executor.submit(_install, self._function, os.getpid()))
 
     def _retire(self, worker: _Worker) -> None:
         worker.executor.shutdown(kill_workers=True)
         self._busy.remove(worker)
+
+
+def _start_quiet_tracker() -> None:
+    """After ``kill -9``, loky's tracker frees the semaphores. It need not list each as a leak."""
+    from loky.backend.resource_tracker import ensure_running
+
+    sys.warnoptions.append("ignore:resource_tracker")  # its interpreter inherits these
+    try:
+        ensure_running()
+    finally:
+        sys.warnoptions.pop()
 
 
 _installed: Callable[[Any], Any]  # in a worker, the function that it serves

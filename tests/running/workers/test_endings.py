@@ -1,0 +1,59 @@
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+import heurika as hk
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="SIGTERM cannot be caught")
+
+
+@pytest.mark.parametrize("call", ["os.system(command)", "subprocess.run(command, shell=True)"])
+def test_sigterm_kills_a_search_in_python_and_its_solver(call):
+    program = f"""
+import os, subprocess, heurika as hk
+command = "echo solving; exec sleep 600"
+hk.minimize(lambda x: {call}, [(0, 1)])
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as run:
+        assert run.stdout.readline() == b"solving\n"
+        family = psutil.Process(run.pid).children(recursive=True)
+        run.terminate()
+        assert run.communicate(timeout=30)[0] == b""  # the solver held the pipe open
+    assert family
+    assert run.returncode == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("handler", [signal.SIG_DFL, print])
+def test_the_handling_of_sigterm_is_left_as_it_was(handler):
+    before, during = signal.signal(signal.SIGTERM, handler), []
+    hk.minimize(lambda x: during.append(signal.getsignal(signal.SIGTERM)) or 0, [(0, 1)], budget=1)
+    assert signal.signal(signal.SIGTERM, before) is handler
+    assert (during == [handler]) == (handler is print)
+
+
+def test_a_function_may_terminate_processes_that_it_forked():
+    program = """
+import multiprocessing, time, heurika as hk
+def forks(x):
+    context = multiprocessing.get_context("fork")
+    ready = context.Event()
+    first = context.Process(target=time.sleep, args=[0.3])
+    second = context.Process(target=lambda: ready.set() or time.sleep(600))
+    first.start(), second.start(), ready.wait(), second.terminate(), first.join()
+    return first.exitcode
+print(hk.minimize(forks, [(0, 1)], budget=1).value)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], timeout=30) == b"0.0\n"
+
+
+def test_a_search_that_is_killed_outright_leaves_no_warning_behind():
+    program = """
+import os, heurika as hk
+hk.minimize(sum, [(0, 1)], timeout=60, callback=lambda _: os.kill(os.getpid(), 9))
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (run.returncode, run.stderr) == (-signal.SIGKILL, b"")
