@@ -5,7 +5,7 @@ import numpy as np
 from scipy.stats import gmean, rankdata
 
 import heurika as hk
-from benchmarks.harness import Table, verdict
+from benchmarks.harness import Table, cached, verdict
 
 PEERS = {"RDEx": "RDEX", "L-SRTDE": "LSRTDE", "jSO": "jSO", "ARRDE": "ARRDE", "RCMAES": "RCMAES"}
 #: These would otherwise stop when their population has converged.
@@ -13,10 +13,10 @@ STOPPING = ("RDEx", "L-SRTDE", "jSO")
 FUNCTIONS = {2011: range(1, 23), 2017: [1, *range(3, 31)], 2022: range(1, 13)}
 #: Year, dimensions, evaluations a dimension, and runs.
 ROWS = [
-    (2017, 10, 1000, 3),
-    (2017, 30, 1000, 1),
-    (2022, 10, 1000, 10),
-    (2022, 20, 1000, 3),
+    (2017, 10, 1000, 10),
+    (2017, 30, 1000, 10),
+    (2022, 10, 1000, 20),
+    (2022, 20, 1000, 10),
     (2017, 10, 10_000, 1),
     (2017, 30, 10_000, 1),
     (2022, 10, 10_000, 3),
@@ -57,12 +57,16 @@ def lowest(name: str, year: int, number: int, dimensions: int, budget: int, seed
 
 def medians(year: int, dimensions: int, budget: int, runs: int) -> np.ndarray:
     """A row for `auto` and for each peer, and a column for each function."""
-    found = [
-        [lowest(name, year, number, dimensions, budget, seed) for seed in range(runs)]
-        for name in ["auto", *PEERS]
-        for number in FUNCTIONS[year]
-    ]
-    return np.median(found, axis=1).reshape(1 + len(PEERS), -1)
+
+    def one_run(name: str, seed: int) -> list[float]:
+        def work() -> list[float]:
+            return [lowest(name, year, n, dimensions, budget, seed) for n in FUNCTIONS[year]]
+
+        key = f"cec/{year}-{dimensions}-{budget}-{name}-{seed}"
+        return work() if name == "auto" else cached(key, work)
+
+    found = [[one_run(name, seed) for seed in range(runs)] for name in ["auto", *PEERS]]
+    return np.median(found, axis=1)
 
 
 def over_best(errors: np.ndarray) -> float:

@@ -3,12 +3,14 @@
 A benchmark is a module with a function ``run()`` that returns a list of `Table`.
 """
 
+import json
 import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass
@@ -52,3 +54,13 @@ def data_file(name: str) -> Path:
     for path in folder.rglob(name):
         return path
     raise FileNotFoundError(f"{name} is not under {folder}; set HEURIKA_DATA to its folder")
+
+
+def cached(key: str, work: Callable[[], Any]) -> Any:
+    """A slow peer's result, kept as JSON in the folder that HEURIKA_CACHE names."""
+    path = Path(os.environ.get("HEURIKA_CACHE", ".cache"), f"{key}.json")
+    if not path.exists():
+        text = json.dumps(work())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return json.loads(path.read_text())

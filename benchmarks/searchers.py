@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from itertools import product
 
 import cma
 import ioh
@@ -13,6 +15,7 @@ from pymoo.algorithms.soo.nonconvex.pso import PSO
 from pymoo.core.problem import Problem
 
 import heurika as hk
+from benchmarks.harness import cached
 
 TARGETS = np.logspace(2, -8, 51)
 
@@ -40,6 +43,10 @@ class Run:
             raise Over
         return value
 
+    def problem(self) -> tuple[Callable, object]:
+        """The function and the space that `minimize` gets."""
+        return self, self.bounds
+
     def start(self) -> np.ndarray:
         """A random start for a peer that needs one, from where BBOB places its optima."""
         return self.rng.uniform(-4, 4, self.dimensions)
@@ -56,19 +63,26 @@ def shares(
     kind: type[Run] = Run,
 ) -> np.ndarray:
     """The share of targets reached: a row a run, and a column for each point along the run."""
+    budget = max(budgets)
+
+    def errors(instance: int, number: int) -> list[float]:
+        run = kind(number, instance, dimensions, budget)
+        with suppress(Over), warnings.catch_warnings(action="ignore"):
+            searcher(run)
+        return run.errors
+
     rows = []
-    for instance in instances:
-        for number in range(1, 25):
-            run = kind(number, instance, dimensions, max(budgets))
-            with suppress(Over), warnings.catch_warnings(action="ignore"):
-                searcher(run)
-            rows.append([np.mean(min(run.errors[:budget]) <= TARGETS) for budget in budgets])
+    for instance, number in product(instances, range(1, 25)):
+        work, name = partial(errors, instance, number), searcher.__name__
+        key = f"bbob/{name}-{kind.__name__}-{dimensions}-{instance}-{number}-{budget}"
+        found = cached(key, work) if searcher in SLOW else work()
+        rows.append([np.mean(min(found[:mark]) <= TARGETS) for mark in budgets])
     return np.array(rows)
 
 
 def ours(optimizer: str) -> Searcher:
     return lambda run: hk.minimize(
-        run, run.bounds, optimizer=optimizer, budget=run.budget, seed=run.seed
+        *run.problem(), optimizer=optimizer, budget=run.budget, seed=run.seed
     )
 
 
@@ -97,15 +111,29 @@ def scipy_cobyqa(run: Run) -> None:
 
 
 def optuna_gp(run: Run) -> None:
+    _optuna(run, "GPSampler", deterministic_objective=True)
+
+
+def optuna_tpe(run: Run) -> None:
+    _optuna(run, "TPESampler", multivariate=True)
+
+
+def _optuna(run: Run, sampler: str, **options: bool) -> None:
     import optuna
 
+    def suggest(trial: optuna.Trial, name: str, axis: object) -> float:
+        if isinstance(axis, hk.Integer):
+            return trial.suggest_int(name, axis.low, axis.high)
+        if isinstance(axis, hk.Choice):
+            return trial.suggest_categorical(name, axis.options)
+        return trial.suggest_float(name, *axis)
+
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sampler = optuna.samplers.GPSampler(seed=run.seed, deterministic_objective=True)
-    study = optuna.create_study(sampler=sampler)
+    study = optuna.create_study(sampler=getattr(optuna.samplers, sampler)(seed=run.seed, **options))
     while True:
         trial = study.ask()
-        x = [trial.suggest_float(f"x{i}", *bounds) for i, bounds in enumerate(run.bounds)]
-        study.tell(trial, run(np.array(x)))
+        x = [suggest(trial, f"x{i}", axis) for i, axis in enumerate(run.bounds)]
+        study.tell(trial, run(x))
 
 
 def scipy_annealing(run: Run) -> None:
@@ -132,3 +160,7 @@ def pymoo_pso(run: Run) -> None:
 
     problem = Function(n_var=run.dimensions, xl=-5, xu=5)
     pymoo.optimize.minimize(problem, PSO(), ("n_eval", run.budget), seed=run.seed)
+
+
+#: The peers whose runs are kept.
+SLOW = {pycma_lq, pycma_bipop, scipy_annealing, scipy_cobyqa, optuna_gp, optuna_tpe}

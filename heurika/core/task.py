@@ -93,7 +93,7 @@ class Task:
     @property
     def remaining(self) -> int:
         """How much of the budget is left."""
-        return self._end - self.trials.proposed
+        return max(self._end - self.trials.proposed, 0)
 
     @property
     def room(self) -> int:
@@ -108,9 +108,7 @@ class Task:
     @property
     def last_trials(self) -> Indices:
         """The trial of each point whose loss was just sent, with which to index `trials`."""
-        if isinstance(self._answered, int):
-            return np.arange(len(self.trials) - self._answered, len(self.trials))
-        return self._answered
+        return self._newest(self._answered) if isinstance(self._answered, int) else self._answered
 
     @property
     def stage(self) -> str:
@@ -240,9 +238,15 @@ class Task:
         losses: Floats = self.trials.losses[trials]
         if len(fresh):
             losses[fresh] = (yield points[fresh]).reshape(losses[fresh].shape)
-            trials[fresh] = np.arange(len(self.trials) - len(fresh), len(self.trials))
+            trials[fresh] = self._newest(len(fresh))
         self._answered = trials
         return losses
+
+    def _newest(self, count: int) -> Indices:
+        trials = self.trials
+        if trials.answered is None:
+            return np.arange(len(trials) - count, len(trials))
+        return trials.answered
 
     def _checked(self, optimizer: Algorithm, batch: Any) -> Floats:
         points = as_numbers(batch)

@@ -57,6 +57,8 @@ class Trials:
         #: The points of each batch that is under way, and the count of trials once they are in.
         self.pending: deque[Floats] = deque()
         self.proposed = 0
+        #: The trials whose losses the optimizer is being sent, where they are not the newest.
+        self.answered: Indices | None = None
         #: The first trial of each `Task.run` that is under way.
         self.open_runs: list[int] = []
         #: Trials that answer for their candidates at no cost, in a search of experiments.

@@ -3,6 +3,7 @@ import pytest
 
 import heurika as hk
 from heurika.optimizers.cmaes import CMAES
+from heurika.optimizers.operators.cma import mirrored_normals
 
 
 def solve(function, space, optimizer="cmaes", **options):
@@ -65,3 +66,13 @@ def test_the_settings_run_as_given_whatever_the_budget_and_the_batch_size(budget
 def test_the_log_has_the_default_population_and_the_first_step_size(batch_size, population):
     result = solve(lambda X: X[:, 0], [(0, 1)] * 3, budget=20, batch_size=batch_size)
     assert result.log[["population", "sigma"]].iloc[0].tolist() == [population, 0.4]
+
+
+@pytest.mark.parametrize(("count", "dimensions"), [(6, 5), (11, 2), (4, 1)])
+def test_mirrored_draws_are_opposite_orthogonal_and_each_standard_normal(count, dimensions):
+    rng, pairs = np.random.default_rng(0), (count + 1) // 2
+    draws = np.array([mirrored_normals(count, dimensions, rng) for _ in range(500)])
+    assert (draws[:, pairs:] == -draws[:, : count - pairs]).all()
+    assert dimensions == 1 or np.abs(np.vecdot(draws[:, 0], draws[:, 1])).max() < 1e-12
+    assert draws.mean(axis=0) == pytest.approx(0, abs=0.2)
+    assert draws.var(axis=0) == pytest.approx(1, abs=0.25)

@@ -7,7 +7,7 @@ from heurika.core.optimizer import Optimizer
 from heurika.core.parameters import Permutation, Real
 from heurika.core.space import Space
 from heurika.core.task import Search, Task
-from heurika.optimizers.auto.descents import suits_models
+from heurika.optimizers.auto.background import run_with_background
 from heurika.optimizers.auto.portfolio import Portfolio
 from heurika.optimizers.operators.bfgs import smooth_coordinates
 from heurika.optimizers.operators.neighbourhood import plain_coordinates
@@ -19,24 +19,20 @@ Stages: TypeAlias = list[tuple[Optimizer, int | None]]
 MOST_BAYES_TRIALS = 300
 #: What it gets of a larger one.
 FIRST_BAYES_TRIALS = 100
-#: What it gets at most in a plain box, where descents then do better.
-OPENING_BAYES_TRIALS = 30
 #: With more bits than this, as with any ordering, it learns more slowly than annealing.
 MOST_BAYES_BITS = 50
 #: Below this, the portfolio has too few restarts for the plateaus and jitter of a model's error.
 FEWEST_PORTFOLIO_TRIALS = 1000
-#: With so many in flight, a small budget is only a few batches. Then `bayes`, which waits for none,
-#: does about as well as the descents, and keeps the workers busier.
-BAYES_IN_FLIGHT = range(20, 100)
+#: Workers may leave the portfolio fewer batches than this. Then `bayes`, which waits for none, wins.
+FEWEST_BATCHES = 10
 
 
 class Auto(Optimizer):
     """Choose from the space and the budget: the default.
 
-    A small budget begins with `bayes`, and several objectives go to `nsga2`. A finite space that
-    the budget covers is tried whole, the likeliest first. Orderings and bits are annealed, by moves
-    that it learns. Anything else is split into independent parts, if it has them, and each gets
-    descents, restarts of CMA-ES, and differential evolution.
+    Plain reals get a portfolio of descents, CMA-ES and differential evolution. Other parameters
+    get `bayes` first, if the budget is small. Orderings and bits are annealed, several objectives
+    go to `nsga2`, and a finite space that the budget covers is tried whole.
 
     >>> import heurika as hk
     >>> hk.minimize(lambda x: ((x - 1) ** 2).sum(), [(-5, 5)] * 2, seed=0).params.round(4).tolist()
@@ -77,26 +73,18 @@ def stages(task: Task) -> Stages:
         # Whoever stops early wants the likeliest first. But a model's choice takes a millisecond.
         opening = _bayes(FIRST_BAYES_TRIALS) if space.size > task.batch_size else []
         return [*opening, (Grid(), None)]
-    # A Gaussian process would never come upon an equality.
-    few_trials = budget < FEWEST_PORTFOLIO_TRIALS and not task.trials.equalities.size
-    later: Stages = [(Portfolio(), None)]
+    main: Stages = [(Portfolio(), None)]
     if 2 * plain_coordinates(space).sum() <= task.dimensions:
         from heurika.optimizers.auto.combinatorial import Combinatorial
 
-        later, few_trials = [(Combinatorial(), None)], few_trials and learnable
-    elif few_trials and task.in_flight in BAYES_IN_FLIGHT and budget <= 2 * MOST_BAYES_TRIALS:
-        return _bayes(None)
-    elif _is_plain_box(space):
-        if few_trials and budget <= MOST_BAYES_TRIALS and suits_models(task):
-            return _bayes(min(budget // 2, OPENING_BAYES_TRIALS)) + later
-        return later
-    elif few_trials:
-        from heurika.optimizers.lshade import LSHADE
-
-        later.insert(0, (LSHADE(), budget // 2))
-    if not few_trials:
-        return later
-    return _bayes(None) if budget <= MOST_BAYES_TRIALS else _bayes(FIRST_BAYES_TRIALS) + later
+        main, suits_bayes = [(Combinatorial(), None)], learnable
+    else:
+        few_batches = task.in_flight > 1 and budget < FEWEST_BATCHES * task.in_flight
+        suits_bayes = few_batches or not _is_plain_box(space)
+    # A Gaussian process would never come upon an equality.
+    if not suits_bayes or budget >= FEWEST_PORTFOLIO_TRIALS or task.trials.equalities.size:
+        return main
+    return _bayes(None) if budget <= MOST_BAYES_TRIALS else _bayes(FIRST_BAYES_TRIALS) + main
 
 
 def _is_plain_box(space: Space) -> bool:
@@ -117,5 +105,8 @@ def _bayes(budget: int | None) -> Stages:
 def _in_turn(task: Task, stages: Stages) -> Search:
     best = None
     for optimizer, budget in stages:
-        best = yield from task.run(optimizer, budget, best)
+        if isinstance(optimizer, Portfolio) and task.in_flight > 1 and not task.trials.measured:
+            best = yield from run_with_background(task, optimizer, budget, best)
+        else:
+            best = yield from task.run(optimizer, budget, best)
     return None

@@ -15,8 +15,8 @@ from heurika.optimizers.operators.precision import resolution
 MOST_SQP_DIMENSIONS = 100
 #: Values whose last digit is more than this share of them are too coarse for small differences.
 COARSE = 2e-7
-#: A search of no more trials than this, for each dimension, cannot spare them for gradients.
-FEW_TRIALS = 40
+#: A search of no more batches than this cannot spare them for gradients and line searches.
+FEW_BATCHES = 400
 
 
 def descents(task: Task, quota: int = 0) -> Optimizer:
@@ -26,15 +26,10 @@ def descents(task: Task, quota: int = 0) -> Optimizer:
         task.dimensions <= MOST_SQP_DIMENSIONS and trials.violations.any()
     ):
         return SQP(quota=quota)
-    if suits_models(task):
+    if task.dimensions <= MOST_DIMENSIONS and smooth_coordinates(task.space).all():
         values = trials.losses[:8]
         values = values[values < INFEASIBLE]
         coarse = len(values) and (resolution(values) > COARSE * np.abs(values)).any()
-        if coarse or len(trials) + task.remaining <= FEW_TRIALS * task.dimensions:
+        if coarse or len(trials) + task.remaining <= FEW_BATCHES * task.batch_size:
             return TrustRegion(quota=quota)
     return QuasiNewton(quota=quota)
-
-
-def suits_models(task: Task) -> bool:
-    """Whether the space is of real parameters alone, and few enough for a quadratic model."""
-    return task.dimensions <= MOST_DIMENSIONS and bool(smooth_coordinates(task.space).all())

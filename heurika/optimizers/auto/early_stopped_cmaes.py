@@ -30,8 +30,8 @@ class EarlyStoppedCMAES(Optimizer):
         penalty = Penalty(task.trials)
         while True:
             task.log(sigma=state.sigma, population=state.population)
-            losses = yield state.sample(task.rng)
-            state.update(penalty.merits(losses))
+            losses = yield state.sample(task.rng, mirrored=True)
+            state.update(penalty.merits(task.last_trials))
             if state.finished():
                 return "the distribution has converged"
             ranked = np.sort(losses)

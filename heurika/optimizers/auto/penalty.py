@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, Indices
 from heurika.core.losses import FAILED, LARGEST_EXACT
 from heurika.core.trials import Rows, Trials
 
@@ -23,14 +23,14 @@ class Penalty:
         self._trials = trials
         self._log_price: float | None = None
 
-    def merits(self, losses: Floats) -> Floats:
-        """What to rank the newest trials by, given their losses."""
-        newest = slice(-len(losses), None)
-        violations = np.minimum(self._trials.violations[newest], LARGEST_EXACT)
+    def merits(self, generation: Indices) -> Floats:
+        """What to rank these trials by."""
+        losses = self._trials.losses[generation]
+        violations = np.minimum(self._trials.violations[generation], LARGEST_EXACT)
         failed = losses == FAILED
         if not violations[~failed].any():
             return losses
-        values = minimized(self._trials, newest)
+        values = minimized(self._trials, generation)
         if self._log_price is None:
             if not (spread := np.ptp(values[~failed])):
                 return losses

@@ -70,9 +70,9 @@ class QuadraticModel:
         self.hessian = self.hessian + 2 * ((steps.T * weights) @ steps + bowl)
         self._curvatures, self._directions = np.linalg.eigh(self.hessian)
 
-    def lowest(self) -> tuple[Floats, float]:
-        """The step to the model's lowest point in the region, and the gain that it promises."""
-        step = self._within_cube(self.gradient, self.hessian)
+    def lowest(self, reach: float = 1) -> tuple[Floats, float]:
+        """The step to the model's lowest point within ``reach``, and the gain that it promises."""
+        step = self._within_cube(self.gradient, self.hessian, reach)
         return step, -float(self.gradient @ step + step @ self.hessian @ step / 2)
 
     def widest_gap(self) -> tuple[Floats, bool]:
@@ -106,11 +106,11 @@ class QuadraticModel:
         change /= max(np.abs(change @ self.axes).max(), 1)
         self.axes, self.hessian = change @ self.axes, change @ self.hessian @ change
 
-    def _within_cube(self, gradient: Floats, hessian: Floats) -> Floats:
+    def _within_cube(self, gradient: Floats, hessian: Floats, reach: float = 1) -> Floats:
         """Minimise a quadratic in the region, fixing on its face each coordinate that crosses."""
         n = len(gradient)
         faces, step, free = np.zeros(n), np.zeros(n), np.eye(n)
-        while len(free) and (room := 1 - step @ step) > 0:
+        while len(free) and (room := reach**2 - step @ step) > 0:
             span = room**0.5 * free
             curvatures, directions = np.linalg.eigh(span @ hessian @ span.T)
             span = directions.T @ span
@@ -124,7 +124,7 @@ class QuadraticModel:
             basis, triangle = np.linalg.qr(self.axes[:, fixed], mode="complete")
             offsets = np.linalg.solve(triangle[: len(fixed)].T, (faces - self.centre)[fixed])
             step, free = basis[:, : len(fixed)] @ offsets, basis[:, len(fixed) :].T
-        return step / max(float(np.linalg.norm(step)), 1)
+        return step / max(float(np.linalg.norm(step)) / reach, 1)
 
 
 def bounded_step(slopes: Floats, curvatures: Floats) -> Floats:

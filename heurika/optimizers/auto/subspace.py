@@ -21,7 +21,7 @@ def run_within(
 
     It sees a space of those coordinates alone, and trials that begin with that best one.
     """
-    trials, base = task.trials, task.trials.best_point
+    trials, base, first = task.trials, task.trials.best_point, task.trials.proposed
     widths = bin_widths(task.space)[group]
     space = Space([Integer(1, round(2 / width)) if width else (-1, 1) for width in widths])
     seen = LeanTrials(space, trials.directions)
@@ -34,5 +34,7 @@ def run_within(
             points[:, group] = batch
             task.stage = seen.log.stage
             yield points
-            batch = search.send(seen.add(batch, batch, trials.outcomes(task.last_trials)))
+            losses = seen.add(batch, batch, trials.outcomes(task.last_trials))
+            seen.proposed = 1 + trials.proposed - first  # the background spends its budget too
+            batch = search.send(losses)
     task.stage = ""

@@ -21,6 +21,8 @@ GROWTH, SHRINKAGE = 2.2, 0.8
 ARRIVAL = 0.5
 #: A descent gives up if it is behind the best trial by this many times the relief of its region.
 HOPELESS = 30
+#: A quarter of a batch is the model's lowest points within these multiples of the region.
+REACHES = (1, 2.5, 0.4, 6, 0.15)
 
 
 class TrustRegion(Optimizer):
@@ -43,7 +45,7 @@ class TrustRegion(Optimizer):
             if losses.min() < INFEASIBLE:
                 model = QuadraticModel(starts[losses.argmin()], float(losses.min()))
                 model.add(trials.points_of(slice(first, None)), trials.losses[first:])
-                yield from _descend(task, model)
+                yield from (_descend if task.batch_size < 4 else _descend_in_batches)(task, model)
             if task.budget - task.remaining >= self.quota:
                 return "every descent has ended"
             first = len(trials)
@@ -55,8 +57,7 @@ def _descend(task: Task, model: QuadraticModel) -> Generator[Floats, Floats, Non
         model.fit()
         step, promise = model.lowest()
         gap, covered = model.widest_gap()
-        behind = model.loss - task.trials.losses[task.trials.best]
-        if covered and HOPELESS * model.relief <= behind + 1e-12 * abs(model.loss):
+        if covered and _is_hopeless(task, model):
             return
         # A step that failed is blamed on the region only if the trials surround its centre.
         exploring = (stalled and not covered) or not promise > 0 or model.size <= task.dimensions
@@ -79,3 +80,27 @@ def _descend(task: Task, model: QuadraticModel) -> Generator[Floats, Floats, Non
             model.reshape(SHRINKAGE)
         else:
             model.reshape(GROWTH if not exploring and gain > 0.6 * promise and length > 0.9 else 1)
+
+
+def _descend_in_batches(task: Task, model: QuadraticModel) -> Generator[Floats, Floats, None]:
+    """Try steps of several lengths at once, and learn what lies round the place they lead to."""
+    n, reaches = task.dimensions, REACHES[: max(task.batch_size // 4, 2)]
+    while model.radius > 1e-11:
+        model.fit()
+        if model.size > 2 * n and _is_hopeless(task, model):
+            return
+        steps = np.array([model.lowest(reach)[0] for reach in reaches])
+        spread = task.rng.normal(0, n**-0.5, (task.batch_size - len(steps), n))
+        steps = np.vstack([steps, steps[0] + spread])
+        points = (model.centre + steps @ model.axes).clip(-1, 1)
+        losses = yield points
+        best = losses.argmin()
+        length = float(np.linalg.norm(steps[best])) if losses[best] < model.loss else 0.25
+        model.add(points, losses)
+        model.move_to(points[best], float(losses[best]))
+        model.reshape(max(length, 0.01) ** 0.5)  # half way to the length that did best
+
+
+def _is_hopeless(task: Task, model: QuadraticModel) -> bool:
+    behind = model.loss - task.trials.losses[task.trials.best]
+    return bool(HOPELESS * model.relief <= behind + 1e-12 * abs(model.loss))

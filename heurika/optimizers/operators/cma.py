@@ -73,9 +73,10 @@ class CMAState:
         # The root is costly, and so is taken only every few generations.
         self._refresh = max(min(round(1 / (n * (self._c_1 + c_mu))), n // 3), 1)
 
-    def sample(self, rng: np.random.Generator) -> Floats:
+    def sample(self, rng: np.random.Generator, mirrored: bool = False) -> Floats:
         """A generation of points in the cube."""
-        self._normals = rng.standard_normal((self.population, len(self.mean)))
+        shape = self.population, len(self.mean)
+        self._normals = mirrored_normals(*shape, rng) if mirrored else rng.standard_normal(shape)
         self._steps = self._normals * self.root if self.diagonal else self._normals.dot(self.root)
         self._scale: Floats | float = self.sigma
         if self._floors is not None:
@@ -159,3 +160,18 @@ def default_population(dimensions: int) -> int:
     10
     """
     return 4 + int(3 * math.log(dimensions))
+
+
+def mirrored_normals(count: int, dimensions: int, rng: np.random.Generator) -> Floats:
+    """Normal draws in opposite pairs, at right angles to other pairs as far as there is room.
+
+    This is mirrored orthogonal sampling (Wang, Emmerich and Bäck, 2014). The pairs cancel each
+    other's chance moves, so the mean follows the trend more closely, and σ falls sooner.
+    """
+    pairs = -(-count // 2)
+    together = min(pairs, dimensions)
+    draws = rng.standard_normal((-(-pairs // together), dimensions, together))
+    directions, triangles = np.linalg.qr(draws)
+    lengths = np.copysign(np.linalg.norm(draws, axis=1), triangles.diagonal(axis1=1, axis2=2))
+    half = (directions.mT * lengths[..., None]).reshape(-1, dimensions)[:pairs]
+    return np.concatenate([half, -half])[:count]

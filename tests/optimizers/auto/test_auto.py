@@ -21,12 +21,10 @@ MIXED = {"rate": (0, 1), "kind": ["a", "b"]}
         ({"n": [1, 2, 3], "kind": ["a", "b"]}, 6, 1, ["bayes", "grid"]),
         ({"n": [1, 2, 3], "kind": ["a", "b"]}, 5, 1, ["bayes"]),
         (MIXED, 300, 1, ["bayes"]),
-        (MIXED, 301, 1, ["bayes", "lshade", "portfolio"]),
+        (MIXED, 301, 1, ["bayes", "portfolio"]),
         (MIXED, 1000, 1, ["portfolio"]),
-        ([(0, 1)] * 3, 300, 1, ["bayes", "portfolio"]),
+        ([(0, 1)] * 3, 30, 1, ["portfolio"]),
         ([hk.Real(1, 1e3, log=True)] * 3, 300, 1, ["bayes"]),
-        ([(0, 1)] * 3, 301, 1, ["portfolio"]),
-        ([(0, 1)] * 21, 300, 1, ["portfolio"]),
     ],
 )
 def test_the_space_and_the_budget_decide(space, budget, objectives, expected):

@@ -17,15 +17,15 @@ def test_a_generations_merits_and_the_next_price_by_hand(search, sign):
     values = sign * np.array([0, 12, 1, 2, np.nan, 9])
     trials = trials_of(values, [1, -1, 2, 8, 0, -1], search)
     penalty = Penalty(trials)
-    assert penalty.merits(trials.losses) == pytest.approx([6, 12, 13, 50, np.inf, 9])
+    assert penalty.merits(np.arange(6)) == pytest.approx([6, 12, 13, 50, np.inf, 9])
     # Two of the best three were feasible, where a quarter is wanted.
-    assert penalty.merits(trials.losses)[0] == pytest.approx(6 * np.exp(1 / 4 - 2 / 3))
+    assert penalty.merits(np.arange(6))[0] == pytest.approx(6 * np.exp(1 / 4 - 2 / 3))
 
 
 @pytest.mark.parametrize(("values", "limits"), [([1, 2], [0, -1]), ([3, 3], [1, 2])])
 def test_losses_serve_where_there_is_nothing_to_price(values, limits):
     trials = trials_of(values, limits)
-    assert Penalty(trials).merits(trials.losses).tolist() == trials.losses.tolist()
+    assert Penalty(trials).merits(np.arange(2)).tolist() == trials.losses.tolist()
 
 
 def test_an_excess_is_the_violation_or_minus_the_least_slack():

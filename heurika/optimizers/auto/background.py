@@ -1,0 +1,83 @@
+"""Work for the workers that would otherwise wait for the slowest of a batch."""
+
+from collections import deque
+from collections.abc import Generator
+from contextlib import closing
+
+import numpy as np
+
+from heurika.core.arrays import Floats, largest_size
+from heurika.core.optimizer import Optimizer
+from heurika.core.task import Submitted, Task
+from heurika.optimizers.operators.differential import binomial_mask
+from heurika.optimizers.operators.repair import halfway_back
+
+
+def run_with_background(
+    task: Task, optimizer: Optimizer, budget: int | None, start: Floats | None
+) -> Generator[Floats, Floats, Floats]:
+    """As `Task.run`, with batches of half the flight, and an evolution to fill the rest of it.
+
+    Trials are told in order, so what is proposed does not depend on how long each takes.
+    """
+    trials, log, half = task.trials, task.trials.log, task.in_flight // 2
+    task.batch_size = min(task.batch_size, half)
+    evolution = SteadyState(task)
+    with closing(task.run(optimizer, budget, start)) as search:
+        batch = next(search)
+        while True:
+            stage, rows = log.stage, np.empty(0, int)
+            for piece in np.split(batch, range(half, len(batch), half)):
+                log.stage = stage
+                yield piece.view(Submitted)
+                rows = np.r_[rows, trials.proposed - len(piece) : trials.proposed]
+            while len(trials) <= rows[-1]:
+                log.stage = "background"
+                yield from evolution.submit()
+            losses = trials.losses[rows]
+            evolution.admit(batch[[losses.argmin()]], losses.min(keepdims=True))
+            trials.answered, log.stage = rows, stage
+            try:
+                batch = search.send(losses)
+            except StopIteration as end:
+                return np.asarray(end.value)
+            finally:
+                trials.answered = None
+
+
+class SteadyState:
+    """Differential evolution with no generations: current-to-pbest/1 on the best that are in."""
+
+    def __init__(self, task: Task) -> None:
+        self._task, self._size = task, 10 + task.dimensions
+        self._members, self._losses = np.empty((0, task.dimensions)), np.empty(0)
+        #: The children that are under way, each lot with the trial at which it ends.
+        self._pending: deque[tuple[int, Floats]] = deque()
+
+    def admit(self, points: Floats, losses: Floats) -> None:
+        """Let these compete for a place. Once the members are all alike, begin again."""
+        losses, ranking = np.unique(np.r_[self._losses, losses], return_index=True)
+        members = np.vstack([self._members, points])[ranking]
+        settled = len(members) > self._size and largest_size(members - members[0]) < 1e-9
+        kept = 0 if settled else self._size
+        self._members, self._losses = members[:kept], losses[:kept]
+
+    def submit(self) -> Generator[Floats, Floats, None]:
+        """Learn from the children that have come in, and send off as many as there is room for."""
+        task, trials = self._task, self._task.trials
+        while self._pending and self._pending[0][0] <= len(trials):
+            end, children = self._pending.popleft()
+            self.admit(children, trials.losses[end - len(children) : end])
+        children = self._children(min(task.in_flight - trials.proposed + len(trials), task.room))
+        yield children.view(Submitted)
+        self._pending.append((trials.proposed, children))
+
+    def _children(self, count: int) -> Floats:
+        rng, members = self._task.rng, self._members
+        if len(members) < self._size // 2:
+            return rng.uniform(-1, 1, (count, self._task.dimensions))
+        parents, first, second = members[rng.integers(len(members), size=(3, count))]
+        pbest = members[rng.integers(len(members) // 5, size=count)]
+        mutants = parents + rng.uniform(0.5, 1, (count, 1)) * (pbest - parents + first - second)
+        taken = binomial_mask(rng.random(mutants.shape), 0.9)
+        return halfway_back(np.where(taken, mutants, parents), parents)
