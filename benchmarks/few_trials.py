@@ -19,7 +19,7 @@ PEERS = {
     "Optuna's GP": (searchers.optuna_gp, range(1, 2), 30),
 }
 MIXED_PEERS = {
-    "Optuna's GP": (searchers.optuna_gp, range(1, 2), 100),
+    "Optuna's GP": (searchers.optuna_gp, range(1, 2), 30),
     "TPE": (searchers.optuna_tpe, range(1, 2), 300),
 }
 

@@ -82,21 +82,22 @@ def eight(budget: int = 200) -> Table:
 
 
 def longer() -> Table:
-    slow = Simulation(13, 0.25)
-    rows = [
-        [8, "1,000", f"`{name}`", f"{ours(slow, 1000, 0, workers=8, optimizer=name)[1]:.0%}"]
+    slow = Simulation(13)
+    found = [
+        (8, 1000, f"`{name}`", *ours(slow, 1000, 0, workers=8, optimizer=name))
         for name in ("auto", "bayes")
     ]
+    found.append((8, 1000, "Optuna", *optunas(slow, 1000, 0)))
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
     with LocalCluster(n_workers=2, threads_per_worker=32, **local) as cluster, Client(cluster) as c:
-        busy = ours(Simulation(13, 1.0), 1800, 0, count=64, executor=c)[1]
+        found.append((64, 1800, "`auto`", *ours(Simulation(13, 1.0), 1800, 0, 64, executor=c)))
     return Table(
         "Workers on larger budgets",
-        """The same on f13, where `auto` now runs descents and waits for each of their batches.
-        The 8 are processes, with a median sleep of 0.25 s. The 64 are the threads of Dask's local
+        """One run of the same on f13, where `auto` now runs its portfolio. The 8 are processes (for
+        Optuna, threads), with a median sleep of 0.25 s. The 64 are the threads of Dask's local
         cluster, in two processes, with 1 s.""",
-        ["Workers", "Evaluations", "Optimizer", "Busy"],
-        [*rows, [64, "1,800", "`auto`", f"{busy:.0%}"]],
+        ["Workers", "Evaluations", "Optimizer", "Busy", "Error"],
+        [[count, f"{n:,}", name, f"{busy:.0%}", error] for count, n, name, error, busy in found],
     )
 
 

@@ -117,6 +117,6 @@ def test_workers_that_are_added_on_a_resume_are_used(tmp_path, optimizer, segmen
 
 
 def test_auto_notices_equalities_although_its_first_candidates_were_in_flight():
-    result = hk.minimize(bowl, BOX, equalities=[sum], budget=500, in_flight=32, seed=0)
+    result = hk.minimize(bowl, BOX, equalities=[sum], budget=300, in_flight=32, seed=0)
     assert (result.trials["stage"] == "bayes").sum() == 32
     assert result.feasible

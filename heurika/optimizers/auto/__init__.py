@@ -23,7 +23,7 @@ FIRST_BAYES_TRIALS = 100
 MOST_BAYES_BITS = 50
 #: Below this, the portfolio has too few restarts for the plateaus and jitter of a model's error.
 FEWEST_PORTFOLIO_TRIALS = 1000
-#: Workers may leave the portfolio fewer batches than this. Then `bayes`, which waits for none, wins.
+#: If workers leave the portfolio fewer batches than this, `bayes`, which waits for none, wins.
 FEWEST_BATCHES = 10
 
 

@@ -1,6 +1,6 @@
 """The schedule that `auto` follows for one objective, when the budget allows a real search.
 
-1. The starting points and a Latin hypercube take a fifteenth of the budget, and at most 30 trials.
+1. The starting points and a Latin hypercube take a fifteenth of the budget, and at most 100 trials.
 2. `independent_groups` finds whether the loss is a sum of terms with no parameter in common.
 3. If it is, each term is a smaller problem. Lone parameters get line searches. Each group of
    several gets a few descents and, unless they agree, a `Relay` of its own.
@@ -36,7 +36,7 @@ class Portfolio(Optimizer):
 
     def search(self, task: Task) -> Search:
         task.stage = "sample"
-        wanted = max(min(task.budget // 15, 30), task.batch_size, 2)
+        wanted = max(min(task.budget // 15, 100), task.batch_size, 2)
         yield task.initial(wanted if len(task.trials) < wanted else 1)  # `bayes` may have sampled
         if worth_splitting(task):
             task.stage = "interactions"
