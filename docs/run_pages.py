@@ -121,8 +121,9 @@ def run(page):
 
 
 def tidy(printed):
+    """Without stray spaces, or the notice that only a first run prints."""
     lines = printed.strip("\n").splitlines()
-    return "".join(f"{line.rstrip()}\n" for line in lines if not line.startswith("Compiling the"))
+    return "".join(f"{line.rstrip()}\n" for line in lines if not line.startswith("Compiling "))
 
 
 def as_png(figure):
