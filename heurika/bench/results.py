@@ -119,7 +119,7 @@ class Benchmark(Ranking, Plottable):
 
     @cached_property
     def logs(self) -> pd.DataFrame:
-        """Diversity and logged figures as the budget goes by: medians over problems and runs."""
+        """Diversity and logged numbers as the budget goes by: medians over problems and runs."""
         columns = {}
         for j, optimizer in enumerate(self.optimizers):
             logs = [run.log for problem in self.problems for run in self.records[problem][j]]

@@ -15,7 +15,7 @@ from heurika.core.optimizer import Optimizer
 from heurika.core.result import Result
 
 _CHECKPOINTS_PER_DECADE = 20
-#: The shares of the budget at which the diversity and the logged figures are kept.
+#: The shares of the budget at which the diversity and the logged numbers are kept.
 PROGRESS = np.linspace(0, 1, 41)
 #: How often the result of a run on a noisy problem is evaluated again.
 REEVALUATIONS = 25
@@ -28,7 +28,7 @@ class Run(BaseModel):
         curve: The best feasible value at each checkpoint, and infinity until there is one. With
             several objectives, the IGD+ of the front so far.
         design: The variables of the best candidate, and the values of its constraints.
-        log: The diversity and the optimizer's own figures, at each share of `PROGRESS`.
+        log: The diversity and the optimizer's own numbers, at each share of `PROGRESS`.
     """
 
     model_config = ConfigDict(ser_json_inf_nan="constants")

@@ -1,4 +1,4 @@
-"""Names for the array types that the annotations use, and a check that every batch passes."""
+"""Names for the array types that the annotations use, and two small operations on them."""
 
 from typing import TypeAlias
 

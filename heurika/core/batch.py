@@ -9,12 +9,12 @@ from heurika.core.outcomes import Outcomes
 class Batch:
     """Candidates that become the trials numbered from ``first``. They may finish in any order.
 
-    Its ``number``, ``stage`` and ``figures`` make its row of the log.
+    Its ``number``, ``stage`` and ``statistics`` make its row of the log.
     """
 
     number = 0
     stage = ""
-    figures: dict[str, float] | None = None
+    statistics: dict[str, float] | None = None
     #: The rows that a journal holds, if there is one.
     stored: Mask
 

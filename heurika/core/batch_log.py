@@ -22,13 +22,13 @@ _NUMBERS_AT_ONCE = 1_000_000
 class BatchLog:
     """The batches so far, and what the optimizer has said of the next.
 
-    ``stage`` and ``figures`` are for the batch that is being made. ``count`` is how many batches
+    ``stage`` and ``statistics`` are for the batch that is being made. ``count`` is how many batches
     there have been, whether or not each has a row.
     """
 
     def __init__(self) -> None:
         self.stage = ""
-        self.figures: dict[str, float] = {}
+        self.statistics: dict[str, float] = {}
         self.count = 0
         #: The trials of the latest confirmation.
         self.confirmed = range(0)
@@ -36,14 +36,14 @@ class BatchLog:
         self._stages: list[str] = []
         self._columns: dict[str, array[float]] = {}
 
-    def add(self, first: int, end: int, stage: str, figures: Mapping[str, float] | None) -> None:
+    def add(self, first: int, end: int, stage: str, statistics: Mapping[str, float] | None) -> None:
         """Record that the trials from ``first`` to before ``end`` were one batch."""
         if stage == CONFIRMATION:
             self.confirmed = range(first, end)
-        if figures:
-            for name, figure in figures.items():
+        if statistics:
+            for name, statistic in statistics.items():
                 column = self._columns.setdefault(name, array("d"))
-                column.extend([np.nan] * (len(self._ends) - len(column)) + [figure])
+                column.extend([np.nan] * (len(self._ends) - len(column)) + [statistic])
         self._numbers.append(self.count)
         self._firsts.append(first)
         self._ends.append(end)
@@ -73,7 +73,7 @@ class BatchLog:
         return {"batch": batch.where(known), "stage": stage.where(known)}
 
     def logged(self, rows: int) -> dict[str, Floats]:
-        """Each figure in the first so many rows, NaN where it was not logged."""
+        """Each statistic in the first so many rows, NaN where it was not logged."""
         return {
             name: np.r_[column[:rows], np.full(max(rows - len(column), 0), np.nan)]
             for name, column in self._columns.items()

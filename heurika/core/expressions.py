@@ -42,7 +42,9 @@ _ARITHMETIC: dict[type, Callable[..., Floats]] = {
 
 
 class Constraint:
-    """``columns`` are those that it names. ``residual`` is left less right, if it is an equation.
+    """A rule, written as text, that the rows of a table must meet.
+
+    ``columns`` are those that it names. For an equation, ``residual`` gives left less right.
 
     >>> rule = Constraint("if gas = N2 then T <= 800", {"T": None, "gas": ["Ar", "N2"]})
     >>> rule.holds({"T": [900, 900, 800], "gas": ["Ar", "N2", "N2"]}).tolist()
@@ -70,7 +72,7 @@ class Constraint:
                 self.residual = self._number(ast.BinOp(left, ast.Sub(), right))
 
     def violation(self, rows: Columns) -> Floats:
-        """How far each row is from being allowed. One for which it has no value is not."""
+        """How far each row is from being allowed. Where the rule is undefined, it is not met."""
         with np.errstate(all="ignore"):
             return np.nan_to_num(self._violation(rows), nan=1.0, posinf=1.0)
 
@@ -150,7 +152,7 @@ class Constraint:
         name = self._column(left)
         levels = self._vocabulary[name] or ()
         word = format(right.value, ".15g") if isinstance(right, ast.Constant) else self._word(right)
-        if found := _spelt(word, levels):
+        if found := _matching(word, levels):
             return lambda rows: 1.0 * (np.asarray(rows[name], object) != found[0])
         if not self._category(right):
             raise unknown(f'value of "{name}"', word, levels)
@@ -180,13 +182,13 @@ class Constraint:
         return self._words[int(node.id[1:])]
 
     def _column(self, node: ast.expr) -> Hashable:
-        if not (names := _spelt(self._word(node), self._vocabulary)):
+        if not (names := _matching(self._word(node), self._vocabulary)):
             raise unknown("setting", self._word(node), self._vocabulary)
         self.columns.add(names[0])
         return names[0]
 
     def _category(self, node: ast.expr) -> bool:
-        names = _spelt(self._word(node), self._vocabulary) if isinstance(node, ast.Name) else []
+        names = _matching(self._word(node), self._vocabulary) if isinstance(node, ast.Name) else []
         return any(self._vocabulary[name] is not None for name in names)
 
     def _has_categories(self, *nodes: ast.expr) -> bool:
@@ -196,7 +198,7 @@ class Constraint:
         return InputError(f'cannot use the constraint "{str(self.text)[:200]}": {cause}')
 
 
-def _spelt(word: str, known: Iterable[T]) -> list[T]:
+def _matching(word: str, known: Iterable[T]) -> list[T]:
     """The one with this spelling, or else the only one that differs just in case or spacing."""
 
     def loose(text: object) -> str:

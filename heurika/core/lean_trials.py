@@ -14,6 +14,7 @@ from heurika.core.trials import Rows, Trials
 
 #: How many coordinates and codes are held at a time, unless a few batches are more.
 MOST_NUMBERS = 200_000
+#: About so many batches get a row in the log.
 LOG_ROWS = 100
 
 
@@ -27,8 +28,8 @@ class Forgotten(Exception):
 class LeanTrials(Trials):
     """Every outcome, but only the latest points, and the best of the search and of each open run.
 
-    A search goes as it would with `Trials`. One that reads all `points` before any is gone keeps
-    them all from then on. The log has about a hundred batches, spread evenly over the budget.
+    A search goes as it would with `Trials`. If the optimizer reads all `points` before any is
+    gone, all are kept from then on. The log has about a hundred batches, spread over the budget.
 
     >>> import heurika as hk
     >>> result = hk.minimize(lambda n: n, {"n": [3, 1, 2]}, optimizer="grid", lean=True)
@@ -99,13 +100,13 @@ class LeanTrials(Trials):
             found[row] = self._leaders[flat[row]][side]
         return found.reshape(*trials.shape, store.shape[1])
 
-    def _log_batch(self, first: int, stage: str, figures: Mapping[str, float] | None) -> None:
+    def _log_batch(self, first: int, stage: str, statistics: Mapping[str, float] | None) -> None:
         end, budget = self._count, max(self.budget, 1)
         due = not first or first * LOG_ROWS // budget < end * LOG_ROWS // budget
         if not due and stage != CONFIRMATION:
             self.log.count += 1
             return
-        super()._log_batch(first, stage, figures)
+        super()._log_batch(first, stage, statistics)
         span = np.array([[first], [end]]) - self._first_kept
         self._diversities.append(diversity(self._points, *span).item())
 

@@ -97,8 +97,8 @@ class SearchLoop:
         self.open.append(batch)
         trials.pending.append(batch.points)
         trials.proposed += len(codes)
-        if log.figures:
-            batch.figures, log.figures = log.figures, {}
+        if log.statistics:
+            batch.statistics, log.statistics = log.statistics, {}
         if self._memory is not None:
             self._recall(batch, self._memory)
         return batch
@@ -113,7 +113,7 @@ class SearchLoop:
             if not len(rows):
                 return
             points, codes, outcomes = points[rows], codes[rows], outcomes.take(rows)
-        self._losses = self.trials.add(points, codes, outcomes, batch.stage, batch.figures)
+        self._losses = self.trials.add(points, codes, outcomes, batch.stage, batch.statistics)
         self._remember(batch.first, codes)
 
     def notice(self, outcomes: Outcomes) -> BaseException | None:

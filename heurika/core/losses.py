@@ -8,7 +8,9 @@ import numpy as np
 
 from heurika.core.arrays import Floats, largest_size
 
+#: Up to this size a loss is the value itself; beyond it, it grows as the logarithm.
 LARGEST_EXACT = 1e100
+#: Every infeasible loss is at least this, and every feasible one is below it.
 INFEASIBLE = 1e105
 FAILED = 1e150
 _PER_VIOLATION = 1e125

@@ -4,6 +4,7 @@ import numpy as np
 
 from heurika.core.arrays import Floats, Indices
 
+#: A search ends after so many batches in a row with no new candidate.
 MOST_IDLE_BATCHES = 1000
 
 

@@ -74,7 +74,7 @@ class Result(Plottable):
 
     @property
     def standard_error(self) -> float | None:
-        """That of `value`, if the search took the objective to be noisy."""
+        """The standard error of `value`, if the search took the objective to be noisy."""
         return self._best().standard_error
 
     @property
@@ -120,8 +120,8 @@ class Result(Plottable):
         columns["diversity"] = diversity = history.diversity()
         columns["exploration"] = diversity / (diversity.max(initial=0) or 1)
         columns["exploitation"] = 1 - columns["exploration"]
-        for name, figures in history.log.logged(len(ends)).items():
-            columns[f"logged_{name}" if name in columns else name] = figures
+        for name, logged in history.log.logged(len(ends)).items():
+            columns[f"logged_{name}" if name in columns else name] = logged
         return pd.DataFrame(columns, index=pd.Index(numbers, name="batch"))
 
     @property

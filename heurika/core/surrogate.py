@@ -35,11 +35,11 @@ class FastBags(Protocol):
 
     @property
     def seconds_a_bag(self) -> float:
-        """About how long one takes. It sets the default number of bags."""
+        """About how long one bag takes. It sets the default number of bags."""
 
     @property
     def widths(self) -> Floats | float:
-        """The kernel's, for each descriptor or for all. A wide one counts little in a distance."""
+        """The kernel's width for each descriptor, or for all. A wide one counts little."""
 
     def residuals(self, left_out: Indices) -> Floats:
         """Measured less predicted, in the shape of ``left_out``."""
@@ -87,11 +87,11 @@ class Surrogate(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        disinherit(cls, Surrogate.equation, PREDICTING)
-        disinherit(cls, Surrogate.uncertainty_scaled, PREDICTING)
-        disinherit(cls, Surrogate.fast_bags, MODELLING)
-        disinherit(cls, Surrogate.rough_out_of_fold, MODELLING)
-        disinherit(cls, Surrogate.own_settings, MODELLING)
+        reset_shortcut(cls, Surrogate.equation, PREDICTING)
+        reset_shortcut(cls, Surrogate.uncertainty_scaled, PREDICTING)
+        reset_shortcut(cls, Surrogate.fast_bags, MODELLING)
+        reset_shortcut(cls, Surrogate.rough_out_of_fold, MODELLING)
+        reset_shortcut(cls, Surrogate.own_settings, MODELLING)
 
     def __sklearn_clone__(self) -> Self:
         copy: Self = super().__sklearn_clone__()
@@ -214,7 +214,7 @@ def transform_of(estimator: object) -> Transform:
     return estimator.target_transform if isinstance(estimator, Surrogate) else IDENTITY
 
 
-def disinherit(cls: type, default: Callable[..., object], methods: Sequence[str]) -> None:
+def reset_shortcut(cls: type, default: Callable[..., object], methods: Sequence[str]) -> None:
     """Put a shortcut back to its default in a class that overrides the methods that it mimics."""
     for ancestor in cls.__mro__:
         if default.__name__ in vars(ancestor):

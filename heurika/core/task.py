@@ -120,13 +120,13 @@ class Task:
         self._stage = name
         self._path = self.trials.log.stage = _joined(self._outer, name)
 
-    def log(self, **figures: float) -> None:
+    def log(self, **statistics: float) -> None:
         """Put numbers in the next batch's row of ``result.log``, as in ``task.log(gravity=g)``."""
-        for name, figure in figures.items():
+        for name, statistic in statistics.items():
             try:
-                self.trials.log.figures[name] = float(figure)
+                self.trials.log.statistics[name] = float(statistic)
             except (TypeError, ValueError):
-                raise ContractError(f"task.log takes numbers, not {name}={figure!r}") from None
+                raise ContractError(f"task.log takes numbers, not {name}={statistic!r}") from None
 
     def initial(self, count: int) -> Floats:
         """Points to begin with: the starting points, then a Latin hypercube.

@@ -17,7 +17,7 @@ from heurika.core.space import Space
 if TYPE_CHECKING:
     import pandas as pd
 
-#: So many codes a trial are not stored, but worked out from its point, which halves the memory.
+#: From this many codes a trial, they are worked out from its point, which halves the memory.
 MANY_CODES = 100
 
 Rows: TypeAlias = int | slice | Sequence[int] | Indices
@@ -168,7 +168,7 @@ class Trials:
         codes: Floats,
         outcomes: Outcomes,
         stage: str | None = None,
-        figures: Mapping[str, float] | None = None,
+        statistics: Mapping[str, float] | None = None,
     ) -> Floats:
         """Record trials, and return their losses. With a ``stage`` they are a batch of the log."""
         first, end = self._count, self._count + len(points)
@@ -205,11 +205,11 @@ class Trials:
         if not self.pending:
             self.proposed = end
         if stage is not None:
-            self._log_batch(first, stage, figures)
+            self._log_batch(first, stage, statistics)
         return losses if len(self.directions) > 1 else leading
 
     def diversity(self) -> Floats:
-        """That of each batch in the log."""
+        """The diversity of each batch in the log."""
         _, firsts, ends, _ = self.log.rows(self._count)
         return diversity(self.points, firsts, ends)
 
@@ -238,8 +238,8 @@ class Trials:
             outcome[f"trial_{name}" if name in parts else name] = column
         return table.assign(**outcome).rename_axis("trial")
 
-    def _log_batch(self, first: int, stage: str, figures: Mapping[str, float] | None) -> None:
-        self.log.add(first, self._count, stage, figures)
+    def _log_batch(self, first: int, stage: str, statistics: Mapping[str, float] | None) -> None:
+        self.log.add(first, self._count, stage, statistics)
 
     def _grow(self, needed: int) -> None:
         rows, count = self._capacity(needed), self._count

@@ -44,7 +44,7 @@ def may_be_classes(codes: Floats, rows: int) -> bool:
 
 
 def correlation(a: Floats, b: Floats) -> float:
-    """Pearson's, over the rows where both are known."""
+    """Pearson's correlation, over the rows where both are known."""
     if not (both := ~(np.isnan(a) | np.isnan(b))).all():
         a, b = a[both], b[both]
     if not (_varies(a) and _varies(b)):

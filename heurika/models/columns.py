@@ -17,7 +17,7 @@ from heurika.datasets.chemistry.descriptors import are_symbols, of_symbols
 from heurika.datasets.chemistry.elements import ElementData, element_data
 from heurika.datasets.reading.formula_columns import ATTRIBUTE, FormulaDescriptors
 from heurika.datasets.reading.frames import read_sheet
-from heurika.datasets.reading.headings import listed, match
+from heurika.datasets.reading.headings import match, quoted_names
 from heurika.datasets.reading.roles import naming_column
 from heurika.datasets.reading.sheet import ROW, Sheet
 from heurika.datasets.table import UNITS, Table
@@ -226,7 +226,8 @@ class Columns:
             labels = [*dict.fromkeys(made.column if n in made.descriptors else n for n in labels)]
         noun = "column" if len(labels) == 1 else "columns"
         return InputError(
-            f"the model needs the {noun} {listed(labels)}, and the table has {listed(sheet.names)}"
+            f"the model needs the {noun} {quoted_names(labels)}, "
+            f"and the table has {quoted_names(sheet.names)}"
         )
 
     def _check_unit(self, label: Hashable, unit: str | None) -> None:

@@ -14,8 +14,8 @@ from heurika.optimizers.operators.neighbourhood import plain_coordinates, standa
 #: After so many temperatures the chains are frozen, and begin again.
 TEMPERATURES = 1000
 FIRST_TEMPERATURE = 5230
-#: With moves, the effects of so many give the first temperature.
-MEASURED = 100
+#: Where it makes moves, the mean change of loss in so many sets the first temperature.
+CALIBRATION_MOVES = 100
 
 
 class Annealing(Optimizer):
@@ -72,10 +72,12 @@ class Annealing(Optimizer):
             losses = np.array((yield chains))
             polished = np.inf
             for step in range(1, TEMPERATURES + 1):
-                heat = first * (2 ** (q - 1) - 1) / ((1 + step) ** (q - 1) - 1)
+                temperature = first * (2 ** (q - 1) - 1) / ((1 + step) ** (q - 1) - 1)
                 task.stage = "jumps"
-                task.log(temperature=heat)
-                best, lowest = yield from self._walk(task, chains, losses, heat, heat / step)
+                task.log(temperature=temperature)
+                best, lowest = yield from self._walk(
+                    task, chains, losses, temperature, temperature / step
+                )
                 if self.polish and lowest < polished:
                     task.stage = "descent"
                     best, polished = yield from descend(task, best, lowest)
@@ -83,16 +85,23 @@ class Annealing(Optimizer):
                     chains[chain], losses[chain] = best, polished
 
     def _walk(
-        self, task: Task, chains: Floats, losses: Floats, heat: float, tolerance: float
+        self,
+        task: Task,
+        chains: Floats,
+        losses: Floats,
+        temperature: float,
+        acceptance_temperature: float,
     ) -> Descent:
         """Move the chains, in place, at one temperature. Return the best point that they met."""
         rng, dimensions = task.rng, task.dimensions
         best, lowest = chains[losses.argmin()].copy(), float(losses.min())
-        allowed = self._allowed_rises(rng.random((2 * dimensions, len(chains))), tolerance)
+        allowed = self._allowed_rises(
+            rng.random((2 * dimensions, len(chains))), acceptance_temperature
+        )
         for move, rises in enumerate(allowed):
             points = chains.copy()
             moved = points if move < dimensions else points[:, move - dimensions]
-            moved[:] = (moved + jumps(heat, self.visiting, moved.shape, rng) + 1) % 2 - 1
+            moved[:] = (moved + jumps(temperature, self.visiting, moved.shape, rng) + 1) % 2 - 1
             found = yield points
             taken = found - losses <= rises
             if taken.any():
@@ -120,7 +129,7 @@ class Annealing(Optimizer):
             task.stage = move.name
             task.log(temperature=temperature)
             found = yield points
-            if self.temperature is None and len(effects) < MEASURED:
+            if self.temperature is None and len(effects) < CALIBRATION_MOVES:
                 telling = (found != losses) & (np.maximum(found, losses) < INFEASIBLE)
                 effects.extend(np.abs(found - losses)[telling])
                 first = 2 * sum(effects) / max(len(effects), 1)
@@ -133,11 +142,11 @@ class Annealing(Optimizer):
         return np.asarray((1 - draws**power) * temperature / power)
 
 
-def jumps(heat: float, q: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+def jumps(temperature: float, q: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     """Tsallis's visits, which are Student's t with (3 − q)/(q − 1) degrees of freedom.
 
     Their unit is a tenth of a range. One so long that rounding would decide its end is uniform.
     """
-    unit = 0.2 * heat ** (1 / (3 - q)) / (3 - q) ** 0.5
+    unit = 0.2 * temperature ** (1 / (3 - q)) / (3 - q) ** 0.5
     lengths = unit * rng.standard_t((3 - q) / (q - 1), shape)
     return np.where(np.abs(lengths) < 1e6, lengths, 2 * rng.random(shape))

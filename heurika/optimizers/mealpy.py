@@ -53,7 +53,7 @@ class Mealpy(Adapter):
                 evaluate(problem.to_cube(x))
                 return float(problem.penalised().item())
 
-            model.solve(_stated(problem, objective), starting_solutions=starts, seed=seed)
+            model.solve(_library_problem(problem, objective), starting_solutions=starts, seed=seed)
 
         return (yield from as_generator(run))
 
@@ -72,12 +72,14 @@ class Mealpy(Adapter):
             return float(((problem.to_cube(x) - 0.3) ** 2).sum())
 
         model = self._model(COUNTED_EPOCHS)
-        model.solve(_stated(problem, bowl), seed=0)
+        model.solve(_library_problem(problem, bowl), seed=0)
         each = max(calls - model.pop_size, 1) / COUNTED_EPOCHS
         return max(math.ceil((budget - model.pop_size) / each), 2)
 
 
-def _stated(problem: NativeProblem, objective: Callable[[Floats], float]) -> dict[str, Any]:
+def _library_problem(
+    problem: NativeProblem, objective: Callable[[Floats], float]
+) -> dict[str, Any]:
     from mealpy import FloatVar
 
     bounds = FloatVar(problem.low, problem.high)

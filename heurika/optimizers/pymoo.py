@@ -80,9 +80,9 @@ class Pymoo(Adapter):
                     values, violations = problem.outcomes()
                     return {"F": values, "G": violations[:, None]}
 
-                stated = _stated(problem, objectives, constrained, outcomes)
+                theirs = _library_problem(problem, objectives, constrained, outcomes)
                 algorithm = self.chosen(**settings | self.settings)
-                minimize(stated, algorithm, ("n_eval", task.budget), seed=seed)
+                minimize(theirs, algorithm, ("n_eval", task.budget), seed=seed)
 
             try:
                 solve(constrained=True)
@@ -136,7 +136,7 @@ def _directions(objectives: int) -> Floats:
     return np.asarray(get_reference_directions("das-dennis", objectives, n_partitions=parts))
 
 
-def _stated(
+def _library_problem(
     problem: NativeProblem,
     objectives: int,
     constrained: bool,
@@ -144,9 +144,9 @@ def _stated(
 ) -> Any:
     from pymoo.core.problem import Problem
 
-    class Stated(Problem):  # type: ignore[misc]
+    class Adapted(Problem):  # type: ignore[misc]
         def _evaluate(self, X: Floats, out: dict[str, Floats], *_: object, **__: object) -> None:
             out.update(outcomes(X))
 
     box = {"n_var": len(problem.low), "xl": problem.low, "xu": problem.high}
-    return Stated(n_obj=objectives, n_ieq_constr=int(constrained), **box)
+    return Adapted(n_obj=objectives, n_ieq_constr=int(constrained), **box)

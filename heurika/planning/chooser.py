@@ -12,7 +12,7 @@ _CANDIDATES = 30
 
 
 class Chooser(Protocol):
-    """It works on features. What it has chosen counts as under way from then on."""
+    """Ranks candidates by their features. What it has chosen counts as pending from then on."""
 
     def __call__(self, rows: Floats) -> Floats:
         """A score for each row; higher is better."""

@@ -11,12 +11,12 @@ import pandas as pd
 from heurika.core.arrays import Floats, Mask
 from heurika.core.errors import InputError
 from heurika.datasets.mixtures import find_mixtures
-from heurika.datasets.reading.choices import Choices, Chosen
 from heurika.datasets.reading.folding import time_of
 from heurika.datasets.reading.formula_columns import ATTRIBUTE
 from heurika.datasets.reading.frames import read_sheet
+from heurika.datasets.reading.given_roles import GivenRoles, RoleOptions
 from heurika.datasets.reading.guesses import Role
-from heurika.datasets.reading.headings import find, is_unnamed, listed, match
+from heurika.datasets.reading.headings import find, is_unnamed, match, quoted_names
 from heurika.datasets.reading.hints import Hint
 from heurika.datasets.reading.roles import Roles
 from heurika.datasets.reading.sheet import NoRows, Sheet
@@ -77,7 +77,9 @@ def read_experiments(
     options = dict(options)
     if isinstance(source, pd.DataFrame):  # so that TRUE and FALSE are categories, as in a file
         source = source.astype(dict.fromkeys(source.select_dtypes(bool).columns, object))
-    choices: Any = {name: options.pop(name) for name in Choices.__annotations__ if name in options}
+    choices: Any = {
+        name: options.pop(name) for name in RoleOptions.__annotations__ if name in options
+    }
     if choices.get("target"):
         raise InputError("name the target with --maximize, --minimize or --match, not --target")
     try:
@@ -89,18 +91,20 @@ def read_experiments(
     goals = [replace(goal, name=find(goal.name, sheet.names)) for goal in goals]
     targets = [goal.name for goal in goals]
     if len(set(targets)) < len(targets):
-        raise InputError(f"each column can have one goal, and these are for {listed(targets)}")
+        raise InputError(
+            f"each column can have one goal, and these are for {quoted_names(targets)}"
+        )
     cells = np.array([[cell.casefold() for cell in sheet.cells(n).written()] for n in targets])
     if (failed := (cells == FAILED).any(axis=0)).any():
         sheet = sheet.with_missing(FAILED)
-    return _Reading(sheet, goals, Chosen(sheet, choices), varied).experiments(failed)
+    return _Reading(sheet, goals, GivenRoles(sheet, choices), varied).experiments(failed)
 
 
 class _Reading:
     """Gives the columns the roles that `read_table` would, but keeps the rows with no result."""
 
     def __init__(
-        self, sheet: Sheet, goals: list[Goal], chosen: Chosen, varied: Collection[Hashable]
+        self, sheet: Sheet, goals: list[Goal], chosen: GivenRoles, varied: Collection[Hashable]
     ) -> None:
         self.sheet, self.goals, self.notes = sheet, goals, list(sheet.notes)
         self.targets = [goal.name for goal in goals]
@@ -166,8 +170,8 @@ class _Reading:
             return []
         if alike:
             self.notes.append(
-                f"Left out: {listed(alike)} (blank just where the results are, so a result too; "
-                "--keep makes it a setting)."
+                f"Left out: {quoted_names(alike)} (blank just where the results are, so a result "
+                "too; --keep makes it a setting)."
             )
         return alike
 

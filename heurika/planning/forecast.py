@@ -27,12 +27,15 @@ _TWO_SIGMA = 0.97725
 
 
 class Forecast:
-    """``rows`` are the experiments' features. ``model`` stands in for the Gaussian process."""
+    """A model of each goal, fitted to the experiments, with the acquisition that rests on it.
+
+    ``rows`` are the experiments' features. ``model`` stands in for the Gaussian process.
+    """
 
     def __init__(
         self, experiments: Experiments, rows: Floats, model: object, explore: bool, seed: int
     ) -> None:
-        self._made, self._rows, self._seed = experiments, rows, seed
+        self._experiments, self._rows, self._seed = experiments, rows, seed
         self._signs = np.array([goal.sign for goal in experiments.goals])
         self.notes = []
         if model is not None and (~np.isnan(experiments.results)).sum(axis=0).min() < _LEAST_TUNED:
@@ -64,16 +67,20 @@ class Forecast:
                 for name in ("value", "lower", "upper")
             )
             return value, lower, upper
-        value, reach = self._predicted(self.acquisition, rows)
-        held, held_reach, _ = self._held_out
-        reach = calibrated(reach, np.abs(self._y - held), held_reach)
-        return self._in_units(value), self._in_units(value - reach), self._in_units(value + reach)
+        value, half_width = self._predicted(self.acquisition, rows)
+        held, held_half_width, _ = self._held_out
+        half_width = calibrated(half_width, np.abs(self._y - held), held_half_width)
+        return (
+            self._in_units(value),
+            self._in_units(value - half_width),
+            self._in_units(value + half_width),
+        )
 
     def outside(self, rows: Floats) -> Mask:
         """Which rows are unlike all that were measured."""
         from heurika.models.domain import Domain
 
-        return Domain(self._rows[self._made.measured]).outside(rows)
+        return Domain(self._rows[self._experiments.measured]).outside(rows)
 
     @cached_property
     def verdicts(self) -> list[tuple[bool, str]]:
@@ -84,38 +91,45 @@ class Forecast:
             few = f"{self._tested} experiments are too few to test it."
             return [(False, f"The model is not shown to beat the mean: {few}")] * len(self._scales)
         held, _, means = self._held_out
-        ours, theirs = self._made.results - self._in_units(held), self._made.results - means
+        ours, theirs = (
+            self._experiments.results - self._in_units(held),
+            self._experiments.results - means,
+        )
         return [_verdict(*errors, self._groups) for errors in zip(ours.T, theirs.T, strict=True)]
 
     @cached_property
     def _held_out(self) -> tuple[Floats, Floats, Floats]:
-        """From the other folds, each row's `_predicted` value and reach, and the mean result."""
-        results = self._made.results
-        value, reach, means = (np.full(results.shape, np.nan) for _ in range(3))
+        """From the other folds, each row's value and half-width, and the mean result."""
+        results = self._experiments.results
+        value, half_width, means = (np.full(results.shape, np.nan) for _ in range(3))
         for train, test in self._folds() if self._tested >= _LEAST_GROUPS else ():
-            value[test], reach[test] = self._predicted(self._fitted(train), self._rows[test])
+            value[test], half_width[test] = self._predicted(self._fitted(train), self._rows[test])
             means[test] = pd.DataFrame(results[train]).mean()
-        return value, reach, means
+        return value, half_width, means
 
     @property
     def _tested(self) -> int:
-        return len(np.unique(self._groups[self._made.measured]))
+        return len(np.unique(self._groups[self._experiments.measured]))
 
     @cached_property
     def _groups(self) -> Indices:
         """Replicates, and the rows of one batch, are tested together."""
-        return linked([np.unique(self._rows, axis=0, return_inverse=True)[1], *self._made.groups])
+        return linked(
+            [np.unique(self._rows, axis=0, return_inverse=True)[1], *self._experiments.groups]
+        )
 
     def _folds(self) -> list[tuple[Mask, Mask]]:
-        made = self._made
-        if made.time is not None:
-            part = pd.Series(made.time).rank(method="min", pct=True).to_numpy() * _FOLDS // 1
+        experiments = self._experiments
+        if experiments.time is not None:
+            part = pd.Series(experiments.time).rank(method="min", pct=True).to_numpy() * _FOLDS // 1
             pairs = [(part < fold, part == fold) for fold in range(1, _FOLDS + 1)]
         else:
-            codes = pd.factorize(np.where(made.measured, self._groups, np.nan))[0]
+            codes = pd.factorize(np.where(experiments.measured, self._groups, np.nan))[0]
             part = np.random.default_rng(self._seed).permutation(codes.max() + 1)[codes] % _FOLDS
             pairs = [(part != fold, part == fold) for fold in range(_FOLDS)]
-        pairs = [(train & made.measured, test & made.measured) for train, test in pairs]
+        pairs = [
+            (train & experiments.measured, test & experiments.measured) for train, test in pairs
+        ]
         return [(train, test) for train, test in pairs if train.any() and test.any()]
 
     def _fitted(
@@ -124,7 +138,7 @@ class Forecast:
         explore: bool = True,
         means: list[Callable[[Floats], Floats]] | None = None,
     ) -> Acquisition:
-        goals = zip(self._made.goals, self._scales, strict=True)
+        goals = zip(self._experiments.goals, self._scales, strict=True)
         return Acquisition(
             self._rows[rows],
             self._signs * self._y[rows],
@@ -135,19 +149,21 @@ class Forecast:
         )
 
     def _predicted(self, acquisition: Acquisition, rows: Floats) -> tuple[Floats, Floats]:
-        """On the model's scales, the values and how far their intervals reach to either side."""
+        """On the model's scales, the values and their intervals' half-widths."""
         value, lower, upper = acquisition.predict(rows)
         return self._signs * value, (upper - lower) / 2
 
     def _in_units(self, values: Floats) -> Floats:
         """What has never been negative is not predicted to be."""
         plain = np.column_stack([s.undo(y) for s, y in zip(self._scales, values.T, strict=True)])
-        return np.maximum(plain, np.where((self._made.results < 0).any(axis=0), -np.inf, 0))
+        return np.maximum(plain, np.where((self._experiments.results < 0).any(axis=0), -np.inf, 0))
 
     def _tune(self, model: object, goal: int) -> "Tuned":
         from heurika.tuning.tune import tune
 
-        y = pd.Series(self._made.results[:, goal], name=self._made.goals[goal].name).dropna()
+        y = pd.Series(
+            self._experiments.results[:, goal], name=self._experiments.goals[goal].name
+        ).dropna()
         try:
             return tune(
                 model, self._rows[y.index], y, groups=self._groups[y.index], seed=self._seed

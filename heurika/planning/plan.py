@@ -11,7 +11,7 @@ from heurika.planning.experiments import FORECASTS, Experiments
 from heurika.planning.features import Features
 from heurika.planning.forecast import Forecast
 from heurika.planning.pool import Pool
-from heurika.planning.search import Search
+from heurika.planning.search import SpaceSearch
 
 _SURVEY = 8_000
 
@@ -37,7 +37,7 @@ class Plan(Plottable):
     notes: tuple[str, ...]
     seed: int
     experiments: Experiments = field(kw_only=True)
-    _among: Pool | Search = field(kw_only=True)
+    _among: Pool | SpaceSearch = field(kw_only=True)
     _features: Features = field(kw_only=True)
     _forecast: Forecast | None = field(kw_only=True)
 

@@ -13,7 +13,7 @@ from heurika.core.parameters import Parameter, Range
 from heurika.core.space import Space
 from heurika.datasets.reading.cells import Cells, as_lines, spell
 from heurika.datasets.reading.frames import read_sheet
-from heurika.datasets.reading.headings import find, is_unnamed, listed, match
+from heurika.datasets.reading.headings import find, is_unnamed, match, quoted_names
 from heurika.datasets.reading.hints import Hint
 from heurika.datasets.reading.sheet import Sheet
 from heurika.planning.chooser import Chooser, untried
@@ -92,7 +92,7 @@ class Listing:
 
 
 class Pool:
-    """``rows`` are the candidates, with the columns of the experiments' settings."""
+    """A list of candidates to choose among, as ``rows`` with the experiments' columns."""
 
     def __init__(
         self, listing: Listing, experiments: Experiments, space: Mapping[str, Parameter]
@@ -119,8 +119,8 @@ class Pool:
             )
         if lacking := [name for name in names if name not in rows]:
             raise InputError(
-                f"the candidates lack {listed(lacking)}; add the column, give its values with "
-                "--space, or leave it out with --ignore"
+                f"the candidates lack {quoted_names(lacking)}; add the column, give its values "
+                "with --space, or leave it out with --ignore"
             )
         if experiments.formula is not None:
             rows = rows[rows[experiments.formula].notna()]

@@ -13,22 +13,27 @@ _NOTICEABLE = 0.1
 
 
 def reasons(
-    made: Experiments, chosen: pd.DataFrame, forecast: tuple[Floats, Floats, Floats], explore: bool
+    experiments: Experiments,
+    chosen: pd.DataFrame,
+    forecast: tuple[Floats, Floats, Floats],
+    explore: bool,
 ) -> list[str]:
     """A sentence or two for each row of ``chosen``."""
     value, lower, upper = forecast
-    losses = _losses(made, value)
-    targets = [np.inf * -goal.sign if goal.value is None else goal.value for goal in made.goals]
-    hopes = _losses(made, np.clip(targets, np.fmin(lower, value), np.fmax(upper, value)))
-    if len(made.goals) > 1:
-        return [_trade_off(made, *each, explore) for each in zip(losses, hopes, strict=True)]
-    best = int(np.nanargmin(made.losses))
+    losses = _losses(experiments, value)
+    targets = [
+        np.inf * -goal.sign if goal.value is None else goal.value for goal in experiments.goals
+    ]
+    hopes = _losses(experiments, np.clip(targets, np.fmin(lower, value), np.fmax(upper, value)))
+    if len(experiments.goals) > 1:
+        return [_trade_off(experiments, *each, explore) for each in zip(losses, hopes, strict=True)]
+    best = int(np.nanargmin(experiments.losses))
     record, lowest = (
-        f"the best so far ({shown(float(made.results[best, 0]))})",
-        made.losses[best, 0],
+        f"the best so far ({shown(float(experiments.results[best, 0]))})",
+        experiments.losses[best, 0],
     )
     said = []
-    changes = _changes(made, chosen, best)
+    changes = _changes(experiments, chosen, best)
     for place, (loss, hope) in enumerate(zip(losses[:, 0], hopes[:, 0], strict=True)):
         if not explore:
             why = "Among the best predicted." if place else "The best predicted."
@@ -42,14 +47,16 @@ def reasons(
     return said
 
 
-def _losses(made: Experiments, values: Floats) -> Floats:
-    return np.column_stack([goal.loss(y) for goal, y in zip(made.goals, values.T, strict=True)])
+def _losses(experiments: Experiments, values: Floats) -> Floats:
+    return np.column_stack(
+        [goal.loss(y) for goal, y in zip(experiments.goals, values.T, strict=True)]
+    )
 
 
-def _trade_off(made: Experiments, loss: Floats, hope: Floats, explore: bool) -> str:
-    known = made.losses[made.measured]
+def _trade_off(experiments: Experiments, loss: Floats, hope: Floats, explore: bool) -> str:
+    known = experiments.losses[experiments.measured]
     beaten = np.mean(known > loss, axis=0)
-    favoured = made.goals[int(beaten.argmax())].name
+    favoured = experiments.goals[int(beaten.argmax())].name
     side = "balancing the goals" if np.ptp(beaten) < 0.2 else f"favouring {favoured}"
     if not (known <= loss).all(axis=1).any():
         return f"Predicted to extend the Pareto front, {side}."
@@ -58,10 +65,10 @@ def _trade_off(made: Experiments, loss: Floats, hope: Floats, explore: bool) -> 
     return f"Near the Pareto front, {side}."
 
 
-def _changes(made: Experiments, chosen: pd.DataFrame, best: int) -> list[str]:
+def _changes(experiments: Experiments, chosen: pd.DataFrame, best: int) -> list[str]:
     """How each differs from the best experiment, where that is quickly said."""
     changes: list[list[str]] = [[] for _ in range(len(chosen))]
-    for name, tried in made.settings.items():
+    for name, tried in experiments.settings.items():
         cells, before = tried.to_numpy(), tried.iat[best]
         numeric = cells.dtype.kind == "f"
         span = np.fmax.reduce(cells) - np.fmin.reduce(cells) if numeric else 0
@@ -70,8 +77,8 @@ def _changes(made: Experiments, chosen: pd.DataFrame, best: int) -> list[str]:
                 change.append(f"{'higher' if now > before else 'lower'} {name}")
             elif not numeric and now != before and not (pd.isna(now) and pd.isna(before)):
                 change.append(f"another {name}")
-    row = row_name(made.settings.index[best])
-    most = min(3, made.settings.shape[1] - 1)
+    row = row_name(experiments.settings.index[best])
+    most = min(3, experiments.settings.shape[1] - 1)
 
     def worded(change: list[str]) -> str:
         if not change:

@@ -16,7 +16,7 @@ from heurika.core.space import Space
 from heurika.datasets.mixtures import find_mixtures
 from heurika.datasets.reading.headings import find
 
-#: A range is dialled in no more steps than this. A coarser step must leave so many.
+#: A range is cut into no more steps than this. A coarser step must leave so many.
 _MOST_STEPS, _LEAST_STEPS = 5000, 20
 #: A range over this ratio is searched on a log scale.
 WIDE_RATIO = 1000
@@ -50,7 +50,9 @@ def region(
     tried = {
         name: cells.dropna().to_numpy() for name, cells in free.select_dtypes("number").items()
     }
-    return Space({name: _dialled(each, tried.get(name)) for name, each in parameters.items()})
+    return Space(
+        {name: _with_usable_step(each, tried.get(name)) for name, each in parameters.items()}
+    )
 
 
 def precision(values: Floats, width: float) -> float:
@@ -93,7 +95,7 @@ def _as_tried(cells: pd.Series) -> Parameter:
     return Real(low, high, log=0 < WIDE_RATIO * low <= high)
 
 
-def _dialled(parameter: Parameter, tried: Floats | None) -> Parameter:
+def _with_usable_step(parameter: Parameter, tried: Floats | None) -> Parameter:
     """A continuous range or mixture in steps that can be set by hand."""
     if isinstance(parameter, Mixture) and parameter.step is None:
         ends = [end for part in parameter.parts for end in part.extremes()]

@@ -25,14 +25,19 @@ if TYPE_CHECKING:
 
 #: A space with no more candidates is gone through whole.
 _WHOLE = 5_000
-#: The points of the first look, and of each closer look at the best so far.
+#: The points of the global sample and of each local one, how many local samples a pick gets, and
+#: how many of the best points they surround.
 _WIDE, _CLOSE, _ROUNDS, _LEADERS = 2_000, 200, 4, 6
+#: The most steps towards allowed points, and towards an equation; the trials of an ``optimizer``.
 _DESCENTS, _SECANT_STEPS, _BUDGET = 40, 4, 2_000
-_NONE, _ONE = re.compile(r"[A-Z][a-z]?0(?![.\d])"), re.compile(r"(?<=[A-Za-z])1(?![./\d])")
+_ZERO_AMOUNT, _AMOUNT_OF_ONE = (
+    re.compile(r"[A-Z][a-z]?0(?![.\d])"),
+    re.compile(r"(?<=[A-Za-z])1(?![./\d])"),
+)
 
 
-class Search:
-    """A space of settings. With a ``template``, its variables stand for the formula."""
+class SpaceSearch:
+    """A space of settings to choose from. A ``template``'s variables stand for the formula."""
 
     def __init__(
         self,
@@ -59,7 +64,7 @@ class Search:
             for name, each in space.parameters.items()
         ]
         # Parsing a formula costs as much as scoring a hundred candidates.
-        self._thrift = 4 if template else 1
+        self._slowdown = 4 if template else 1
         self._points = np.empty((0, space.dimensions))
 
     @property
@@ -71,7 +76,7 @@ class Search:
         self._rules = rules
         whole = self.space.size <= _WHOLE
         points = (
-            self._every() if whole else self._on_equations(self._anywhere(_WIDE // self._thrift))
+            self._every() if whole else self._on_equations(self._anywhere(_WIDE // self._slowdown))
         )
         seen = points
         for _ in range(0 if whole else _DESCENTS):
@@ -91,7 +96,7 @@ class Search:
         """Allowed settings from all over the space."""
         points = self._points
         if count > _WIDE and self.space.size > _WHOLE:
-            more = self._on_equations(self._anywhere(count // self._thrift))
+            more = self._on_equations(self._anywhere(count // self._slowdown))
             points = np.vstack([points, more[self._violation(more) == 0]])
         return self.settings(points)
 
@@ -110,7 +115,7 @@ class Search:
             for _ in range(_ROUNDS if self._optimizer is None and len(rows) else 1):
                 leaders, known = points[(-scores).argsort(stable=True)[:_LEADERS]], len(rows)
                 if self._optimizer is None:
-                    closer = self._near(leaders, _CLOSE // self._thrift)
+                    closer = self._near(leaders, _CLOSE // self._slowdown)
                 else:
                     closer = self._optimized(self._optimizer, chooser, features, leaders)
                 points, rows = self._with(points, rows, closer, features, tried)
@@ -243,7 +248,7 @@ class Search:
             score,
             cube,
             optimizer=optimizer,
-            budget=_BUDGET // self._thrift,
+            budget=_BUDGET // self._slowdown,
             seed=seed,
             vectorized=True,
             start=list(leaders),
@@ -258,5 +263,5 @@ def _filled(template: "Template", values: tuple[float, ...]) -> str | None:
         formula = template.fill(*values)
     except InputError:
         return None
-    shorter = _ONE.sub("", _NONE.sub("", formula))
+    shorter = _AMOUNT_OF_ONE.sub("", _ZERO_AMOUNT.sub("", formula))
     return (formula if "()" in shorter else shorter) or None

@@ -12,7 +12,7 @@ import pandas as pd
 from heurika.core.errors import InputError, check_options, whole_number
 from heurika.core.seeds import resolve_seed
 from heurika.core.space import Space
-from heurika.datasets.reading.headings import listed
+from heurika.datasets.reading.headings import quoted_names
 from heurika.datasets.reading.tables import Options
 from heurika.datasets.table import Table
 from heurika.planning.chooser import Spread
@@ -32,7 +32,7 @@ from heurika.planning.goals import Matches, Names, goals_of
 from heurika.planning.plan import Plan
 from heurika.planning.pool import Candidates, Listing, Pool
 from heurika.planning.reasons import SPREAD, reasons
-from heurika.planning.search import Search
+from heurika.planning.search import SpaceSearch
 
 if TYPE_CHECKING:
     from heurika.datasets.chemistry.templates import Template
@@ -101,48 +101,54 @@ def suggest(
         else Listing(candidates, formula, options.get("decimal"))
     )
     varied = [*(given.parts if given else ()), *(listing.varied if listing else ())]
-    made = read_experiments(table, goals, varied, reading)
-    made = _without_variables(made, template) if template else made
-    _check_settings(made, bool(given or listing or template))
+    experiments = read_experiments(table, goals, varied, reading)
+    experiments = _without_variables(experiments, template) if template else experiments
+    _check_settings(experiments, bool(given or listing or template))
     if listing and optimizer is not None:
         raise InputError("every candidate is scored, so --from needs no --optimizer")
     among = (
-        Pool(listing, made, parameters)
+        Pool(listing, experiments, parameters)
         if listing
-        else Search(made, parameters, template, optimizer, rng)
+        else SpaceSearch(experiments, parameters, template, optimizer, rng)
     )
 
-    levels = _levels(made, among)
-    among.restrict(_rules(constraints, made, among, levels))
+    levels = _levels(experiments, among)
+    among.restrict(_rules(constraints, experiments, among, levels))
     examples = among.sample()
-    names = list(made.settings.columns) or [
+    names = list(experiments.settings.columns) or [
         n for n in examples if not template or n not in template.variables
     ]
-    made = replace(made, settings=made.settings.reindex(columns=names))
+    experiments = replace(experiments, settings=experiments.settings.reindex(columns=names))
     features = Features(
-        pd.concat([made.settings, examples[names]]) if len(made.settings) else examples[names],
+        pd.concat([experiments.settings, examples[names]])
+        if len(experiments.settings)
+        else examples[names],
         levels,
-        made.formula,
+        experiments.formula,
     )
-    tried = features(made.settings)
+    tried = features(experiments.settings)
     if not tried.shape[1]:
         raise InputError("no setting varies, in the table or among the candidates")
-    forecast = Forecast(made, tried, model, explore, seed) if made.measured.sum() > 1 else None
+    forecast = (
+        Forecast(experiments, tried, model, explore, seed)
+        if experiments.measured.sum() > 1
+        else None
+    )
     forecast = forecast if forecast and forecast.informed else None
     chosen = among.choose(
         forecast.acquisition if forecast else Spread(tried, rng), features, tried, count
     )
     if not len(chosen):
         raise InputError("every allowed candidate is in the table already; widen the --space")
-    notes = [_tally(made), *made.notes, *among.notes]
+    notes = [_tally(experiments), *experiments.notes, *among.notes]
     notes += forecast.notes if forecast else []
     if len(chosen) < count:
         notes.append(f"Only {len(chosen)} allowed candidates are not in the table already.")
     return Plan(
-        _described(chosen, made, features, forecast, explore),
+        _described(chosen, experiments, features, forecast, explore),
         tuple(notes),
         seed,
-        experiments=made,
+        experiments=experiments,
         _among=among,
         _features=features,
         _forecast=forecast,
@@ -171,29 +177,39 @@ def _template(candidates: Candidates | None, formula: Hashable | None) -> "Templ
     return Template(candidates)
 
 
-def _without_variables(made: Experiments, template: "Template") -> Experiments:
+def _without_variables(experiments: Experiments, template: "Template") -> Experiments:
     """Earlier suggestions brought the template's variables, of which the formula says all."""
-    for goal in made.goals:
+    for goal in experiments.goals:
         if goal.name in template.variables:
             raise InputError(f'the template\'s variable "{goal.name}" is also a goal; rename it')
-    if not (own := [name for name in template.variables if name in made.settings]):
-        return made
-    note = f"Left out: {listed(own)} (named as in the template, so told by the formula)."
-    return replace(made, settings=made.settings.drop(columns=own), notes=(*made.notes, note))
+    if not (own := [name for name in template.variables if name in experiments.settings]):
+        return experiments
+    note = f"Left out: {quoted_names(own)} (named as in the template, so told by the formula)."
+    return replace(
+        experiments,
+        settings=experiments.settings.drop(columns=own),
+        notes=(*experiments.notes, note),
+    )
 
 
-def _check_settings(made: Experiments, has_space: bool) -> None:
-    if not len(made.settings) and not has_space:
+def _check_settings(experiments: Experiments, has_space: bool) -> None:
+    if not len(experiments.settings) and not has_space:
         raise InputError("with no rows yet, give --space NAME=LOW:HIGH for each setting, or --from")
-    if len(made.settings) and not made.settings.shape[1]:
-        raise InputError(" ".join(["the table has no settings beside its results.", *made.notes]))
-    for name in made.settings.columns[made.settings.isna().all()] if len(made.settings) else ():
+    if len(experiments.settings) and not experiments.settings.shape[1]:
+        raise InputError(
+            " ".join(["the table has no settings beside its results.", *experiments.notes])
+        )
+    for name in (
+        experiments.settings.columns[experiments.settings.isna().all()]
+        if len(experiments.settings)
+        else ()
+    ):
         raise InputError(f'the setting "{name}" is empty in every row; fill it in, or --ignore it')
 
 
-def _levels(made: Experiments, among: Pool | Search) -> dict[Hashable, list[str]]:
+def _levels(experiments: Experiments, among: Pool | SpaceSearch) -> dict[Hashable, list[str]]:
     """The values of each category, whether they were tried or are on offer."""
-    tried = made.settings.select_dtypes(exclude="number")
+    tried = experiments.settings.select_dtypes(exclude="number")
     levels = {name: list(cells.dropna().unique()) for name, cells in tried.items()}
     for name, offered in among.levels.items():
         levels[name] = list(dict.fromkeys([*levels.get(name, ()), *offered]))
@@ -202,43 +218,47 @@ def _levels(made: Experiments, among: Pool | Search) -> dict[Hashable, list[str]
 
 def _rules(
     texts: str | Sequence[str],
-    made: Experiments,
-    among: Pool | Search,
+    experiments: Experiments,
+    among: Pool | SpaceSearch,
     levels: dict[Hashable, list[str]],
 ) -> Rules:
     named = {name: levels.get(name) for name in among.names}
-    if len(levels.get(made.formula, ())) > _MOST_NAMED:
-        del named[made.formula]
-    return Rules([texts] if isinstance(texts, str) else texts or (), named, made.formula)
+    if len(levels.get(experiments.formula, ())) > _MOST_NAMED:
+        del named[experiments.formula]
+    return Rules([texts] if isinstance(texts, str) else texts or (), named, experiments.formula)
 
 
-def _tally(made: Experiments) -> str:
-    counts = {"measured": made.measured, "under way": made.pending, "failed": made.failed}
+def _tally(experiments: Experiments) -> str:
+    counts = {
+        "measured": experiments.measured,
+        "under way": experiments.pending,
+        "failed": experiments.failed,
+    }
     said = [f"{rows.sum()} {what}" for what, rows in counts.items() if rows.any()]
     return f"Experiments so far: {', '.join(said) or 'none'}."
 
 
 def _described(
     chosen: pd.DataFrame,
-    made: Experiments,
+    experiments: Experiments,
     features: Features,
     forecast: Forecast | None,
     explore: bool,
 ) -> pd.DataFrame:
     """The settings, in the table's order, with what is predicted for them and why."""
-    order = [*(name for name in made.settings if name in chosen), *chosen.columns]
+    order = [*(name for name in experiments.settings if name in chosen), *chosen.columns]
     columns = {name: _plain(chosen[name]) for name in dict.fromkeys(order)}
     if forecast is None:
-        unknown = np.full((len(chosen), len(made.goals)), np.nan)
+        unknown = np.full((len(chosen), len(experiments.goals)), np.nan)
         predicted = unknown, unknown, unknown
         outside, why = np.ones(len(chosen), bool), [SPREAD] * len(chosen)
     else:
         rows = features(chosen)
         predicted, outside = forecast.predict(rows), forecast.outside(rows)
-        why = reasons(made, chosen, predicted, explore)
+        why = reasons(experiments, chosen, predicted, explore)
     own = {
         f"{prefix}_{goal.name}": values[:, place]
-        for place, goal in enumerate(made.goals)
+        for place, goal in enumerate(experiments.goals)
         for prefix, values in zip(FORECASTS, predicted, strict=True)
     } | {OUTSIDE: outside, REASON: why}
     for name in own.keys() & columns.keys():

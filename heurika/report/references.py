@@ -20,7 +20,7 @@ class References:
     >>> references = References()
     >>> references.cite_own("varma2006")
     ' (Varma and Simon, 2006)'
-    >>> references.listed()[0][:42]
+    >>> references.entries()[0][:42]
     'Varma, Sudhir; Simon, Richard (2006). Bias'
     """
 
@@ -42,7 +42,7 @@ class References:
         own = files(__package__).joinpath("references.bib").read_text(encoding="utf-8")
         return self.cite(bibtex_entries(own)[key])
 
-    def listed(self) -> list[str]:
+    def entries(self) -> list[str]:
         return sorted(map(_line, map(_fields, self._entries.values())))
 
     def bibtex(self) -> str:

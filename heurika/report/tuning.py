@@ -75,9 +75,9 @@ def in_full(summary: Page, tuned: Tuned, sections: list[Section], choice: str = 
     references = References()
     closing = [
         Section("Method", [Quotation(tuning_method(tuned, references, choice))]),
-        Section("References", references.listed()),
+        Section("References", references.entries()),
     ]
-    files = {"references.bib": references.bibtex()} if references.listed() else {}
+    files = {"references.bib": references.bibtex()} if references.entries() else {}
     return replace(summary, sections=[*sections, *closing], files=files)
 
 

@@ -21,10 +21,11 @@ from heurika.plugins.lookup import OptimizerLike
 from heurika.running.journal.file import JournalFile
 from heurika.running.journal.log import SearchLog
 from heurika.running.journal.measurements import add_measurements
-from heurika.running.journal.proposals import Proposals, Stored
+from heurika.running.journal.proposals import Proposals, StoredProposal
 from heurika.running.journal.records import Records
-from heurika.running.plan import Diverged, Location, Plan, PlanOptions, plan_search
+from heurika.running.plan import Diverged, Location, PlanOptions, SearchPlan, plan_search
 
+#: The most that the default budget may be, since each trial is an experiment.
 AFFORDABLE_EXPERIMENTS = 100
 #: A candidate that was made within this distance in the cube passes, to the optimizer, for the
 #: one that it asked for. Past it, the optimizer begins anew from all that is known.
@@ -105,7 +106,9 @@ class AskTell:
         """
         limit = -1 if count is None else whole_number("count", count)
         with self._opened() as log:
-            if self._is_behind(log) and (cause := log.departure(plan := self._whole_plan(log))):
+            if self._is_behind(log) and (
+                cause := log.cause_of_new_segment(plan := self._whole_plan(log))
+            ):
                 self._proposals.withdraw()  # the plan holds from now on, even if a batch is open
                 log.open_segment(cause, plan.settings(self.space))
             self._propose(log)
@@ -251,14 +254,14 @@ class AskTell:
         """Whether the journal has a segment that this object has not run."""
         return log.last_segment() != self._last_segment
 
-    def _whole_plan(self, log: SearchLog) -> Plan:
+    def _whole_plan(self, log: SearchLog) -> SearchPlan:
         """Measurements are outside the budget."""
         return replace(self._plan, budget=self._plan.budget + log.count(measured=True))
 
-    def _proposal(self, stored: Stored) -> Proposal:
+    def _proposal(self, stored: StoredProposal) -> Proposal:
         return Proposal(stored.id, self.space.candidates(stored.codes)[0])
 
-    def _told(self, log: SearchLog, asked: Stored) -> Records | None:
+    def _told(self, log: SearchLog, asked: StoredProposal) -> Records | None:
         trial = log.read(asked.segment, asked.number)
         return trial if trial and trial.numbers == [asked.number] else None
 

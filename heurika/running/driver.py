@@ -18,7 +18,7 @@ from heurika.core.lean_trials import Forgotten, LeanTrials
 from heurika.core.loop import SearchLoop
 from heurika.core.result import Result
 from heurika.core.trials import Trials
-from heurika.running.plan import Diverged, Plan
+from heurika.running.plan import Diverged, SearchPlan
 from heurika.running.workers.evaluation import Evaluation, Workers
 from heurika.running.workers.lost import timed_out_sooner
 
@@ -54,7 +54,7 @@ def warn_of(error: BaseException) -> None:
 
 
 class RunOptions(TypedDict, total=False):
-    """How a search is run, as `minimize` describes it. None of it changes a `Plan`."""
+    """How a search is run, as `minimize` describes it. None of it changes a `SearchPlan`."""
 
     time_limit: float | None
     callback: Callable[[Result], object] | None
@@ -89,13 +89,13 @@ class Driver:
         self._reused = log.count() if log else 0
         self._evaluation = Evaluation(
             evaluator,
-            prompt=bool(log or options.get("time_limit")),
+            sliced=bool(log or options.get("time_limit")),
             workers=options.get("workers", 1),
             executor=options.get("executor"),
             timeout=options.get("timeout"),
         )
 
-    def run(self, plan: Plan) -> Result:
+    def run(self, plan: SearchPlan) -> Result:
         """Search to the end, and end the workers."""
         problem, log = (self._evaluator.space, self._evaluator.objective.directions), self._log
         kind = LeanTrials if self._options.get("lean") else Trials
@@ -158,7 +158,7 @@ class Driver:
             self._deadline = monotonic() + self._time_limit
         self._evaluation.add(batch, rows)
 
-    def _retry_timeouts(self, log: "SearchLog", plan: Plan) -> None:
+    def _retry_timeouts(self, log: "SearchLog", plan: SearchPlan) -> None:
         """Evaluate again the trials that were given less time than they have now."""
         late = [
             (segment, trial)

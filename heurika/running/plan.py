@@ -38,7 +38,7 @@ class PlanOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Plan:
+class SearchPlan:
     """Two searches of one problem with the same plan have the same trials."""
 
     optimizer: Optimizer
@@ -94,12 +94,12 @@ class Plan:
 
 def plan_search(
     space: Space, options: PlanOptions, deterministic: bool, affordable: int | None
-) -> Plan:
+) -> SearchPlan:
     """The plan that these options ask for, with a default for each that is missing."""
     optimizer, budget = get_optimizer(options.get("optimizer", "auto")), options.get("budget")
     batch_size, in_flight = options.get("batch_size"), options.get("in_flight")
     in_flight = 1 if in_flight is None else in_flight
-    return Plan(
+    return SearchPlan(
         optimizer,
         default_budget(optimizer, space, affordable) if budget is None else budget,
         resolve_seed(options.get("seed")),
@@ -112,13 +112,13 @@ def plan_search(
     )
 
 
-def flight_for(workers: int, recorded: int) -> int:
+def default_in_flight(workers: int, recorded: int) -> int:
     """How many candidates to keep in flight, unless a journal has recorded enough already.
 
     They are told in order, so the workers need others to go on with while the oldest is slow.
     This many keeps them about 90% busy when times are log-normal with σ = 0.8.
 
-    >>> [flight_for(workers, recorded=1) for workers in (1, 2, 8, 64)]
+    >>> [default_in_flight(workers, recorded=1) for workers in (1, 2, 8, 64)]
     [1, 4, 32, 448]
     """
     return recorded if recorded >= workers else round(workers * (1 + math.log2(workers)))

@@ -10,7 +10,7 @@ from heurika.core.objective import Objective
 from heurika.core.result import Result
 from heurika.core.seeds import resolve_seed
 from heurika.running.driver import Driver, RunOptions, warn_of
-from heurika.running.plan import Location, PlanOptions, flight_for, plan_search
+from heurika.running.plan import Location, PlanOptions, default_in_flight, plan_search
 from heurika.running.progress import progress_bar
 from heurika.running.workers.evaluation import parallelism
 
@@ -49,7 +49,7 @@ def run_search(
         if options.get("in_flight") is None and options.get("batch_size", 1) is None:
             recorded = {} if journal is None else journal.last_settings()
             workers = parallelism(options.get("workers"), options.get("executor"))
-            options["in_flight"] = flight_for(workers, recorded.get("in_flight", 1))
+            options["in_flight"] = default_in_flight(workers, recorded.get("in_flight", 1))
         plan = plan_search(space, options, evaluator.objective.deterministic, affordable)
         if journal is not None:
             from heurika.running.journal.identity import identity

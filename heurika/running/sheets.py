@@ -13,10 +13,10 @@ from heurika.core.objective import Outcome
 from heurika.core.parameters import Scalar
 from heurika.core.space import Params, Space
 from heurika.core.trials import value_columns
-from heurika.datasets.reading.headings import find, listed, match
+from heurika.datasets.reading.headings import find, match, quoted_names
 from heurika.datasets.reading.sheet import Sheet
 from heurika.running.ask_tell import AskTell, Proposal, is_near
-from heurika.running.journal.measurements import spelt
+from heurika.running.journal.measurements import rounded_text
 
 FAILED = "failed"
 PREDICTED = ("predicted", "lower", "upper")
@@ -82,8 +82,9 @@ def read_results(sheet: Sheet, search: AskTell, correct: bool) -> Results:
         first = (agreeing or rows)[0]
         if told and not agreeing and not correct:
             cause = (
-                f"trial {id} was told before, as {spelt(told[1])} at {space.flatten(stored)}; "
-                "replace that with --correct, or empty the id to add this as another experiment"
+                f"trial {id} was told before, as {rounded_text(told[1])} at "
+                f"{space.flatten(stored)}; replace that with --correct, or empty the id to add "
+                "this as another experiment"
             )
             raise sheet.fault(columns[0], first, cause)
         if agreeing:
@@ -114,7 +115,7 @@ def read_measurements(
         if len(columns) > objectives:
             columns = [name for name in columns if not _counts_up(sheet.text(name))]
     if len(columns) != objectives:
-        found = f"it could be {listed(columns)}" if columns else "there is none"
+        found = f"it could be {quoted_names(columns)}" if columns else "there is none"
         raise InputError(f"expected {objectives} column(s) of values, but {found}; use --value")
     return [
         (_candidate(sheet, row, space, constants | given[row]), outcome)

@@ -67,7 +67,7 @@ class Blend(Surrogate):
         return self.target_transform.undo(self.weights_ @ self._predictions(X))
 
     def uncertainty_scaled(self, X: Floats) -> Floats | None:
-        """That of a mixture: the members' own variances, and the variance among them."""
+        """As for a mixture: from the members' own variances, and the variance among them."""
         pairs = zip(self.members_, self.subsets_, strict=True)
         own = [member.uncertainty(X[:, columns]) for member, columns in pairs]
         shares = np.abs(self.weights_) / np.abs(self.weights_).sum()

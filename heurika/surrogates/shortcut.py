@@ -10,7 +10,7 @@ from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.folds import FoldData
 from heurika.core.space import Params
-from heurika.core.surrogate import MODELLING, Surrogate, disinherit
+from heurika.core.surrogate import MODELLING, Surrogate, reset_shortcut
 
 
 class FitError(InputError):
@@ -22,7 +22,7 @@ class ShortcutSurrogate(Surrogate):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        disinherit(cls, ShortcutSurrogate.predict_folds, MODELLING)
+        reset_shortcut(cls, ShortcutSurrogate.predict_folds, MODELLING)
 
     def predict_folds(self, data: FoldData) -> Floats:
         """This model's predictions of ``data.held_out``; NaN if it cannot be fitted."""

@@ -109,7 +109,7 @@ def absolute_error(y: Floats, predicted: Floats) -> Floats:
 
 
 def relative_error(y: Floats, predicted: Floats) -> Floats:
-    """It is undefined where the target is 0."""
+    """The error as a share of the target; NaN where that is 0."""
     return np.asarray(np.abs((predicted - y) / np.where(y == 0, np.nan, y)))
 
 

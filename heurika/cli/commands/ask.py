@@ -31,7 +31,7 @@ Sheet = Annotated[
 
 
 @dataclass(frozen=True)
-class Measured(FileInput):
+class MeasuredInput(FileInput):
     """A table of earlier results, if there is one."""
 
     table: Annotated[
@@ -47,7 +47,7 @@ class Measured(FileInput):
 @with_groups
 def command(
     journal: options.RequiredJournal,
-    measured: Measured,
+    measured: MeasuredInput,
     space: options.Ranges = None,
     constraints: Constraints = None,
     count: Count = None,

@@ -59,7 +59,7 @@ def command(
 
 def _predictions(model: "Model", sheet: "Sheet", level: float) -> tuple["pd.DataFrame", list[str]]:
     """The rows that can be predicted, each with its name and formula; and notes on the reading."""
-    from heurika.datasets.reading.headings import listed, match
+    from heurika.datasets.reading.headings import match, quoted_names
     from heurika.models.domain import nearest
 
     columns, notes = model.columns, list(sheet.notes)
@@ -70,11 +70,13 @@ def _predictions(model: "Model", sheet: "Sheet", level: float) -> tuple["pd.Data
     table = model.predict_interval(sheet, level)
     kept = table["value"].notna().to_numpy(copy=True)
     if not kept.all():
-        notes.append(f"Rows left out for having no formula: {listed(sheet.rows[~kept])}.")
+        notes.append(f"Rows left out for having no formula: {quoted_names(sheet.rows[~kept])}.")
     censored = sorted({row for name in numeric for row in sheet.measured(name).censored})
     if censored and sheet.censored == "drop":
         kept[censored] = False
-        notes.append(f"Rows left out for giving only a limit: {listed(sheet.rows[censored])}.")
+        notes.append(
+            f"Rows left out for giving only a limit: {quoted_names(sheet.rows[censored])}."
+        )
     if made := columns.formulas:
         heading = match(made.column, sheet.names)
         if heading not in (None, table.index.name):
@@ -93,7 +95,7 @@ def _predictions(model: "Model", sheet: "Sheet", level: float) -> tuple["pd.Data
             )
     gaps = list(filter(columns.is_filled, rows.columns[rows[kept].isna().any()]))
     if gaps and model.fill is not None:
-        notes.append(f"Gaps in {listed(gaps)} were filled with the training rows' median.")
+        notes.append(f"Gaps in {quoted_names(gaps)} were filled with the training rows' median.")
     return table[kept], notes
 
 

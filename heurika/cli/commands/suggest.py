@@ -41,7 +41,7 @@ Report = Annotated[Path | None, text("--report", "DIR", "Write a page with figur
 
 
 @dataclass(frozen=True)
-class Lab(TableInput):
+class ExperimentsInput(TableInput):
     """The table of the experiments so far, if there is one."""
 
     table: Annotated[str, Argument(help="The experiments so far; none before the first.")] = ""
@@ -55,7 +55,7 @@ class Lab(TableInput):
 
 @with_groups
 def command(
-    lab: Lab,
+    lab: ExperimentsInput,
     maximize: Maximize = None,
     minimize: Minimize = None,
     match: Match = None,

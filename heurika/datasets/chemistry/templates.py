@@ -40,7 +40,7 @@ class Template:
 
     @property
     def variable(self) -> str:
-        """The only one."""
+        """Its variable, where only one is allowed."""
         if self.variables[1:]:
             raise self._refusal("it needs one variable here")
         return self.variables[0]

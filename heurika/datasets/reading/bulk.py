@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from heurika.core.arrays import Floats
 from heurika.datasets.reading.blocks import HEAD_ROWS, Row
 from heurika.datasets.reading.cells import TEXT_GAPS, Cells, as_lines, is_gap, is_quantity
-from heurika.datasets.reading.grids import records
+from heurika.datasets.reading.raw_rows import records
 
 _HEAD = re.compile(rb"(?:.*+\n){%d}" % (2 * HEAD_ROWS))
 _FOOT_LINES, _LEAST_LINES = 100, 2_000
@@ -75,7 +75,7 @@ class Bulk:
 
     @property
     def numbers(self) -> range:
-        """Those of its rows in the file."""
+        """The numbers of its rows in the file."""
         return range(self.first, self.first + self.lines)
 
     def surroundings(self) -> bytes:

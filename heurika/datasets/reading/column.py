@@ -121,18 +121,16 @@ class Column:
         return self.y if wide else evidence.residuals(self.y, self._others())
 
     @cached_property
-    def course(self) -> evidence.Course:
+    def trend(self) -> evidence.Trend:
         """How the target goes along its values, once the other columns have had their say."""
-        return evidence.course(self.values, self.y, self._others())
+        return evidence.trend(self.values, self.y, self._others())
 
     @property
     def has_trend(self) -> bool:
         """Whether the target's mean at one of its values resembles that at the next."""
         means = pd.DataFrame({"y": self.y, "rest": self.rest}).groupby(self.values).mean()
         along = means.index.to_numpy()
-        return any(
-            evidence.course(along, y) is not evidence.Course.FLAT for y in means.to_numpy().T
-        )
+        return any(evidence.trend(along, y) is not evidence.Trend.FLAT for y in means.to_numpy().T)
 
     @cached_property
     def _encoded(self) -> Floats:

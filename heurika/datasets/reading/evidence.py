@@ -17,7 +17,7 @@ _TREND, _WALK = 2.0, 0.75
 _WANDERS = 0.7
 
 
-class Course(Enum):
+class Trend(Enum):
     """How the target goes along a column."""
 
     FLAT = auto()
@@ -25,7 +25,7 @@ class Course(Enum):
     WANDERING = auto()
 
 
-def course(along: Floats, y: Floats, others: Floats | None = None) -> Course:
+def trend(along: Floats, y: Floats, others: Floats | None = None) -> Trend:
     """Whether noise, a smooth curve or a random walk best explains ``y``, beside the ``others``.
 
     A dose acts smoothly. What only marks the order of the rows picks up the wandering of an
@@ -33,15 +33,15 @@ def course(along: Floats, y: Floats, others: Floats | None = None) -> Course:
 
     >>> rng, dose = np.random.default_rng(1), np.arange(60.0)
     >>> noise = rng.normal(size=60)
-    >>> [course(dose, y).name for y in (noise, np.sqrt(dose) + noise, noise.cumsum())]
+    >>> [trend(dose, y).name for y in (noise, np.sqrt(dose) + noise, noise.cumsum())]
     ['FLAT', 'SMOOTH', 'WANDERING']
     """
     rows = np.flatnonzero(~np.isnan(along + y))
     rows = rows[along[rows].argsort()][:: len(rows) // _MOST_ROWS + 1]
     if len(rows) < LEAST_ROWS or not np.ptp(y[rows]):
-        return Course.FLAT
+        return Trend.FLAT
     if _was_sorted(y[rows]):
-        return Course.WANDERING
+        return Trend.WANDERING
     t = np.linspace(0, 1, len(rows))
     rest = _scaled(y[rows]) if others is None else _less_others(_scaled(y[rows]), others[rows])
     # Each hypothesis is a Gaussian process, and is judged by its marginal likelihood.
@@ -52,8 +52,8 @@ def course(along: Floats, y: Floats, others: Floats | None = None) -> Course:
     walk = _log_likelihood(-distance, rest)
     if max(curve, walk) < _log_likelihood(0 * distance, rest) + _TREND:
         interacts = others is not None and _interacts(t, rest, others[rows])
-        return Course.SMOOTH if interacts else Course.FLAT
-    return Course.WANDERING if walk > curve + _WALK else Course.SMOOTH
+        return Trend.SMOOTH if interacts else Trend.FLAT
+    return Trend.WANDERING if walk > curve + _WALK else Trend.SMOOTH
 
 
 def drifts(time: Floats, y: Floats) -> bool:
@@ -171,9 +171,9 @@ def _was_sorted(y: Floats) -> bool:
 
 
 def _less_others(y: Floats, others: Floats) -> Floats:
-    """``y`` less the effect of those ``others`` that have no course of their own."""
+    """``y`` less the effect of those ``others`` that have no trend of their own."""
     others = _scaled(others, axis=0)
-    # From one row to the next, any course along the rows all but cancels.
+    # From one row to the next, any trend along the rows all but cancels.
     others = others[:, np.diff(others, axis=0).std(axis=0) > 0.5]
     return np.asarray(y - others @ _slopes(np.diff(others, axis=0), np.diff(y)))
 

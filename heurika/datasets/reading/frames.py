@@ -14,9 +14,9 @@ import pandas as pd
 from heurika.core.errors import InputError, whole_number
 from heurika.datasets.reading.bulk import Bulk
 from heurika.datasets.reading.cells import Cells, as_lines, spell
-from heurika.datasets.reading.grids import Grid, read_grid, records
 from heurika.datasets.reading.headings import distinct, is_unnamed
 from heurika.datasets.reading.layout import Layout, find_layout
+from heurika.datasets.reading.raw_rows import RawRows, read_raw_rows, records
 from heurika.datasets.reading.sheet import ROW, NoRows, Sheet
 from heurika.datasets.reading.summaries import find_summaries
 
@@ -29,7 +29,7 @@ Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[Any, Any]
 _Found: TypeAlias = tuple[Layout, list[Cells], list[int]]
 
 
-class Form(TypedDict, total=False):
+class FileOptions(TypedDict, total=False):
     """How a file was saved, for the cases that its content does not settle."""
 
     sheet: str | int | None
@@ -41,7 +41,7 @@ class Form(TypedDict, total=False):
     censored: str | None
 
 
-def read_frame(path: str | PathLike[str], **form: Unpack[Form]) -> pd.DataFrame:
+def read_frame(path: str | PathLike[str], **form: Unpack[FileOptions]) -> pd.DataFrame:
     """Every column of a file: floats where it is numeric, else text. The index is the row number.
 
     >>> from tempfile import TemporaryDirectory
@@ -55,9 +55,9 @@ def read_frame(path: str | PathLike[str], **form: Unpack[Form]) -> pd.DataFrame:
     return pd.DataFrame({name: sheet.column(name) for name in sheet.names}, index=sheet.rows)
 
 
-def read_sheet(source: Source, **form: Unpack[Form]) -> Sheet:
+def read_sheet(source: Source, **form: Unpack[FileOptions]) -> Sheet:
     """The columns of a file or a DataFrame, each still to be read as numbers or as text."""
-    for option in form.keys() - Form.__annotations__.keys():
+    for option in form.keys() - FileOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {option!r}")
     decimal = form.get("decimal")
     decimal = {"point": ".", "comma": ","}.get(decimal or "", decimal)
@@ -70,7 +70,7 @@ def read_sheet(source: Source, **form: Unpack[Form]) -> Sheet:
     if isinstance(source, pd.DataFrame | Mapping):
         return _without_summaries(Sheet.of(_as_frame(source), decimal, missing, censored))
     sheet, header_row = form.get("sheet"), form.get("header_row")
-    grid = read_grid(
+    raw = read_raw_rows(
         Path(source).expanduser(),
         None if sheet is None else str(sheet),
         decimal,
@@ -78,7 +78,7 @@ def read_sheet(source: Source, **form: Unpack[Form]) -> Sheet:
         form.get("encoding"),
     )
     header_row = None if header_row is None else whole_number("header_row", header_row)
-    layout, cells, rows = _in_bulk(grid, header_row) or _by_rows(grid, header_row)
+    layout, cells, rows = _in_bulk(raw, header_row) or _by_rows(raw, header_row)
     names = distinct(layout.headings)
     columns: dict[Hashable, Cells] = {
         name: column
@@ -90,12 +90,12 @@ def read_sheet(source: Source, **form: Unpack[Form]) -> Sheet:
     whole = Sheet(
         columns,
         pd.Index(rows, name=ROW),
-        decimal=grid.decimal,
-        continental=grid.delimiter == ";",
+        decimal=raw.decimal,
+        continental=raw.delimiter == ";",
         missing=missing,
         censored=censored,
         units={name: unit for name, unit in zip(names, layout.units, strict=False) if unit},
-        notes=[*grid.notes, *layout.notes],
+        notes=[*raw.notes, *layout.notes],
     )
     return _without_summaries(whole)
 
@@ -107,8 +107,8 @@ def _as_frame(columns: pd.DataFrame | Mapping[Any, Any]) -> pd.DataFrame:
         raise InputError("a table given as a dict needs equally long lists, one a column") from None
 
 
-def _by_rows(grid: Grid, header_row: int | None) -> _Found:
-    layout = find_layout(grid, header_row)
+def _by_rows(raw: RawRows, header_row: int | None) -> _Found:
+    layout = find_layout(raw, header_row)
     parts: list[list[str]] = [[] for _ in layout.headings]
     numbers: list[int] = []
     while block := list(islice(layout.rows, _BLOCK_ROWS)):
@@ -119,12 +119,12 @@ def _by_rows(grid: Grid, header_row: int | None) -> _Found:
     return layout, [Cells("\n".join(parts.pop(0))) for _ in layout.headings], numbers
 
 
-def _in_bulk(grid: Grid, header_row: int | None) -> _Found | None:
-    """The same far sooner, for a long and regular file."""
-    if not (bulk := Bulk.of(grid.text, grid.delimiter or " ")):
+def _in_bulk(raw: RawRows, header_row: int | None) -> _Found | None:
+    """What `_by_rows` gives, far sooner; None unless the file is long and regular."""
+    if not (bulk := Bulk.of(raw.text, raw.delimiter or " ")):
         return None
     try:
-        rest = replace(grid, rows=records(bulk.surroundings(), bulk.delimiter))
+        rest = replace(raw, rows=records(bulk.surroundings(), bulk.delimiter))
         layout = find_layout(rest, header_row)
         rows = list(layout.rows)
     except InputError:

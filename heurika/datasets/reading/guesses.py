@@ -10,7 +10,7 @@ import numpy as np
 
 from heurika.datasets.reading import evidence
 from heurika.datasets.reading.column import Column
-from heurika.datasets.reading.evidence import Course
+from heurika.datasets.reading.evidence import Trend
 from heurika.datasets.reading.headings import is_unnamed
 from heurika.datasets.reading.hints import Hint, deviation_of, stem
 
@@ -84,7 +84,7 @@ def elapsed_time(column: Column) -> Guess | None:
     if column.recurs or not evidence.drifts(column.values, column.y):
         return None
     reason = "a time over which the target wanders"
-    return Guess(Role.TIME, reason) if column.course is Course.WANDERING else None
+    return Guess(Role.TIME, reason) if column.trend is Trend.WANDERING else None
 
 
 def companion(column: Column) -> Guess | None:
@@ -121,11 +121,11 @@ def counter(column: Column) -> Guess | None:
         return Guess(Role.UNUSED, reason, Role.DESCRIPTOR) if column.counts_up else None
     if not column.is_serial:
         return None
-    if column.course is Course.WANDERING:
+    if column.trend is Trend.WANDERING:
         return Guess(Role.UNUSED, reason, Role.TIME)
     if np.nanmin(column.values) >= 100:  # as wavelengths and temperatures do
         return None
-    if column.course is Course.SMOOTH:
+    if column.trend is Trend.SMOOTH:
         return Guess(Role.DESCRIPTOR, "counts up, but the target follows it smoothly")
     return Guess(Role.UNUSED, reason, Role.DESCRIPTOR)
 

@@ -59,8 +59,12 @@ def find(wanted: Hashable, names: Iterable[Hashable]) -> Hashable:
     return name
 
 
-def listed(names: Iterable[Hashable], most: int = 12) -> str:
-    """Names for a sentence, cut short if they are many."""
+def quoted_names(names: Iterable[Hashable], most: int = 12) -> str:
+    """Columns as a note names them, cut short if they are many.
+
+    >>> print(quoted_names(["T", "time, h", "pH"], most=2))
+    "T", "time, h" and 1 more
+    """
     names = list(names)
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(f'"{name}"' for name in names[:most]) + more

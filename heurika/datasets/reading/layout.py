@@ -1,4 +1,4 @@
-"""Finding the table in a grid: its header below any titles, its units, and where it ends."""
+"""Finding the table in a file's rows: its header below any titles, its units, and where it ends."""
 
 import re
 from collections import Counter
@@ -10,8 +10,8 @@ from statistics import median_high
 from heurika.core.errors import InputError
 from heurika.datasets.reading.blocks import HEAD_ROWS, Row, main_columns, main_table
 from heurika.datasets.reading.cells import is_gap, is_quantity, tidied
-from heurika.datasets.reading.grids import Grid
 from heurika.datasets.reading.quantities import is_unit, plain_unit
+from heurika.datasets.reading.raw_rows import RawRows
 
 MAX_COLUMNS = 16_384  # as in Excel
 _PROFILE_ROWS, _FOOT_ROWS = 20, 30
@@ -89,10 +89,10 @@ class _Profile:
         return bool(labels) and all(is_gap(c) or _is_unit(c) or c in header for c in labels)
 
 
-def find_layout(grid: Grid, header_row: int | None) -> Layout:
-    """Split a grid into headings and data. Whatever is passed over gets a note."""
+def find_layout(raw: RawRows, header_row: int | None) -> Layout:
+    """Split a file's rows into headings and data. Whatever is passed over gets a note."""
     notes: list[str] = []
-    rows = _filled(enumerate(grid.rows, 1))
+    rows = _filled(enumerate(raw.rows, 1))
     if header_row is not None:
         rows = (row for row in rows if row[0] >= header_row)
     top = list(islice(rows, HEAD_ROWS))
@@ -121,9 +121,9 @@ def find_layout(grid: Grid, header_row: int | None) -> Layout:
             notes.append(f"Row {number} was taken for units.")
         else:
             notes.append(f"Row {number} holds no numbers and was passed over.")
-    headings = _uncommented(header, grid.delimiter)
+    headings = _uncommented(header, raw.delimiter)
     body = _without_foot(chain(head[at + len(above) :], rows), len(headings), profile, notes)
-    checked = _checked(body, len(headings), above, grid.delimiter, notes)
+    checked = _checked(body, len(headings), above, raw.delimiter, notes)
     return Layout(headings, units[-len(headings) :], checked, notes)
 
 

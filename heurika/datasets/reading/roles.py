@@ -13,7 +13,7 @@ from heurika.core.errors import InputError
 from heurika.datasets.reading import evidence, guesses
 from heurika.datasets.reading.column import Column
 from heurika.datasets.reading.guesses import LEAST_GROUPS, Guess, Role
-from heurika.datasets.reading.headings import is_unnamed, listed
+from heurika.datasets.reading.headings import is_unnamed, quoted_names
 from heurika.datasets.reading.hints import Hint
 from heurika.datasets.reading.sheet import Sheet
 
@@ -33,7 +33,7 @@ def guess_target(sheet: Sheet, given: Mapping[Hashable, Role]) -> Hashable:
     numeric = [Column(sheet, name, pd.Series()) for name in free if sheet.has_numbers(name)]
     if not numeric:
         raise InputError(
-            f"no column of numbers is left to be the target, among {listed(sheet.names)}; "
+            f"no column of numbers is left to be the target, among {quoted_names(sheet.names)}; "
             "check --delimiter, --header-row and --sheet"
         )
     return guesses.guess_target(numeric).name
@@ -88,7 +88,7 @@ class Roles:
             if reason and not (self._closed and role is Role.UNUSED):
                 alike[role, reason].append(name)
         return [
-            f"{opening}: {listed(names)} ({reason}; {ending})."
+            f"{opening}: {quoted_names(names)} ({reason}; {ending})."
             for each, (opening, ending) in _NOTES.items()
             for (role, reason), names in alike.items()
             if role is each

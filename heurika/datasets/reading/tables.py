@@ -10,7 +10,6 @@ import pandas as pd
 from heurika.core.arrays import Floats, Mask
 from heurika.core.errors import InputError
 from heurika.datasets.chemistry.formulas import composition
-from heurika.datasets.reading.choices import Choices, Chosen
 from heurika.datasets.reading.folding import (
     WANDERING,
     merged,
@@ -25,15 +24,16 @@ from heurika.datasets.reading.formula_columns import (
     describe_formulas,
     elements_in,
 )
-from heurika.datasets.reading.frames import Form, Source, read_sheet
+from heurika.datasets.reading.frames import FileOptions, Source, read_sheet
+from heurika.datasets.reading.given_roles import GivenRoles, RoleOptions
 from heurika.datasets.reading.guesses import Role
-from heurika.datasets.reading.headings import find, listed
+from heurika.datasets.reading.headings import find, quoted_names
 from heurika.datasets.reading.roles import Roles, guess_target
 from heurika.datasets.reading.sheet import Sheet
 from heurika.datasets.table import MADE, Table
 
 
-class Options(Form, Choices, total=False):
+class Options(FileOptions, RoleOptions, total=False):
     """The keywords of `read_table`."""
 
 
@@ -67,7 +67,7 @@ def read_table(source: Source, *, return_X_y: bool = False, **options: Unpack[Op
     ({'a': 1.5, 'c': 4.0}, 'Left out 1 row with no target: row 1.')
     """
     given: dict[str, Any] = dict(options)
-    choices: Any = {name: given.pop(name) for name in Choices.__annotations__ if name in given}
+    choices: Any = {name: given.pop(name) for name in RoleOptions.__annotations__ if name in given}
     table = _Reading(read_sheet(source, **given), choices).table()
     remember(table)
     return (table.X, table.y) if return_X_y else table
@@ -76,9 +76,9 @@ def read_table(source: Source, *, return_X_y: bool = False, **options: Unpack[Op
 class _Reading:
     """Takes a sheet's columns in their roles, and notes what it did with their cells."""
 
-    def __init__(self, sheet: Sheet, choices: Choices) -> None:
+    def __init__(self, sheet: Sheet, choices: RoleOptions) -> None:
         self.sheet, self.sites, self.notes = sheet, choices.get("sites"), list(sheet.notes)
-        self.chosen = chosen = Chosen(sheet, choices)
+        self.chosen = chosen = GivenRoles(sheet, choices)
         sheet.categories.update(chosen.categories)
         given = dict(chosen.roles)
         if Role.TARGET not in given.values():
@@ -221,17 +221,18 @@ class _Reading:
         if len(text := X.columns.difference(numbers.columns, sort=False)):
             own = ", with a gap as a value of its own" if X[text].isna().any(axis=None) else ""
             self.notes.append(
-                f"Categories: {listed(text)} (labels{own}; give --group if one marks batches)."
+                f"Categories: {quoted_names(text)} (labels{own}; give --group if one marks "
+                "batches)."
             )
         gaps = numbers.isna().sum()
         if count := int(gaps.sum()):
             cells = "1 cell is" if count == 1 else f"{count} cells are"
             self.notes.append(
-                f"{cells} missing in {listed(gaps.index[gaps > 0])}; a model fills each with the "
-                "median of the rows that it is trained on."
+                f"{cells} missing in {quoted_names(gaps.index[gaps > 0])}; a model fills each "
+                "with the median of the rows that it is trained on."
             )
         alike = defaultdict(list)
         for name in self.numeric:
             for remark in self.sheet.measured(name).remarks:
                 alike[remark].append(name)
-        self.notes += [f"In {listed(names)}, {remark}." for remark, names in alike.items()]
+        self.notes += [f"In {quoted_names(names)}, {remark}." for remark, names in alike.items()]

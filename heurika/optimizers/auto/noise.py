@@ -197,9 +197,9 @@ class _Watch:
         return None
 
     def _aside(self, stage: str, points: Floats, wait: bool = False) -> Search:
-        """Yield a batch ahead of the search's own, which keeps its stage and its figures."""
+        """Yield a batch ahead of the search's own, which keeps its stage and statistics."""
         log = self._trials.log
-        held, log.stage, log.figures = (log.stage, log.figures), stage, {}
+        held, log.stage, log.statistics = (log.stage, log.statistics), stage, {}
         yield points if wait or self._task.in_flight == 1 else points.view(Submitted)
-        log.stage, log.figures = held
+        log.stage, log.statistics = held
         return None

@@ -34,23 +34,24 @@ def predict(trials: Trials, points: Floats) -> Floats:
 
     groups = np.unique(rows, axis=0, return_inverse=True)[1]  # replicates are left out together
     folds = rng.permutation(len(rows))[groups] % _FOLDS
-    held, held_reach = np.full((2, *losses.shape), np.nan)
+    held, held_half_width = np.full((2, *losses.shape), np.nan)
     for fold in np.unique(folds):
-        held[folds == fold], held_reach[folds == fold] = predicted(
+        held[folds == fold], held_half_width[folds == fold] = predicted(
             folds != fold, rows[folds == fold]
         )
-    value, reach = predicted(folds >= 0, features(trials.space, points))
-    reach = calibrated(reach, np.abs(losses - held), held_reach)
-    return (_signs(trials) * value)[..., None] + reach[..., None] * [0, -1, 1]
+    value, half_width = predicted(folds >= 0, features(trials.space, points))
+    half_width = calibrated(half_width, np.abs(losses - held), held_half_width)
+    return (_signs(trials) * value)[..., None] + half_width[..., None] * [0, -1, 1]
 
 
-def calibrated(reach: Floats, errors: Floats, held_reach: Floats) -> Floats:
-    """How far intervals must reach, by the errors and the reach of those of rows left out.
+def calibrated(half_width: Floats, errors: Floats, held_half_width: Floats) -> Floats:
+    """The half-widths of intervals, widened by the errors and half-widths of rows left out.
 
-    A process is too sure just where it expects most, so that its own would hold about half.
+    A Gaussian process is too sure just where it expects most: its own intervals would hold about
+    half of the new values there.
     """
     return np.maximum(
-        reach * np.maximum(_nine_in_ten(errors / held_reach), 1), _nine_in_ten(errors)
+        half_width * np.maximum(_nine_in_ten(errors / held_half_width), 1), _nine_in_ten(errors)
     )
 
 

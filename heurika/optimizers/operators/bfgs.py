@@ -82,7 +82,7 @@ def descend(task: Task, start: Floats, loss: float) -> Descent:
 
 
 def smooth_coordinates(space: Space) -> Mask:
-    """Those along which a gradient can be had: of reals and mixtures that have no step.
+    """The coordinates along which there is a gradient: of reals and mixtures that have no step.
 
     >>> smooth_coordinates(Space({"rate": (0, 1), "depth": [2, 4]})).tolist()
     [True, False]

@@ -12,7 +12,7 @@ PRICE = 1e3
 
 
 class NativeProblem:
-    """Libraries are tuned for neither the cube nor losses of 1e125, so they are given neither.
+    """A task in the user's own box and values, since libraries expect no cube or loss of 1e125.
 
     Attributes:
         low, high: The box. A range keeps its own ends, as some algorithms take absolute steps.

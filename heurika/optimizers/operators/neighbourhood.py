@@ -44,7 +44,7 @@ class Move(NamedTuple):
 
 
 def standard_moves(space: Space) -> list[Move]:
-    """Those of each ordering, string of bits and stepped mixture, and a `step` in the rest.
+    """The moves of each ordering, string of bits and stepped mixture, and a `step` in the rest.
 
     >>> [move.name for move in standard_moves(Space({"use": Binary(9), "rate": (0, 1)}))]
     ['flip', 'exchange', 'step']
@@ -69,7 +69,7 @@ def standard_moves(space: Space) -> list[Move]:
 
 
 def plain_coordinates(space: Space) -> Mask:
-    """Those of numbers, choices and mixtures with no step, which have no moves of their own.
+    """The coordinates with no moves of their own: of numbers, choices and unstepped mixtures.
 
     >>> plain_coordinates(Space({"gas": ["Ar", "N2"], "tour": Permutation(2)})).tolist()
     [True, False, False]

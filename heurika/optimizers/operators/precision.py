@@ -11,7 +11,7 @@ FEWEST_DIGITS = 4
 
 
 def resolution(values: Floats) -> Floats:
-    """The unit of each value's last digit, judged by the digits that the first few use.
+    """The unit of each value's last digit, judged by the digits that the first few values use.
 
     >>> resolution(np.array([12.34, 0.5, 0.001234])).round(9).tolist()
     [0.01, 0.0001, 1e-06]

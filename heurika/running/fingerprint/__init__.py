@@ -37,8 +37,8 @@ class Fingerprint:
     def changes(self, stored: Mapping[str, str]) -> list[str]:
         """The parts that differ from those of a record.
 
-        A part that only one of the two has is none: it shows in the digest of what holds it, or
-        else it came or went with a library's upgrade.
+        A part that only one of the two has is not listed: it shows in the digest of what holds
+        it, or else it came or went with a library's upgrade.
         """
         return [
             part
@@ -50,7 +50,7 @@ class Fingerprint:
         """What to store in place of ``stored``. Store it again once the code has run.
 
         What has changed since this fingerprint was taken is the code's own state, and no longer
-        counts. Nor does what ``stored`` knows to be.
+        counts. Nor does what ``stored`` has marked as state.
         """
         now, stored = digest_parts(self._things), stored or {}
 

@@ -15,7 +15,7 @@ from heurika.core.wording import stable_repr
 from heurika.running.fingerprint import Fingerprint
 from heurika.running.journal import schema
 from heurika.running.journal.description import difference, rebuild_space
-from heurika.running.journal.identity import is_fact
+from heurika.running.journal.identity import is_json
 from heurika.running.plan import Location
 from heurika.running.storage import Database
 
@@ -49,12 +49,12 @@ class JournalFile(Database):
         searches = self.read("SELECT name, problem FROM searches ORDER BY id")
         return {name: self._problem(text) for name, text in searches}
 
-    def agree(self, name: str, problem: Mapping[str, Any]) -> int:
+    def claim_search(self, name: str, problem: Mapping[str, Any]) -> int:
         """The id of the search of this name, which must be new or be for this very problem.
 
         What JSON holds must be equal. The rest must have the same fingerprint, or be vouched for.
         """
-        code = {key: thing for key, thing in problem.items() if not is_fact(thing)}
+        code = {key: thing for key, thing in problem.items() if not is_json(thing)}
         facts = json.dumps({key: fact for key, fact in problem.items() if key not in code})
         query = "SELECT id, problem, fingerprint FROM searches WHERE name = ?"
         if not self.read(query, name):
@@ -83,7 +83,7 @@ class JournalFile(Database):
 
     @contextmanager
     def noting_state(self) -> Iterator[None]:
-        """Do so on leaving, for each search that was agreed on meanwhile."""
+        """Call `note_state` on leaving, for each search that was claimed meanwhile."""
         earlier = set(self._fingerprints)
         try:
             yield

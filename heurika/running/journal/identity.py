@@ -22,17 +22,17 @@ def identity(evaluator: Evaluator) -> dict[str, Any]:
             found[f"number of {kind}s"] = len(constraints)
         found |= {f"{kind} {n}": _function(each) for n, each in enumerate(constraints, start=1)}
     for name, parameter in evaluator.space.parameters.items():
-        if not is_fact(options := parameter.parts[0].options):
+        if not is_json(options := parameter.parts[0].options):
             found[f"options of {name}"] = options
     return found
 
 
-def is_fact(thing: object) -> bool:
+def is_json(thing: object) -> bool:
     """Whether JSON holds all of it. A journal knows anything else by its fingerprint."""
     if isinstance(thing, dict):
-        return all(map(is_fact, thing.items()))
+        return all(map(is_json, thing.items()))
     if isinstance(thing, list | tuple):
-        return all(map(is_fact, thing))
+        return all(map(is_json, thing))
     return isinstance(thing, str | int | float | None)
 
 

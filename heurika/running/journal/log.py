@@ -21,8 +21,8 @@ from heurika.plugins.lookup import current_spec
 from heurika.running.journal.description import describe_space
 from heurika.running.journal.file import JournalFile
 from heurika.running.journal.records import INSERT, PAGE, Records, read_records, to_records
-from heurika.running.journal.schema import FIGURES
-from heurika.running.plan import Diverged, Location, Plan
+from heurika.running.journal.schema import STATISTICS
+from heurika.running.plan import Diverged, Location, SearchPlan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +44,7 @@ class SearchLog:
         self.space = space
         self.directions = directions
         problem = {**(identity or {}), "direction": list(directions)}
-        self.search = journal.agree(name, problem | {"space": describe_space(space)})
+        self.search = journal.claim_search(name, problem | {"space": describe_space(space)})
         self._segment: int | None = None
         #: The cause and settings of a segment that has no trial yet.
         self._opening: tuple[str, dict[str, Any]] = "", {}
@@ -79,7 +79,7 @@ class SearchLog:
                 pairwise(edges.tolist()), batches, strict=True
             ):
                 if end > first:
-                    trials.log.add(first, end, stage, text and self.journal.valid(text, FIGURES))
+                    trials.log.add(first, end, stage, text and self.journal.valid(text, STATISTICS))
         return trials
 
     def made_by(self) -> dict[str, int]:
@@ -122,11 +122,11 @@ class SearchLog:
             self.size(segment) for segment, _, plan in self.segments() if not (measured and plan)
         )
 
-    def begin(self, plan: Plan) -> SearchLoop:
+    def begin(self, plan: SearchPlan) -> SearchLoop:
         """The loop that carries this search on under a plan."""
         segments, settings = self.segments(), plan.settings(self.space)
         self._revised = None
-        if cause := self.departure(plan):
+        if cause := self.cause_of_new_segment(plan):
             self._segment, self._opening = None, (cause, settings)
         else:
             self._segment, _, stored = segments.pop()
@@ -137,7 +137,7 @@ class SearchLog:
         self._inherited = len(trials)
         return plan.loop(trials)
 
-    def departure(self, plan: Plan) -> str | None:
+    def cause_of_new_segment(self, plan: SearchPlan) -> str | None:
         """Why this plan cannot go on with the last segment, if it cannot."""
         plans = [settings for _, _, settings in self.segments()]
         if self._diverged:
@@ -172,7 +172,7 @@ class SearchLog:
         numbers, points, codes, outcomes = page
         inside = np.flatnonzero(np.array(numbers) < first + len(batch))
         rows = np.array(numbers)[inside] - first
-        # An experiment that was made a little otherwise has the point that was asked for.
+        # An experiment that differed a little from its proposal keeps the point, with new codes.
         if not np.array_equal(points[inside], batch.points[rows]) and not np.array_equal(
             codes[inside], batch.codes[rows], equal_nan=True
         ):
@@ -200,9 +200,9 @@ class SearchLog:
                 self.journal.note_state(self.search)
 
     def batch_row(self, batch: Batch) -> tuple[str, list[tuple[object, ...]]]:
-        """The step that stores a batch's stage and figures."""
-        figures = json.dumps(batch.figures) if batch.figures else None
-        row = self.segment(), self.number(batch), batch.stage, figures
+        """The step that stores a batch's stage and statistics."""
+        statistics = json.dumps(batch.statistics) if batch.statistics else None
+        row = self.segment(), self.number(batch), batch.stage, statistics
         return "INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?)", [row]
 
     def number(self, batch: Batch) -> int:

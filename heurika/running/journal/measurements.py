@@ -42,10 +42,10 @@ def add_measurements(log: SearchLog, codes: Floats, outcomes: Outcomes, correct:
     return len(new)
 
 
-def spelt(numbers: Floats) -> str:
+def rounded_text(numbers: Floats) -> str:
     """Numbers to as many digits as survive a spreadsheet."""
     return " ".join(f"{number + 0:.11g}" for number in np.ravel(numbers).tolist())
 
 
 def _keys(codes: Floats, values: Floats) -> list[tuple[str, str]]:
-    return list(zip(map(spelt, codes), map(spelt, values), strict=True))
+    return list(zip(map(rounded_text, codes), map(rounded_text, values), strict=True))

@@ -14,7 +14,7 @@ _TOLD = """EXISTS (
 )"""
 
 
-class Stored(NamedTuple):
+class StoredProposal(NamedTuple):
     """A proposal, with its trial's place in the journal. Its point and codes are one row each."""
 
     id: int
@@ -25,7 +25,7 @@ class Stored(NamedTuple):
 
 
 class Proposals:
-    """Those of a search. One is *open* until it is told, and is *asked* once it is handed out."""
+    """A search's proposals. One is *open* until it is told, and *asked* once it is handed out."""
 
     def __init__(self, log: SearchLog) -> None:
         self._log = log
@@ -47,15 +47,15 @@ class Proposals:
         query = f"SELECT 1 FROM proposals WHERE id >= ? AND NOT {_TOLD} LIMIT 1"
         return bool(self._log.journal.read(query, self._first_open))
 
-    def pending(self, limit: int = -1) -> list[Stored]:
+    def pending(self, limit: int = -1) -> list[StoredProposal]:
         """Those that are asked and open."""
         return self._select(f"id >= ? AND asked AND NOT {_TOLD}", self._first_open, limit)
 
-    def find(self, id: int) -> Stored | None:
+    def find(self, id: int) -> StoredProposal | None:
         """The one with this id, if it has been asked."""
         return next(iter(self._select("id = ? AND asked", min(id, 2**62), 1)), None)
 
-    def ask(self, limit: int) -> list[Stored]:
+    def ask(self, limit: int) -> list[StoredProposal]:
         """Hand out the next few."""
         found = self._select(f"id >= ? AND NOT asked AND NOT {_TOLD}", self._first_open, limit)
         marks = [(each.id,) for each in found]
@@ -66,7 +66,7 @@ class Proposals:
         """Drop those that nobody has seen."""
         self._log.journal.write(("DELETE FROM proposals WHERE NOT asked", [()]))
 
-    def _select(self, condition: str, id: int, limit: int) -> list[Stored]:
+    def _select(self, condition: str, id: int, limit: int) -> list[StoredProposal]:
         journal, space = self._log.journal, self._log.space
         query = f"SELECT id, segment, number, numbers FROM proposals WHERE {condition}"
         rows = journal.read(f"{query} ORDER BY id LIMIT ?", id, limit)
@@ -75,6 +75,6 @@ class Proposals:
         matrix = journal.matrix([row[3] for row in rows], space.dimensions + space.width)
         points, codes, _ = split_numbers(matrix, space)
         return [
-            Stored(id, segment, number, points[row, None], codes[row, None])
+            StoredProposal(id, segment, number, points[row, None], codes[row, None])
             for row, (id, segment, number, _) in enumerate(rows)
         ]

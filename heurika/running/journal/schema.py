@@ -58,5 +58,5 @@ class _Settings(TypedDict):
 
 PROBLEM = TypeAdapter(_Problem)
 SETTINGS = TypeAdapter(_Settings)
-FIGURES = TypeAdapter(dict[str, float])
+STATISTICS = TypeAdapter(dict[str, float])
 FINGERPRINT = TypeAdapter(dict[str, str])

@@ -24,10 +24,13 @@ from heurika.running.workers.sending import pickled
 if TYPE_CHECKING:  # a plain search does not wait for the machinery of pools to load
     from heurika.running.workers.pool import Pool
 
+#: An objective that answers only for whole batches is given slices that take about this long.
 SLICE_SECONDS = 0.2
-CHUNK_SECONDS = 0.005
-LARGEST_CHUNK = 1024
+#: A worker hands back what it has finished after this long, and takes at most so many candidates.
+CHUNK_SECONDS, LARGEST_CHUNK = 0.005, 1024
+#: An evaluation that takes longer than this repays being sent to another process.
 SLOW_SECONDS = 0.002
+#: With ``workers="auto"``, they start once so many seconds have gone on slow evaluations.
 WORTH_WORKERS = 1.0
 
 Workers: TypeAlias = int | Literal["auto"]
@@ -43,7 +46,7 @@ class Evaluation:
     """Evaluates a queue of batches wherever the options say. Close it to end the workers.
 
     ``workers`` is None if nobody has said: the work stays here, and if it is slow earns a hint.
-    With ``prompt``, an objective that answers only for whole batches is given slices, so that a
+    With ``sliced``, an objective that answers only for whole batches is given slices, so that a
     journal or a time limit need not wait for the rest.
     """
 
@@ -51,13 +54,13 @@ class Evaluation:
         self,
         evaluator: Evaluator,
         *,
-        prompt: bool = False,
+        sliced: bool = False,
         workers: Workers | None = 1,
         executor: Any = None,
         timeout: float | None = None,
     ) -> None:
         paced = _Paced(evaluator)
-        self._stream = paced.stream if prompt else evaluator.stream
+        self._stream = paced.stream if sliced else evaluator.stream
         self._chunk = paced.chunk
         self._undecided = workers == "auto" and executor is None and timeout is None
         self._hint = WorkersHint() if workers is None else None

@@ -3,6 +3,7 @@
 import logging
 import os
 
+#: Seconds spent on slow evaluations.
 WORTH_A_HINT = 3.0
 
 

@@ -47,7 +47,7 @@ class HeldOut:
 
     @property
     def baseline_score(self) -> Scores:
-        """The same, less the metrics that say nothing of a constant for each fold."""
+        """`score`, less the metrics such as CC that say nothing of a constant prediction."""
         return self.score | {each.name: None for each in reported(self.metric) if each.needs_spread}
 
     @property

@@ -95,7 +95,7 @@ class NestedCV:
 
     @property
     def all_folds(self) -> list[Fold]:
-        """Those of all repeats, end to end."""
+        """The outer folds of all repeats, end to end."""
         return [fold for folds in self.repeats for fold in folds]
 
     @cached_property
@@ -133,7 +133,9 @@ class NestedCV:
             names = [name if isinstance(name, str) else stable_repr(name) for name in each]
             models = purpose + ", ".join(names) if purpose or each[1:] else each[0]
             table = self.dataset.description()
-            self.journal.agree("", {"table": table, "model": models, "metric": self.metric.name})
+            self.journal.claim_search(
+                "", {"table": table, "model": models, "metric": self.metric.name}
+            )
 
     def run(self, tuners: Sequence[Tuner], evaluate: bool = True) -> list[list[Fit]]:
         """Each tuner's fit to all rows and then, to ``evaluate`` it, without each outer fold."""

@@ -109,7 +109,7 @@ class Tuner:
         return self._refit(self.search(objective, run, name), dataset)
 
     def scale_for(self, dataset: Dataset) -> Transform:
-        """Unasked, one model takes the logarithm only if it must, and has no settings in units."""
+        """The user's transform; else the logarithm, for a scaled model of a target over decades."""
         if self.transform != AUTOMATIC:
             return get_transform(self.transform)
         return LOG if is_scaled(self.estimator) and spans_decades(dataset.y) else IDENTITY

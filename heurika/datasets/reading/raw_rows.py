@@ -23,7 +23,7 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 6_000
 
 
 @dataclass(frozen=True)
-class Grid:
+class RawRows:
     """Rows of cells, blank ones included. A workbook has no ``delimiter``.
 
     ``decimal`` is the decimal mark, where that is known, and ``text`` is a text file in UTF-8.
@@ -36,9 +36,9 @@ class Grid:
     text: bytes = b""
 
 
-def read_grid(
+def read_raw_rows(
     path: Path, sheet: str | None, decimal: str | None, delimiter: str | None, encoding: str | None
-) -> Grid:
+) -> RawRows:
     """The cells of a text file or a workbook, told apart by content, since suffixes mislead."""
     if not path.exists() or path.is_dir():
         what = "is a folder, not a table" if path.is_dir() else "does not exist"
@@ -54,10 +54,10 @@ def read_grid(
     delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter, delimiter)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f'--delimiter takes one character, "tab" or "space", not "{delimiter}"')
-    return Grid(records(text, delimiter), delimiter, notes, decimal, text)
+    return RawRows(records(text, delimiter), delimiter, notes, decimal, text)
 
 
-def _workbook(path: Path, data: bytes, sheet: str | None, decimal: str | None) -> Grid:
+def _workbook(path: Path, data: bytes, sheet: str | None, decimal: str | None) -> RawRows:
     with suppress(BadZipFile), ZipFile(io.BytesIO(data)) as archive:
         _check_size(path, sum(member.file_size for member in archive.infolist()))
     cells, notes = read_workbook(path, data, sheet)
@@ -66,7 +66,7 @@ def _workbook(path: Path, data: bytes, sheet: str | None, decimal: str | None) -
     if decimal is None and not any(map(_IN_DOUBT.search, typed)):
         decimal = "."
     rows = ([spell(cell, decimal or ".") for cell in row] for row in cells)
-    return Grid(rows, None, notes, decimal)
+    return RawRows(rows, None, notes, decimal)
 
 
 def _check_size(path: Path, size: int) -> None:

@@ -11,7 +11,7 @@ from heurika.datasets.reading.sheet import Sheet
 Names: TypeAlias = str | Sequence[str] | None
 
 
-class Choices(TypedDict, total=False):
+class RoleOptions(TypedDict, total=False):
     """The keywords of `read_table` that give columns their roles."""
 
     target: str | None
@@ -26,14 +26,15 @@ class Choices(TypedDict, total=False):
     sites: bool | None
 
 
-class Chosen:
-    """``roles`` has one for each column that was named, and ``categories`` are to be read as text.
+class GivenRoles:
+    """The user's options, with each name resolved to a column.
 
+    ``roles`` has one for each column that was named, and ``categories`` are to be read as text.
     ``descriptors`` may include the time or the group. ``derived`` are the features that are no
-    columns, and so must be descriptors of the formula. The descriptors are ``closed`` to any other.
+    columns, and so must be descriptors of the formula. If ``closed``, there are no others.
     """
 
-    def __init__(self, sheet: Sheet, choices: Choices) -> None:
+    def __init__(self, sheet: Sheet, choices: RoleOptions) -> None:
         self._names = sheet.names
         self.roles: dict[Hashable, Role] = {}
         self._claim(_one("target", choices.get("target")), Role.TARGET)
