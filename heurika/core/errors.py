@@ -73,12 +73,14 @@ def check_options(given: Iterable[str], known: Collection[str]) -> None:
             raise unknown("option", option, sorted(known))
 
 
-def whole_number(name: str, value: object, least: int = 1) -> int:
-    """``value`` as an int, if it is a whole number (1e4 counts) of at least ``least``."""
+def whole_number(name: str, value: object, least: int = 1, most: int | None = None) -> int:
+    """``value`` as an int, if it is a whole number (1e4 counts) from ``least`` to ``most``."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if most is not None and int(value) > most:
+        raise InputError(f"{name} must be at most {most:,}, not {int(value):,}")
     return int(value)
 
 

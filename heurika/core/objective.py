@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
+from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.space import SpaceLike
 
@@ -62,3 +65,12 @@ class Objective(ABC):
 def check_directions(directions: Sequence[Direction]) -> None:
     if not directions or not set(directions) <= {"minimize", "maximize"}:
         raise InputError(f'directions must list "minimize" or "maximize", not {directions!r}')
+
+
+def signs_of(directions: Sequence[Direction]) -> Floats:
+    """What each objective's values are multiplied by, so that lower is better.
+
+    >>> signs_of(["minimize", "maximize"]).tolist()
+    [1.0, -1.0]
+    """
+    return np.array([1.0 if way == "minimize" else -1.0 for way in directions])

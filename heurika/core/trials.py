@@ -10,7 +10,7 @@ from heurika.core.arrays import Floats, Indices, widened
 from heurika.core.batch_log import BatchLog, diversity
 from heurika.core.losses import FAILED, INFEASIBLE, to_losses
 from heurika.core.measured import Measured
-from heurika.core.objective import Direction, check_directions
+from heurika.core.objective import Direction, check_directions, signs_of
 from heurika.core.outcomes import Outcomes
 from heurika.core.space import Space
 
@@ -63,7 +63,7 @@ class Trials:
         self.open_runs: list[int] = []
         #: Trials that answer for their candidates at no cost, in a search of experiments.
         self.measured: Measured | None = None
-        signs = np.array([1.0 if way == "minimize" else -1.0 for way in directions])
+        signs = signs_of(directions)
         self._signs = None if signs.min() > 0 else signs
         self._count = 0
         self._lowest = np.inf

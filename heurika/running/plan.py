@@ -60,9 +60,8 @@ class SearchPlan:
         object.__setattr__(self, "start", starts)
         object.__setattr__(self, "budget", whole_number("budget", self.budget))
         for name in ("in_flight", "batch_size"):
-            object.__setattr__(self, name, size := whole_number(name, getattr(self, name)))
-            if size > MAX_BATCH_SIZE:
-                raise InputError(f"{name} is at most {MAX_BATCH_SIZE:,}, not {size:,}")
+            size = whole_number(name, getattr(self, name), most=MAX_BATCH_SIZE)
+            object.__setattr__(self, name, size)
 
     def loop(self, trials: Trials) -> SearchLoop:
         """A search that adds to these trials."""

@@ -21,10 +21,8 @@ def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
 
 def up_to(name: str, value: Any, most: int) -> int:
     """``value`` as an int, if it is a whole number from 1 to ``most``."""
-    number = value if type(value) is int and value > 0 else whole_number(name, value)
-    if number > most:
-        raise InputError(f"{name} must be at most {most:,}, not {number:,}")
-    return number
+    plain = type(value) is int and 0 < value <= most  # checked for each candidate, so kept quick
+    return int(value) if plain else whole_number(name, value, most=most)
 
 
 def one_of(name: str, value: Any, options: Collection[T]) -> T:

@@ -118,9 +118,7 @@ def suite(
     >>> sphere.name, sphere.solution.tolist()
     ('f01-sphere', [0.0, 0.0])
     """
-    dimensions = whole_number("dimensions", dimensions, 2)
-    if dimensions > MAX_PARAMETERS:
-        raise InputError(f"dimensions must be at most {MAX_PARAMETERS:,}, not {dimensions:,}")
+    dimensions = whole_number("dimensions", dimensions, 2, MAX_PARAMETERS)
     if shifted not in (True, False):
         raise InputError(f"shifted must be true or false, not {shifted!r}")
     problems = []

@@ -10,7 +10,7 @@ import numpy as np
 from heurika.bench.problem import Problem
 from heurika.bench.suites.numbering import Numbers, chosen
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError, whole_number
+from heurika.core.errors import whole_number
 
 MOST_OBJECTIVES, FRONT_POINTS = 10, 1000
 _CITATION = """@incollection{deb2005dtlz,
@@ -29,9 +29,7 @@ def suite(
     >>> [problem.search_space.dimensions for problem in suite()]
     [7, 12, 12, 12, 12, 12, 22]
     """
-    objectives = whole_number("objectives", objectives, 2)
-    if objectives > MOST_OBJECTIVES:
-        raise InputError(f"objectives must be at most {MOST_OBJECTIVES}, not {objectives}")
+    objectives = whole_number("objectives", objectives, 2, MOST_OBJECTIVES)
     size = None if dimensions is None else whole_number("dimensions", dimensions, objectives)
     # Beyond three objectives the fronts of DTLZ5 and DTLZ6 are not the curves that were meant.
     offered = range(1, 8) if objectives <= 3 else (1, 2, 3, 4, 7)

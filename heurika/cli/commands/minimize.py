@@ -125,9 +125,10 @@ def _report(result: "Result", json: bool, out: Path | None) -> None:
     print_result(result, json)
     if out:
         contents: list[str | bytes] = [as_csv(result.trials, index=True)]
-        if len(result.history.directions) > 1 and result.feasible:
+        several = len(result.history.directions) > 1
+        if several and result.feasible:
             from heurika.report.front import plot_front
             from heurika.report.style import render
 
             contents += [as_csv(result.front, index=True), render(plot_front(result))]
-        write_files(out, dict(zip(FILES, contents, strict=False)))
+        write_files(out, dict(zip(FILES, contents, strict=False)), stale=FILES if several else ())

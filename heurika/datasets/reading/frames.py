@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 import numpy as np
 import pandas as pd
 
-from heurika.core.errors import InputError, whole_number
+from heurika.core.errors import InputError, check_options, whole_number
 from heurika.datasets.reading.bulk import Bulk
 from heurika.datasets.reading.cells import Cells, as_lines, spell
 from heurika.datasets.reading.headings import distinct, is_unnamed
@@ -41,7 +41,7 @@ class FileOptions(TypedDict, total=False):
     censored: str | None
 
 
-def read_frame(path: str | PathLike[str], **form: Unpack[FileOptions]) -> pd.DataFrame:
+def read_frame(path: str | PathLike[str], **options: Unpack[FileOptions]) -> pd.DataFrame:
     """Every column of a file: floats where it is numeric, else text. The index is the row number.
 
     >>> from tempfile import TemporaryDirectory
@@ -50,32 +50,31 @@ def read_frame(path: str | PathLike[str], **form: Unpack[FileOptions]) -> pd.Dat
     ...     read_frame(Path(folder, "a.csv")).to_dict("index")
     {5: {'name': 'A', 'T': 1.5}, 6: {'name': 'B', 'T': nan}}
     """
-    sheet = read_sheet(path, **form)
+    sheet = read_sheet(path, **options)
     sheet.check(list(filter(sheet.is_numeric, sheet.names)))
     return pd.DataFrame({name: sheet.column(name) for name in sheet.names}, index=sheet.rows)
 
 
-def read_sheet(source: Source, **form: Unpack[FileOptions]) -> Sheet:
+def read_sheet(source: Source, **options: Unpack[FileOptions]) -> Sheet:
     """The columns of a file or a DataFrame, each still to be read as numbers or as text."""
-    for option in form.keys() - FileOptions.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {option!r}")
-    decimal = form.get("decimal")
+    check_options(options, FileOptions.__optional_keys__)
+    decimal = options.get("decimal")
     decimal = {"point": ".", "comma": ","}.get(decimal or "", decimal)
     if decimal not in (None, ".", ","):
         raise InputError(f'--decimal takes "." or ",", not "{decimal}"')
-    censored, given = form.get("censored"), form.get("missing")
+    censored, given = options.get("censored"), options.get("missing")
     if censored not in (None, "limit", "drop"):
         raise InputError(f'--censored takes "limit" or "drop", not "{censored}"')
     missing = [] if given is None else list(map(spell, np.ravel(np.array(given, object))))
     if isinstance(source, pd.DataFrame | Mapping):
         return _without_summaries(Sheet.of(_as_frame(source), decimal, missing, censored))
-    sheet, header_row = form.get("sheet"), form.get("header_row")
+    sheet, header_row = options.get("sheet"), options.get("header_row")
     raw = read_raw_rows(
         Path(source).expanduser(),
         None if sheet is None else str(sheet),
         decimal,
-        form.get("delimiter"),
-        form.get("encoding"),
+        options.get("delimiter"),
+        options.get("encoding"),
     )
     header_row = None if header_row is None else whole_number("header_row", header_row)
     layout, cells, rows = _in_bulk(raw, header_row) or _by_rows(raw, header_row)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.arrays import Floats, Mask
-from heurika.core.errors import InputError
+from heurika.core.errors import InputError, check_options
 from heurika.datasets.chemistry.formulas import composition
 from heurika.datasets.reading.folding import (
     WANDERING,
@@ -66,6 +66,7 @@ def read_table(source: Source, *, return_X_y: bool = False, **options: Unpack[Op
     >>> table.X["x"].to_dict(), table.notes[-1]
     ({'a': 1.5, 'c': 4.0}, 'Left out 1 row with no target: row 1.')
     """
+    check_options(options, {*Options.__optional_keys__, "return_X_y"})
     given: dict[str, Any] = dict(options)
     choices: Any = {name: given.pop(name) for name in RoleOptions.__annotations__ if name in given}
     table = _Reading(read_sheet(source, **given), choices).table()

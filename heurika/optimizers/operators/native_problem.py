@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from heurika.core.arrays import Floats
 from heurika.core.losses import LARGEST_EXACT
+from heurika.core.objective import signs_of
 from heurika.core.task import Task
 
 #: The penalty for a violation of 1, as a multiple of 1 + |value|.
@@ -35,7 +36,7 @@ class NativeProblem:
             if each.options
         }
         self._centre, self._radius = self.low / 2 + self.high / 2, self.high / 2 - self.low / 2
-        self._signs = np.where(np.array(task.trials.directions) == "minimize", 1.0, -1.0)
+        self._signs = signs_of(task.trials.directions)
         self._best = self._worst = np.full(len(self._signs), np.nan)
 
     def to_cube(self, x: ArrayLike) -> Floats:

@@ -79,6 +79,14 @@ def test_a_front_is_written_and_not_replaced_unasked(cli):
     assert cli(*command).refused("--force")
 
 
+def test_a_forced_run_with_no_front_leaves_none_of_an_earlier_run(cli, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "front.csv").write_text("of an earlier run")
+    problem = ["f.py:both", "--space", "1:2", "--objectives", 2, "--constraint", "f.py:below_zero"]
+    assert cli("minimize", *problem, "--budget", 20, "--out", "out", "--force").status == 0
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["trials.csv"]
+
+
 def test_a_bug_in_the_function_is_named_with_its_line(cli):
     run = cli("minimize", "f.py:buggy", "--space", "0:1", "--budget", 3)
     assert run.status == 2

@@ -346,7 +346,8 @@ def test_every_digit_survives(tmp_path_factory, rows, dialect):
     frame = pd.DataFrame([*rows, (0.5, 0.5)], columns=["x", "y"])
     path = tmp_path_factory.getbasetemp() / "digits.csv"
     frame.to_csv(path, sep=dialect[0], decimal=dialect[1], index=False)
-    np.testing.assert_array_equal(read_frame(path), frame)
+    # Some draws, such as -999, would be refused as markers of missing values.
+    np.testing.assert_array_equal(read_frame(path, missing="none"), frame)
 
 
 def test_the_means_below_each_series_are_no_samples(read):

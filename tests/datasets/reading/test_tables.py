@@ -103,7 +103,7 @@ def test_mistaken_options_are_refused(lab, options, words):
 
 
 def test_a_misspelt_keyword_is_not_swallowed(lab):
-    with pytest.raises(TypeError, match="taget"):
+    with pytest.raises(InputError, match='"taget"; did you mean "target"'):
         read_table(lab, taget="x")
 
 
