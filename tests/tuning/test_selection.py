@@ -62,3 +62,12 @@ def test_what_select_cannot_do_is_refused():
         hk.select("krr", X, y, metric="r2")
     with pytest.raises(hk.InputError, match="2 to 2,000 descriptors"):
         hk.select("krr", X[["d0"]], y)
+
+
+def test_a_descriptor_too_weak_for_the_screening_is_found_on_all_the_rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(5000, 3))).add_prefix("d")
+    y = X["d0"] + 0.06 * X["d2"] + rng.normal(size=len(X))
+    selection = hk.select("linear", X, y, evaluate=False, seed=0)
+    assert selection.descriptors == ["d0", "d2"]
+    assert selection.search_rows == len(X)

@@ -20,7 +20,7 @@ RETUNING_BUDGET = 150
 #: Backward elimination takes d²/2 candidates, which is too many past this many descriptors.
 MOST_FOR_BACKWARD = 30
 FRUITLESS_RESTARTS = 6
-#: A step first tries to add only so many descriptors: those that did best when last added.
+#: Until a restart leads, it tries to add only so many descriptors: the best when last added.
 SHORTLIST = 16
 
 
@@ -46,9 +46,7 @@ class SubsetSearch(Optimizer):
             return "every subset was tried"
         else:
             start = self._flips(-everything, np.arange(self.descriptors))
-        losses = yield start
-        changes[:] = losses - losses.max()
-        best, lowest = start[losses.argmin()], float(losses.min())
+        best, lowest = yield from _best_of(start)
         best, lowest = yield from self._descend(task, best, lowest, changes, np.inf)
         start = everything if self.descriptors <= MOST_FOR_BACKWARD else self._kick(task, best)
         fruitless = 0
@@ -83,14 +81,11 @@ class SubsetSearch(Optimizer):
         while True:
             is_on = point[: self.descriptors] > 0
             likeliest = np.argsort(np.where(is_on, -np.inf, changes), stable=True)
-            shortlist, rest = np.split(likeliest, [is_on.sum() + SHORTLIST])
-            for bits in [shortlist, rest] if len(rest) and loss < record else [shortlist]:
-                neighbours = self._flips(point, np.sort(bits))
-                losses = yield neighbours
-                changes[np.sort(bits)] = losses - loss
-                if losses.min() < loss:
-                    break
-            else:
+            bits = np.sort(likeliest if loss < record else likeliest[: is_on.sum() + SHORTLIST])
+            neighbours = self._flips(point, bits)
+            losses = yield neighbours
+            changes[bits] = losses - loss
+            if losses.min() >= loss:
                 return (yield from self._retune(task, point, loss, rounds=1))
             point, loss = neighbours[losses.argmin()], float(losses.min())
             point, loss = yield from self._retune(task, point, loss, rounds=1)

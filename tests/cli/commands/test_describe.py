@@ -63,3 +63,13 @@ def test_two_targets_are_refused(cli, folder):
     assert cli("describe", folder / "line.csv", "--target", "x", "--target", "y").refused(
         "--target"
     )
+
+
+def test_of_the_descriptors_of_formulas_only_those_that_follow_the_target_best_are_shown(cli):
+    arguments = "describe", "double-perovskites", "--formula", "formula"
+    columns = json.loads(cli(*arguments, "--json").out)["columns"]
+    made = [name for name in columns if name.startswith(("mean_", "spread_", "A_", "B_"))]
+    shown = {line.split()[0] for line in cli(*arguments).out.splitlines() if line}
+    assert "field_T" in shown
+    assert len(made) > 20
+    assert len(shown.intersection(made)) <= 5

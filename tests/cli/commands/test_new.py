@@ -74,6 +74,8 @@ def test_a_new_package_can_be_checked_before_it_is_installed(cli, tmp_path, monk
     assert run.status == 0
     assert "0 failed, 0 warned" in run.out
     assert "my-wolf is not installed" in run.err
+    options = "--model", "my_smooth", "--optimizer", "my-wolf", "--budget", "5", "--no-evaluate"
+    assert "5 candidates by my-wolf" in cli("tune", "double-perovskites", *options).out
 
 
 @pytest.mark.parametrize(

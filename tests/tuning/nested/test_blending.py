@@ -114,3 +114,10 @@ def test_a_member_that_takes_few_descriptors_gets_those_that_matter():
     wide = np.random.default_rng(0).normal(size=(80, 30))
     tuned = hk.tune("auto", wide, wide[:, 7] - wide[:, 21], members=[Narrow()], evaluate=False)
     assert tuned.model.estimator.subsets_ == [[7, 21]]
+
+
+def test_a_blend_that_is_weighed_on_some_rows_is_fitted_to_all(monkeypatch):
+    monkeypatch.setattr("heurika.tuning.nested.blending.CHOOSING_ROWS", 20)
+    tuned = hk.tune("auto", X, Y, members=["linear"], evaluate=False, seed=0)
+    assert tuned.search_rows == 20
+    assert tuned.model.predict(X) == pytest.approx(Ridge(0).fit(X, Y).predict(X))
