@@ -1,7 +1,6 @@
 """Gradient boosting of small, extremely randomised trees."""
 
 from collections.abc import Sequence
-from itertools import cycle, islice
 
 import numpy as np
 
@@ -16,6 +15,8 @@ from heurika.surrogates.tree_model import MAX_TREES, Grower, TreeModel, tree_sec
 MAX_DEPTH = 16
 #: To be weighed in a blend, it takes steps that are so many times as long, and as much fewer.
 ROUGH_STRIDE = 3
+#: So many rows find the cuts of a small tree as well as more do.
+PART_ROWS = 25_000
 
 
 class Boosting(TreeModel):
@@ -65,15 +66,12 @@ class Boosting(TreeModel):
         return 5 * trees * tree_seconds(0.8 * rows, descriptors, depth)
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
-        grower = Grower(X, y, weights, seed_of(self.random_state))
+        grower = Grower(X, y, weights, seed_of(self.random_state), PART_ROWS)
         trees, rate, depth, penalty = self._settings(len(grower.y))
         self.intercept_ = float(np.average(y, weights=weights))
         residuals = grower.y - self.intercept_
-        others = len(grower.parts) - 1
-        for part in islice(cycle(grower.parts), trees):
-            if others and grower.trees:  # those that grew on the other parts since its last turn
-                residuals[part] -= rate * grower.latest(others, part)
-            residuals[part] -= rate * grower.grow(part, residuals, depth, penalty=penalty)
+        for _ in range(trees):
+            residuals -= rate * grower.grow(residuals, depth, penalty=penalty)
         self.keep(grower, rate)
 
     def predict_scaled(self, X: Floats) -> Floats:

@@ -20,8 +20,6 @@ COMBINING = ("sum", "mean", "median")
 POOL = 30_011
 #: The least weight of a leaf, over that of an average row.
 LEAST_LEAF = 0.49
-#: More rows than this make a tree slower, and the ensemble hardly better.
-PART_ROWS = 25_000
 _SINGLE = float(np.finfo(np.float32).max)
 
 #: The columns and values of trees end to end, and each tree's number of nodes.
@@ -31,14 +29,16 @@ Nodes: TypeAlias = tuple[NDArray[np.int32], Floats, Indices]
 class Grower:
     """Grows trees on one table. Equal rows become one of their summed weight, in ``y``.
 
-    A large table is shuffled and cut into ``parts``, and a tree sees only one of them.
+    More than ``part_rows`` are shuffled into parts, which take turns to give a tree its cuts.
     """
 
-    def __init__(self, X: Floats, y: Floats, weights: Floats, seed: int) -> None:
+    def __init__(
+        self, X: Floats, y: Floats, weights: Floats, seed: int, part_rows: int | None = None
+    ) -> None:
         X, self.y, self.weights = merge_repeats(X, y, weights)
         self._X, self._rng = singles(X), np.random.default_rng(seed)
-        count = -(-len(X) // PART_ROWS)
-        self.parts = [slice(len(X) * k // count, len(X) * (k + 1) // count) for k in range(count)]
+        count = -(-len(X) // (part_rows or len(X)))
+        self._parts = [slice(len(X) * k // count, len(X) * (k + 1) // count) for k in range(count)]
         if count > 1:
             order = self._rng.permutation(len(X))
             self._X, self.y, self.weights = self._X[order], self.y[order], self.weights[order]
@@ -49,29 +49,30 @@ class Grower:
         self._unit = float(np.ptp(y)) or 1.0  # so that no square leaves the range of a single
         self.trees: list[tuple[Indices, Floats]] = []
 
-    def grow(
-        self, part: slice, y: Floats, depth: int, least_rows: int = 2, penalty: float = 0.0
-    ) -> Floats:
-        """Add a tree for this part of these targets, and give its predictions of that part."""
+    def grow(self, y: Floats, depth: int, least_rows: int = 2, penalty: float = 0.0) -> Floats:
+        """Add a tree for these targets, and give its predictions of them."""
         from heurika.surrogates.solvers.growing import grow  # loads numba
 
-        rows = self._X[part], y[part] / self._unit, self.weights[part]
+        y, part = y / self._unit, self._parts[len(self.trees) % len(self._parts)]
+        X, weights = self._X[part], self.weights[part]
         chance = self._uniform, int(self._rng.random() * POOL)
         limits = depth, least_rows, self._least_weight, penalty
-        columns, values, fitted = grow(*rows, *limits, *chance, self._removed)
+        columns, values, fitted = grow(X, y[part], weights, *limits, *chance, self._removed)
+        if len(self._parts) > 1:  # the leaves take their values from all the rows
+            is_leaf = columns < 0
+            values[is_leaf] = np.arange(is_leaf.sum())
+            nodes = columns.astype(np.int32), values, np.array([len(columns)])
+            leaves = _over_trees(np.sum, self._X, nodes).astype(np.intp)
+            sums, sizes = (np.bincount(leaves, each) for each in (self.weights * y, self.weights))
+            values[is_leaf] = sums / (sizes + penalty)
+            fitted = values[is_leaf][leaves]
         self.trees.append((columns.copy(), values.copy()))  # free what the loop did not fill
         return fitted * self._unit
 
-    def latest(self, count: int, part: slice) -> Floats:
-        """The summed predictions of a part by the last so many trees."""
-        return _over_trees(np.sum, self._X[part], self.nodes(first=-count))
-
-    def nodes(self, shrinkage: float = 1.0, first: int = 0) -> Nodes:
-        """Those of the trees from the ``first`` on."""
-        trees = self.trees[first:]
-        columns, values = map(np.concatenate, zip(*trees, strict=True))
+    def nodes(self, shrinkage: float = 1.0) -> Nodes:
+        columns, values = map(np.concatenate, zip(*self.trees, strict=True))
         values[columns < 0] *= shrinkage * self._unit
-        return columns.astype(np.int32), values, np.array([len(each) for each, _ in trees])
+        return columns.astype(np.int32), values, np.array([len(each) for each, _ in self.trees])
 
     def importances(self) -> Floats:
         """Each descriptor's share of the squared error that the trees have removed."""
@@ -157,7 +158,7 @@ def _over_trees(statistic: Callable[..., Floats], X: NDArray[np.float32], nodes:
 
 def tree_seconds(rows: float, descriptors: int, levels: int) -> float:
     """About how long one tree takes to grow."""
-    return 1.5e-5 + min(rows, PART_ROWS) * levels * (1.2e-8 + 3e-10 * descriptors)
+    return 1.5e-5 + rows * levels * (1.2e-8 + 3e-10 * descriptors)
 
 
 def singles(X: Floats) -> NDArray[np.float32]:

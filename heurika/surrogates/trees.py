@@ -1,7 +1,6 @@
 """A forest of extremely randomised trees."""
 
 from collections.abc import Callable, Sequence
-from itertools import cycle, islice
 
 import numpy as np
 
@@ -64,9 +63,9 @@ class Trees(TreeModel):
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         grower = Grower(X, y, weights, seed_of(self.random_state))
         trees, self.average_ = self._settings(len(grower.y))
-        least_rows = 2 + 2 * (len(grower.y) // len(grower.parts) * FEWEST_TREES // LEAVES)
-        for part in islice(cycle(grower.parts), trees):
-            grower.grow(part, grower.y, DEPTH, least_rows)
+        least_rows = 2 + 2 * (len(grower.y) * FEWEST_TREES // LEAVES)
+        for _ in range(trees):
+            grower.grow(grower.y, DEPTH, least_rows)
         self.keep(grower)
         self.noise_ = grower.gap_between_leaves() / 2
 

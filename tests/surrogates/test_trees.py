@@ -62,11 +62,11 @@ def test_light_rows_have_little_say_in_a_forest(unit):
     assert model.predict(NEW).mean() > 0.8  # without weights it is about 0.5
 
 
-@pytest.mark.parametrize("model", [hk.Trees(30), hk.Boosting(200, 0.1)])
-def test_trees_that_grow_on_parts_of_a_table_do_nearly_as_well(model, monkeypatch):
+def test_boosting_that_takes_its_cuts_from_parts_of_a_table_does_as_well(monkeypatch):
+    model = hk.Boosting(200, 0.1)
     rows, new = np.random.default_rng(1).uniform(-1, 1, (2, 1500, 2))
     y, truth = (np.sin(3 * each[:, 0]) + each[:, 1] for each in (rows, new))
     y += np.random.default_rng(2).normal(0, 0.2, len(y))
     whole = np.std(model.fit(rows, y).predict(new) - truth)
-    monkeypatch.setattr("heurika.surrogates.tree_model.PART_ROWS", 400)
+    monkeypatch.setattr("heurika.surrogates.boosting.PART_ROWS", 400)
     assert whole != np.std(model.fit(rows, y).predict(new) - truth) < 1.15 * whole

@@ -67,7 +67,7 @@ def test_what_select_cannot_do_is_refused():
 def test_a_descriptor_too_weak_for_the_screening_is_found_on_all_the_rows():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(5000, 3))).add_prefix("d")
-    y = X["d0"] + 0.06 * X["d2"] + rng.normal(size=len(X))
+    y = X["d0"] + 0.09 * X["d2"] + rng.normal(size=len(X))
     selection = hk.select("linear", X, y, evaluate=False, seed=0)
     assert selection.descriptors == ["d0", "d2"]
     assert selection.search_rows == len(X)

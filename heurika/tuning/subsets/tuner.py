@@ -18,14 +18,14 @@ from heurika.tuning.nested.effort import allowance, candidate_seconds, rows_with
 from heurika.tuning.nested.tuner import Fit, RunSearch, Tuner
 from heurika.tuning.splitting import Splitting
 from heurika.tuning.subsets.objective import SubsetValidation
-from heurika.tuning.subsets.search import SubsetSearch
+from heurika.tuning.subsets.search import RETUNING_BUDGET, SubsetSearch
 
 MAX_DESCRIPTORS = 2000
 LEAST_SEARCH_ROWS = 300
 #: Subsets make a far larger space than hyperparameters alone, and get so many times the effort.
 EXTRA_EFFORT = 3
 SUBSET_SECONDS = 1e-4  # to set up a subset's distances
-STARTS = 20
+STARTS, TYPICAL_SIZE = 20, 10
 #: From so many rows on, subsets are screened on fewer, and only the best are refined on all.
 SCREENED_FROM = 400
 
@@ -84,17 +84,23 @@ class SubsetTuner(Tuner):
         effort *= allowance(LEAST_SEARCH_ROWS) / allowance(rows)
         screening = tuner._within(effort, LEAST_SEARCH_ROWS, descriptors)
         refining = min(tuner.budget, 100 + 3 * descriptors)
-        seconds = screening.seconds + tuner.seconds * refining / tuner.budget
+        seconds = screening.seconds + refining * tuner._seconds_each(tuner.rows, descriptors)
         return replace(tuner, screening=screening, budget=refining, seconds=seconds)
 
     def _within(self, seconds: float, rows: int, width: int, budget: int | None = None) -> Self:
         """With as many rows as leave time for enough candidates, or all for a given budget."""
-        typical, needed = min(width, 10), 100 + 8 * width
+        typical, needed = min(width, TYPICAL_SIZE), 100 + 8 * width
         if budget is None:
             rows = rows_within(seconds / needed, self.estimator, rows, typical, LEAST_SEARCH_ROWS)
-        each = candidate_seconds(self.estimator, rows, typical) + SUBSET_SECONDS
+        each = self._seconds_each(rows, width)
         budget = budget or max(needed, int(seconds / each))
-        return replace(self, budget=budget, rows=rows, seconds=budget * each)
+        # Two sweeps of every subset usually end a search, whatever its budget.
+        enough = 2 ** (width + 1) + (RETUNING_BUDGET if self.space else 0)
+        expected = min(budget, enough) if self.optimizer.automatic else budget
+        return replace(self, budget=budget, rows=rows, seconds=expected * each)
+
+    def _seconds_each(self, rows: int, width: int) -> float:
+        return candidate_seconds(self.estimator, rows, min(width, TYPICAL_SIZE)) + SUBSET_SECONDS
 
     def fit(self, dataset: Dataset, cv: Splitting, run: RunSearch, name: str, final: bool) -> Fit:
         start: list[Params] = []
