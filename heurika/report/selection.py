@@ -56,6 +56,8 @@ def page(selection: Selection, pictures: dict[str, Picture]) -> Page:
         "Bayesian information criterion's penalty on their size, and we kept "
         f"{listed(selection.descriptors)}."
     )
+    if rows := selection.screening_rows:
+        choice += f" The search began from the best subsets on {rows} samples drawn at random."
     blocks: list[Block] = [*picked(pictures, "front", "frequency"), _front_table(selection)]
     sections = [Section("Descriptors", blocks), *tuning.sections(selection, pictures)]
     return tuning.in_full(summary(selection), selection, sections, choice)

@@ -13,7 +13,7 @@ from heurika.plugins.lookup import OptimizerLike, get_optimizer
 from heurika.surrogates.blend import Blend
 from heurika.tuning.dataset import Dataset
 from heurika.tuning.nested.nested_cv import NestedCV, Options, nested_cv
-from heurika.tuning.nested.tuner import Fit, Tuner
+from heurika.tuning.nested.tuner import Fit
 from heurika.tuning.search_space import Ranges, get_regressor
 from heurika.tuning.subsets.tuner import SubsetFit, SubsetTuner
 from heurika.tuning.tuned import Tuned
@@ -26,6 +26,7 @@ class Selection(Tuned):
         descriptors: The names of those that are chosen on all rows.
         frequency: The share of outer folds in which each is chosen, the most often first.
         front: By ``size``, each subset with a lower ``selection_score`` than any smaller one.
+        screening_rows: On how many rows subsets were screened before the search, if they were.
 
     >>> X = np.random.default_rng(0).normal(size=(20, 2))
     >>> front = select("linear", X, X[:, 0] + 5 * X[:, 1], evaluate=False, seed=0).front
@@ -33,9 +34,10 @@ class Selection(Tuned):
     [['x1'], ['x0', 'x1']]
     """
 
-    def __init__(self, nested: NestedCV, tuner: Tuner, fits: list[Fit]) -> None:
+    def __init__(self, nested: NestedCV, tuner: SubsetTuner, fits: list[Fit]) -> None:
         super().__init__(nested, tuner, fits)
         names = self.dataset.columns.names
+        self.screening_rows = tuner.screening.rows if tuner.screening else None
         final, *outer = cast(list[SubsetFit], fits)
         self.descriptors = [names[column] for column in final.subset]
         self.front = pd.DataFrame(

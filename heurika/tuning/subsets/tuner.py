@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import clone
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError
 from heurika.core.parameters import Parameter
 from heurika.core.result import Result
@@ -48,14 +48,14 @@ class _Found:
     sizes: Floats
 
     @property
-    def front(self) -> list[int]:
+    def front(self) -> Indices:
         """By size, the trials that no smaller subset matches."""
         order = np.lexsort([self.errors, self.sizes])
         errors = self.errors[order]
-        return order[errors < np.minimum.accumulate(np.r_[np.inf, errors[:-1]])].tolist()
+        return np.asarray(order[errors < np.minimum.accumulate(np.r_[np.inf, errors[:-1]])])
 
     def candidate(self, trial: int) -> Params:
-        return self.objective.space.candidates(self.search.history.codes[[trial]])[0]
+        return dict(self.objective.space.candidates(self.search.history.codes[[trial]])[0])
 
 
 @dataclass(frozen=True)
@@ -104,8 +104,9 @@ class SubsetTuner(Tuner):
 
     def fit(self, dataset: Dataset, cv: Splitting, run: RunSearch, name: str, final: bool) -> Fit:
         start: list[Params] = []
-        if self.screening and not isinstance(cv, list):  # such folds name all the rows
-            screened = self.screening._search(dataset, cv, run, f"{name} screening", [])
+        if self.screening:
+            folds = None if isinstance(cv, list) else cv  # a list names all the rows
+            screened = self.screening._search(dataset, folds, run, f"{name} screening", [])
             start = [screened.candidate(trial) for trial in screened.front]
         found = self._search(dataset, cv, run, name, start)
         objective, errors = found.objective, found.errors
