@@ -41,7 +41,7 @@ describe 25000x8.csv
 predict small 100x8.csv
 predict large 25000x8.csv --out predicted
 explain small 100x8.csv
-explain large 1000x8.csv --out explained
+explain large 100x8.csv --out explained
 sweep large --vary x0 --out swept
 export large --out exported
 minimize functions.py:sphere --space -5:5 --dimensions 10

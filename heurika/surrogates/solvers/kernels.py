@@ -1,5 +1,6 @@
 """Kernels, each a function of one number for a pair of rows: a distance or a dot product."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -20,6 +21,7 @@ MEASURES = {
 }
 WITHOUT_SIGMA = ("polynomial", "linear")
 BLOCK = 2**20  # entries that are worked on at once, where a whole matrix would waste memory
+TILE, TILE_ROWS = 2**15, 64  # and those that stay in the cache through many operations
 MAX_PACKED_ROWS = 6_000  # beyond this, a triangle beside the matrix is too much memory
 FEW_ROWS = 128  # up to here, scipy takes longer to check a triangle than to unpack it
 MANY_DESCRIPTORS = 32  # from here on, Euclidean distances come far quicker from a matrix product
@@ -43,11 +45,9 @@ class Kernel:
 
     def matrix(self, X: Floats, Z: Floats) -> Floats:
         """The kernel between each row of ``X`` and each row of ``Z``."""
-        if self.name not in WITHOUT_SIGMA:
-            X, Z = X / self.sigma, Z / self.sigma
         values = np.empty((len(X), len(Z)))
-        for rows in blocks(len(X), len(Z)):
-            values[rows] = self.of(measure(MEASURES[self.name], X[rows], Z))
+        for rows, columns, tile in self._tiles(X, Z):
+            values[rows, columns] = tile
         return values
 
     def gram(self, X: Floats) -> Floats:
@@ -64,8 +64,18 @@ class Kernel:
 
     def expand(self, X: Floats, support: Floats, coefficients: Floats) -> Floats:
         """Σ c·k(x, s) over the support rows s, for each row x."""
-        parts = blocks(len(X), len(support))
-        return np.concatenate([self.matrix(X[rows], support) @ coefficients for rows in parts])
+        sums = np.zeros(len(X))
+        for rows, columns, tile in self._tiles(X, support):
+            sums[rows] += tile @ coefficients[columns]
+        return sums
+
+    def _tiles(self, X: Floats, Z: Floats) -> Iterator[tuple[slice, slice, Floats]]:
+        """The kernel's matrix in pieces, each with its rows and columns."""
+        if self.name not in WITHOUT_SIGMA:
+            X, Z = X / self.sigma, Z / self.sigma
+        for columns in blocks(len(Z), min(len(X), TILE_ROWS), TILE):
+            for rows in blocks(len(X), len(Z[columns]), TILE):
+                yield rows, columns, self.of(measure(MEASURES[self.name], X[rows], Z[columns]))
 
     def of(self, measured: Floats, sigma: float = 1.0) -> Floats:
         """The kernel of pairs of rows that measure so much, and are still to be divided by σ."""
@@ -130,9 +140,9 @@ def _square(packed: Floats, rows: int) -> Floats:
     return matrix
 
 
-def blocks(rows: int, columns: int) -> list[slice]:
-    """Runs of rows of a matrix, each of about `BLOCK` entries."""
-    step = max(1, BLOCK // max(1, columns))
+def blocks(rows: int, columns: int, entries: int | None = None) -> list[slice]:
+    """Runs of rows of a matrix, each of about so many entries, or else `BLOCK`."""
+    step = max(1, (entries or BLOCK) // max(1, columns))
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 

@@ -21,7 +21,7 @@ PEERS = {
 @pytest.mark.parametrize("name", PEERS)
 @pytest.mark.parametrize("descriptors", [3, 50])
 def test_kernels_equal_scikit_learns_whole_or_in_blocks(name, descriptors, monkeypatch):
-    monkeypatch.setattr(kernels, "BLOCK", 20)
+    monkeypatch.setattr(kernels, "TILE", 20)
     rng = np.random.default_rng(0)
     X, Z = rng.normal(size=(9, descriptors)), rng.normal(size=(7, descriptors))
     X[1] = Z[3] = X[0]
