@@ -72,6 +72,8 @@ def spell(cell: object, mark: str = ".") -> str:
 
 def tidy(cell: str) -> str:
     """Text without invisible characters or stray spaces, and with each accent in one form."""
+    if cell.isascii() and cell.isprintable() and " " not in cell:
+        return cell
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())
 
 
@@ -93,7 +95,7 @@ def as_lines(cells: Sequence[str]) -> str:
 
 def is_gap(cell: str) -> bool:
     """Whether a tidy cell among numbers says that there is no value."""
-    return _GAP.fullmatch(cell.translate(_TO_ASCII)) is not None
+    return not cell[-1:].isdigit() and _GAP.fullmatch(cell.translate(_TO_ASCII)) is not None
 
 
 def is_quantity(cell: str) -> bool:

@@ -145,7 +145,9 @@ class Sheet:
             values = found.values
             for position in np.flatnonzero(np.isinf(values))[:1].tolist():
                 found.faults[position] = "the value is infinite; correct or empty the cell"
-            values[np.isinf(values) | np.isin(values, self._markers)] = np.nan
+            values[np.isinf(values)] = np.nan
+            for marker in self._markers:
+                values[values == marker] = np.nan
             self._measured[name] = found
         return self._measured[name]
 
