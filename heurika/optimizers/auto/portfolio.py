@@ -1,6 +1,6 @@
 """The schedule that `auto` follows for one objective, when the budget allows a real search.
 
-1. The starting points and a Latin hypercube take a fifteenth of the budget, and at most 100 trials.
+1. The starting points and a Latin hypercube take a fiftieth of the budget, and at most 100 trials.
 2. `independent_groups` finds whether the loss is a sum of terms with no parameter in common.
 3. If it is, each term is a smaller problem. Lone parameters get line searches. Each group of
    several gets a few descents and, unless they agree, a `Relay` of its own.
@@ -27,6 +27,8 @@ SPLITTING_NEEDS = 25
 GROUPS_SHARE = 0.9
 #: A group needs no more search if this many descents from random points end at its best.
 AGREEING = 3
+#: With less, even in 2 dimensions, evolution takes trials that CMA-ES needs to converge.
+LONG_ENOUGH_TO_EVOLVE = 1500
 
 
 class Portfolio(Optimizer):
@@ -36,7 +38,7 @@ class Portfolio(Optimizer):
 
     def search(self, task: Task) -> Search:
         task.stage = "sample"
-        wanted = max(min(task.budget // 15, 100), task.batch_size, 2)
+        wanted = max(min(task.budget // 50, 100), task.batch_size, 2)
         yield task.initial(wanted if len(task.trials) < wanted else 1)  # `bayes` may have sampled
         if worth_splitting(task):
             task.stage = "interactions"
@@ -44,7 +46,7 @@ class Portfolio(Optimizer):
             task.stage = ""
             yield from search_apart(task, groups)
         task.stage = ""
-        yield from task.run(Relay())
+        yield from task.run(Relay(evolves=task.budget >= LONG_ENOUGH_TO_EVOLVE))
         return None
 
 

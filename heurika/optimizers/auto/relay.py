@@ -1,5 +1,7 @@
 """Every family of methods in turn, on one problem or one part of it: a stage of `auto`."""
 
+from pydantic import Field
+
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
 from heurika.optimizers.auto.descents import descents
@@ -22,6 +24,8 @@ class Relay(Optimizer):
 
     name = "relay"
 
+    evolves: bool = Field(True, description="Whether differential evolution may have a share.")
+
     def search(self, task: Task) -> Search:
         trials, dimensions = task.trials, task.dimensions
         if bin_widths(task.space).any():  # a descent would keep the sample's integers and choices
@@ -34,7 +38,11 @@ class Relay(Optimizer):
         reserve = min(30 * dimensions, task.remaining // 10)
         share = task.remaining - reserve
         # Only CMA-ES and SQP can follow a constraint.
-        if share >= EVOLUTION_NEEDS * dimensions**2 and not trials.violations.any():
+        if (
+            self.evolves
+            and share >= EVOLUTION_NEEDS * dimensions**2
+            and not trials.violations.any()
+        ):
             share = int((1 - EVOLUTION_SHARE) * share)
         yield from task.run(Restarts(), share)
         while (share := task.remaining - reserve) > max(20 * dimensions, 10 * task.batch_size):
