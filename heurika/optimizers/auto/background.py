@@ -21,10 +21,11 @@ def run_with_background(
     Trials are told in order, so what is proposed does not depend on how long each takes.
     """
     trials, log, half = task.trials, task.trials.log, task.in_flight // 2
-    task.batch_size = min(task.batch_size, half)
+    whole, task.batch_size = task.batch_size, min(task.batch_size, half)
     evolution = SteadyState(task)
     with closing(task.run(optimizer, budget, start)) as search:
         batch = next(search)
+        task.batch_size = whole  # the run has a task of its own by now
         while True:
             stage, rows = log.stage, np.empty(0, int)
             for piece in np.split(batch, range(half, len(batch), half)):

@@ -157,8 +157,8 @@ def test_descents_from_new_starts_find_the_deepest_of_a_dozen_wells():
     def wells(X):
         return (((X[:, None] - centres) ** 2).sum(axis=2) + depths).min(axis=1)
 
-    needed = [evaluations_to_solve(wells, 4, seed) for seed in range(5)]
-    assert np.median(needed) < 500  # by CMA-ES alone, about 1,000 or more
+    needed = [evaluations_to_solve(wells, 4, seed) for seed in range(10)]
+    assert sorted(needed)[2] < 300  # about half are; by CMA-ES alone, none in 25
 
 
 @pytest.mark.parametrize("lean", [False, True])
