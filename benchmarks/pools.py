@@ -63,11 +63,26 @@ def dtlz2(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return radius * np.cos(angle), radius * np.sin(angle)
 
 
+def four_bar_truss(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Volume and displacement: RE21 of Tanabe and Ishibuchi (2020)."""
+    root = np.sqrt(2)
+    low = np.array([1, root, root, 1])
+    a, b, c, d = (low + X * (3 - low)).T
+    return 200 * (2 * a + root * b + np.sqrt(c) + d), (1 / a + root / b - root / c + 1 / d) / 50
+
+
+def fonseca_fleming(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    x, centre = 4 * X - 2, X.shape[1] ** -0.5
+    return tuple(-np.expm1(-((x - side * centre) ** 2).sum(axis=1)) for side in (1, -1))
+
+
 #: Each function of two objectives, its dimensions, and the reference point of its hypervolume.
 FRONTS = {
     "Branin-Currin": (branin_currin, 2, [18, 6]),
     "ZDT1": (zdt1, 4, [1.1, 5]),
     "DTLZ2": (dtlz2, 6, [1.1, 1.1]),
+    "Four-bar truss": (four_bar_truss, 4, [3000, 0.05]),
+    "Fonseca-Fleming": (fonseca_fleming, 3, [1, 1]),
 }
 
 

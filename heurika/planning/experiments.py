@@ -37,7 +37,8 @@ class Experiments:
     """``settings`` has a row an experiment, and ``results`` a column a goal, with NaN for none.
 
     ``formula`` is the setting that holds formulas. Rows with one value in any array of ``groups``
-    err together, and ``time`` orders the rows if the results drift.
+    err together, and ``time`` orders the rows if the results drift. ``headings`` are all of the
+    table's, whether they are used or not.
     """
 
     goals: list[Goal]
@@ -48,6 +49,7 @@ class Experiments:
     groups: list[np.ndarray] = field(default_factory=list)
     time: Floats | None = None
     notes: tuple[str, ...] = ()
+    headings: tuple[Hashable, ...] = ()
 
     @classmethod
     def none(cls, goals: list[Goal], formula: Hashable | None) -> Self:
@@ -159,6 +161,7 @@ class _Reading:
             groups,
             time,
             notes,
+            tuple(sheet.names),
         )
 
     def _results_too(self, free: list[Hashable]) -> list[Hashable]:

@@ -1,5 +1,6 @@
 """What `suggest` returns."""
 
+import math
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -71,11 +72,19 @@ class Plan(Plottable):
         return self.table.index.name not in (None, ROW)
 
     def sheet(self) -> pd.DataFrame:
-        """The table with an empty column for each result, to be filled in at the bench."""
-        sheet = self.table.copy()
-        for place, goal in enumerate(self.experiments.goals, self.settings.shape[1]):
-            sheet.insert(place, goal.name, float("nan"))
-        return sheet
+        """The suggestions as rows to paste below the table: its columns, then the predictions.
+
+        The results are left empty, to be filled in at the bench.
+        """
+        sheet = self.table.reset_index(drop=not self.is_named)
+        first = sheet.columns[: self.is_named + self.settings.shape[1]]
+        goals = [goal.name for goal in self.experiments.goals]
+        for goal in goals:
+            _, lower, upper = own = [f"{prefix}_{goal}" for prefix in FORECASTS]
+            if 0 < (width := (sheet[upper] - sheet[lower]).min()) < math.inf:
+                sheet[own] = sheet[own].round(2 - math.floor(math.log10(width)))
+        order = dict.fromkeys([*self.experiments.headings, *first, *goals, *sheet.columns])
+        return sheet.reindex(columns=list(order))
 
     def survey(self) -> pd.DataFrame:
         """Allowed settings from all over, with what is predicted for each goal: the model's map."""

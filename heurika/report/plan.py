@@ -20,7 +20,7 @@ FILES = ("suggestions.csv", *(f"{name}.svg" for name in (*_MAPS, *_PROGRESS, "fr
 
 
 def tables(plan: Plan) -> dict[str, pd.DataFrame]:
-    return {"suggestions": _numbered(plan, plan.sheet())}
+    return {"suggestions": _numbered(plan.sheet())}
 
 
 def pictures(plan: Plan) -> dict[str, Picture]:
@@ -49,7 +49,8 @@ def pictures(plan: Plan) -> dict[str, Picture]:
 
 
 def summary(plan: Plan) -> Page:
-    made, table = plan.experiments, _numbered(plan, plan.table).dropna(axis=1, how="all")
+    made, table = plan.experiments, plan.table.reset_index(drop=not plan.is_named)
+    table = _numbered(table).dropna(axis=1, how="all")
     # As text, since a setting is to be dialled in with every digit.
     table = table.astype(dict.fromkeys(table.columns.intersection(plan.settings.columns), str))
     table["outside"] = table["outside"].map({True: "yes", False: "no"})
@@ -75,7 +76,6 @@ def page(plan: Plan, pictures: dict[str, Picture]) -> Page:
     return replace(short, sections=[*short.sections, *figures])
 
 
-def _numbered(plan: Plan, table: pd.DataFrame) -> pd.DataFrame:
-    """With the numbers that the figures show, and any sample IDs."""
-    table = table.reset_index() if plan.is_named else table
+def _numbered(table: pd.DataFrame) -> pd.DataFrame:
+    """With the numbers that the figures show."""
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="suggestion"))

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
 import heurika as hk
 
@@ -65,6 +66,28 @@ def test_suggestions_can_be_pasted_back_whole(lab):
     second = hk.suggest(pd.concat([lab, first], ignore_index=True), maximize="strength", seed=0)
     assert second.settings.columns.tolist() == ["T", "gas"]
     assert first.merge(second.settings).empty
+
+
+def test_the_sheet_has_the_tables_columns_in_their_order_so_that_it_pastes_in_line(lab):
+    lab = lab.assign(remarks="")[["strength", "gas", "remarks", "T"]]
+    lab.insert(0, "sample", [f"K{n}" for n in range(len(lab))])
+    plan = hk.suggest(lab, maximize="strength", count=2, seed=0)
+    sheet = plan.sheet()
+    assert sheet.columns[:5].tolist() == lab.columns.tolist()
+    assert sheet[["sample", "strength", "remarks"]].isna().all(axis=None)
+    width = plan.table["upper_strength"] - plan.table["lower_strength"]
+    assert all(len(str(value)) < 8 for value in sheet["predicted_strength"])
+    assert (abs(sheet["predicted_strength"] - plan.table["predicted_strength"]) < width / 100).all()
+
+
+def test_a_batch_is_spread_out_while_few_noisy_rows_are_known():
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(8):
+        X = rng.random((8, 3)).round(2)
+        y = rng.normal(-((X - 0.6) ** 2).sum(axis=1), 0.05)
+        table = pd.DataFrame(X, columns=[*"abc"]).assign(y=y)
+        gaps.append(pdist(hk.suggest(table, maximize="y", count=4, seed=0).settings).min())
+    assert np.median(gaps) > 0.15
 
 
 def test_a_mixture_keeps_its_total_and_every_constraint_holds(blends):

@@ -32,7 +32,7 @@ def test_the_gradient_equals_finite_differences(smoothness, table):
 def test_the_posterior_equals_scikit_learns():
     (X, y), (new, _) = curved(40, 0), curved(10, 1)
     lengths = np.array([1.0, 2.0, 5.0, 9.0])
-    posterior = condition(X, y, Hyperparameters(lengths, 0.01))
+    posterior = condition(X, y, Hyperparameters(lengths, 0.01).kernel, 0.01)
     kernel = ConstantKernel(posterior.variance) * Matern(lengths, nu=2.5)
     peer = GaussianProcessRegressor(kernel, alpha=0.01 * posterior.variance, optimizer=None)
     mean, deviation = peer.fit(X, y - posterior.mean).predict(new, return_std=True)
@@ -43,7 +43,8 @@ def test_the_posterior_equals_scikit_learns():
 def test_it_learns_the_noise_in_any_units_and_goes_on_from_a_start():
     X, y = curved(150, 0)
     learnt = learn(X, y)
-    assert np.sqrt(learnt.noise * condition(X, y, learnt).variance) == pytest.approx(0.1, rel=0.25)
+    posterior = condition(X, y, learnt.kernel, learnt.noise)
+    assert np.sqrt(learnt.noise * posterior.variance) == pytest.approx(0.1, rel=0.25)
     assert learn(X * 1e3, y * 1e-3 + 5).lengths == pytest.approx(1e3 * learnt.lengths, rel=1e-3)
     assert (
         learn(X, y, start=learnt, iterations=1).loss <= learnt.loss < learn(X, y, iterations=1).loss

@@ -110,7 +110,7 @@ def command(
     else:
         print(plan)
     if out:
-        write_table(plan.sheet(), out, index=plan.is_named)
+        write_table(plan.sheet(), out, index=False)
         print(f"Written to {out}", file=said)
     if report:
         print(f"Written to {write_report(plan, report, force)}", file=said)

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_ndtr
 
 from heurika.core.arrays import Floats, Indices, Mask
+from heurika.optimizers.bayes.exploration import Exploration, exploration
 from heurika.optimizers.bayes.improvement import Boxes, reference_point
 from heurika.optimizers.bayes.objective import ObjectiveModel, Predictor
 from heurika.optimizers.bayes.warped_gp import EXACT, MEASURED, InputWarpedGP
@@ -15,9 +16,6 @@ from heurika.optimizers.bayes.warped_gp import EXACT, MEASURED, InputWarpedGP
 NEAR = 0.01
 #: The experiments of a batch are kept further apart.
 APART = 0.1
-#: A measurement counts as a gain from this many standard deviations of the results short of the
-#: best, since a laboratory wants several good settings, and the best may have been lucky.
-SLACK = 0.25
 
 _LAST = 1e9  # taken from the score of a near-copy
 _CHUNK, _SHORTLIST = 4096, 4096
@@ -27,7 +25,8 @@ class Acquisition:
     """Expected improvement, times the chance of a feasible success (Gardner et al., ICML 2014).
 
     One process models each objective, and with several the improvement is in hypervolume. Once an
-    experiment has failed or broken a constraint, another process models where that happens.
+    experiment has failed or broken a constraint, another process models where that happens. How
+    much credit uncertainty gets depends on the job: see `exploration`.
 
     >>> X = np.linspace(-1, 1, 6)[:, None]
     >>> acquisition = Acquisition(X, (X - 0.4) ** 2, np.random.default_rng(0))
@@ -60,8 +59,10 @@ class Acquisition:
     ) -> None:
         self._rng, self._explore, self._exact, self._memory = rng, explore, exact, memory
         columns, none = rows.shape[1], [None] * losses.shape[1]
+        # Measurements have no penalties to tame, and a hypervolume is meant in their own units.
+        priors, warp = (EXACT, True) if exact else (MEASURED, len(none) == 1)
         self._models = [
-            ObjectiveModel(InputWarpedGP(columns, EXACT if exact else MEASURED), match, predictor)
+            ObjectiveModel(InputWarpedGP(columns, priors), match, predictor, warp)
             for match, predictor in zip(matches or none, means or none, strict=True)
         ]
         self._matches = matches or none
@@ -159,10 +160,8 @@ class Acquisition:
         models = self._active_models()
         predictions = [model.predict(rows) for model in models]
         improvements = [
-            model.log_improvement(edges, mean, deviation if self._explore else 1e-3 + 0 * mean)
-            for model, edges, (mean, deviation) in zip(
-                models, self._edges, predictions, strict=True
-            )
+            model.log_improvement(edges, *self._exploration().of(*prediction))
+            for model, edges, prediction in zip(models, self._edges, predictions, strict=True)
         ]
         scores = (
             self._boxes.log_expected_gain(improvements) if models[1:] else improvements[0][:, 0]
@@ -174,6 +173,10 @@ class Acquisition:
             scores = scores + log_ndtr(-mean / deviation)
         return np.maximum(scores, -_LAST / 2), promising
 
+    def _exploration(self) -> Exploration:
+        matches, number = [self._matches[j] for j in self._active], len(self._tried)
+        return exploration(matches, self._exact, self._explore, number + len(self._pending))
+
     def _active_models(self) -> list[ObjectiveModel]:
         return [self._models[j] for j in self._active]
 
@@ -181,10 +184,10 @@ class Acquisition:
         """Set what is to be improved on: the best of these losses, or their Pareto front."""
         self._known = losses
         if losses.shape[1] == 1:
-            self._edges = [losses.min(axis=0) + (0 if self._exact else SLACK * self._spread)]
+            self._edges = [losses.min(axis=0) + self._exploration().slack * self._spread]
         else:
             front = losses[nondominated(losses)]
-            self._boxes = Boxes(front, reference_point(front, losses))
+            self._boxes = Boxes(front, reference_point(front, losses, self._exploration().far))
             self._edges = self._boxes.edges
 
     def _believe(self, rows: Floats) -> None:

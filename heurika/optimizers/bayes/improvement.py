@@ -11,7 +11,7 @@ from heurika.core.arrays import Floats
 #: What no known point dominates is cut into at most about so many boxes.
 MOST_BOXES = 400
 #: The reference point lies beyond the front's worst losses by this share of its extent.
-MARGIN = 0.2
+MARGIN = 0.1
 
 
 def log_expected_improvement(gain: Floats, deviation: Floats) -> Floats:
@@ -75,8 +75,8 @@ class Boxes:
         return np.asarray(np.where(volumes > 1e-300, gains, hopeless))
 
 
-def reference_point(front: Floats, losses: Floats) -> Floats:
-    """Beyond the front, and at least the worst losses, or a short front could never grow."""
+def reference_point(front: Floats, losses: Floats, far: bool) -> Floats:
+    """Just beyond the front. If ``far``, at least the worst losses, so that a short front grows."""
     extent = np.maximum(np.ptp(front, axis=0), np.median(losses, axis=0) - front.min(axis=0))
     beyond = front.max(axis=0) + MARGIN * np.where(extent > 0, extent, 1)
-    return np.asarray(np.maximum(beyond, losses.max(axis=0)))
+    return np.asarray(np.maximum(beyond, losses.max(axis=0)) if far else beyond)

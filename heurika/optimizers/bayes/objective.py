@@ -23,10 +23,14 @@ class ObjectiveModel:
     """
 
     def __init__(
-        self, process: InputWarpedGP, match: float | None = None, predictor: Predictor | None = None
+        self,
+        process: InputWarpedGP,
+        match: float | None = None,
+        predictor: Predictor | None = None,
+        warp: bool = True,
     ) -> None:
         self.process, self._match, self._predictor = process, match, predictor
-        self._warped = match is None and predictor is None
+        self._warped = warp and match is None and predictor is None
 
     def fit(self, X: Floats, values: Floats, trials: int) -> Floats:
         """Learn from values that are not all the same, and return them on the model's scale."""

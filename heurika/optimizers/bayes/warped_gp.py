@@ -11,11 +11,8 @@ from scipy.optimize import minimize
 from scipy.special import exprel
 
 from heurika.core.arrays import Floats
-from heurika.surrogates.solvers.gaussian_process import (
-    Hyperparameters,
-    condition,
-    negative_log_likelihood,
-)
+from heurika.surrogates.solvers.gaussian_process import condition, negative_log_likelihood
+from heurika.surrogates.solvers.kernels import MATERN, Kernel
 
 #: The normal prior and the bounds of a hyperparameter: centre, deviation, lowest, highest.
 Prior: TypeAlias = tuple[float, float, float, float]
@@ -34,10 +31,12 @@ class Priors(NamedTuple):
 #: For computed values, which are learnt a few at a time. A cross-validated error has kinks.
 EXACT = Priors((-0.55, 0.7, -7, 7), (0, 1.5, -5, 5), (-9, 2, -18, 3), 1.5, 8)
 #: For a few noisy measurements, which cannot tell a warp from chance.
-MEASURED = Priors((0.0, 0.7, -7, 7), (0, 0.2, -5, 5), (-3.5, 1.5, -14, 3), 2.5, 15)
+MEASURED = Priors((0.0, 0.4, -7, 7), (0, 0.2, -5, 5), (-4.5, 1.5, -14, 3), 2.5, 15)
 
 #: The hyperparameters are learnt again when this share of the rows is new.
 STALE = 0.1
+#: The most noise in a pending row. With a measurement's own, a batch would repeat one setting.
+_PENDING_NOISE = 1e-4
 
 
 class InputWarpedGP:
@@ -69,13 +68,14 @@ class InputWarpedGP:
                 options={"maxiter": self._iterations, "maxfun": self._iterations + 7},
             ).x
             self._due = trials + STALE * len(y)
+        self._noise = np.full(len(y), np.exp(self._hyperparameters[-1]))
         self._condition(self.warp(X), y)
         self._observed = self._posterior
 
     @property
     def noise(self) -> float:
         """The standard deviation of a measurement."""
-        return float(np.sqrt(self._observed.variance * np.exp(self._hyperparameters[-1])))
+        return float(np.sqrt(self._observed.variance * self._noise[0]))
 
     def warp(self, X: Floats) -> Floats:
         """Rows on the warped axes, in units of the length scales."""
@@ -88,13 +88,12 @@ class InputWarpedGP:
     def add_pending(self, X: Floats, floor: float) -> None:
         """The kriging believer: take what is predicted at these rows, or the floor, as observed."""
         believed = np.maximum(self.predict(X)[0], floor)
+        self._noise = np.append(self._noise, np.full(len(X), min(self._noise[0], _PENDING_NOISE)))
         self._condition(np.vstack([self._posterior.X, self.warp(X)]), np.append(self._y, believed))
 
     def _condition(self, U: Floats, y: Floats) -> None:
-        plain = Hyperparameters(
-            np.ones(U.shape[1]), np.exp(self._hyperparameters[-1]), self._smoothness
-        )
-        self._posterior, self._y = condition(U, y, plain), y
+        kernel = Kernel(MATERN[self._smoothness], np.ones(U.shape[1]))
+        self._posterior, self._y = condition(U, y, kernel, self._noise), y
 
 
 def warp_inputs(X: Floats, hyperparameters: Floats) -> Floats:

@@ -67,17 +67,18 @@ class Posterior:
         return means, np.sqrt(self.variance * unexplained)
 
 
-def condition(X: Floats, y: Floats, hyperparameters: Hyperparameters) -> Posterior:
-    """The posterior, given these rows.
+def condition(X: Floats, y: Floats, kernel: Kernel, noise: Floats | float) -> Posterior:
+    """The posterior, given these rows and the noise of each.
 
     >>> X = np.linspace(0, 3, 12)[:, None]
     >>> y = np.sin(X[:, 0])
-    >>> mean, deviation = condition(X, y, learn(X, y)).predict(np.array([[np.pi / 2], [9.0]]))
+    >>> learnt = learn(X, y)
+    >>> posterior = condition(X, y, learnt.kernel, learnt.noise)
+    >>> mean, deviation = posterior.predict(np.array([[np.pi / 2], [9.0]]))
     >>> mean[0].round(2).item(), bool(deviation[1] > 100 * deviation[0])
     (1.0, True)
     """
-    kernel = hyperparameters.kernel
-    factor = inverse_factor(kernel.gram(X), hyperparameters.noise)
+    factor = inverse_factor(kernel.gram(X), noise)
     return Posterior(kernel, X, factor, *_estimates(factor, y))
 
 

@@ -17,7 +17,7 @@ def test_it_writes_a_workbook_to_fill_in_and_a_report(cli, lab, tmp_path):
     out = ("--out", tmp_path / "next.xlsx", "--report", tmp_path / "report")
     run = cli("suggest", lab, "--maximize", "y", "--count", 2, "--constraint", "T <= 850", *out)
     sheet = hk.read_frame(tmp_path / "next.xlsx")
-    assert (sheet.columns[:3].tolist(), len(sheet)) == (["T", "time", "y"], 2)
+    assert (sheet.columns[:4].tolist(), len(sheet)) == (["ID", "T", "time", "y"], 2)
     assert sheet["y"].isna().all()
     assert sheet["T"].max() <= 850
     assert "3 measured, 1 under way" in run.out

@@ -46,7 +46,7 @@ def test_the_expected_gain_in_hypervolume_is_the_mean_of_many_draws(objectives):
 
 def test_the_reference_point_lets_a_short_front_grow():
     losses = np.array([[0.0, 1], [1, 0], [9, 1]])
-    assert reference_point(losses[:2], losses).tolist() == [9, 1.2]
+    assert reference_point(losses[:2], losses, far=True).tolist() == [9, 1.1]
 
 
 def test_a_batch_spreads_along_the_pareto_front():

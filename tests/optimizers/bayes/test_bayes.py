@@ -131,7 +131,8 @@ def test_a_pending_point_is_believed_to_have_its_predicted_value(unlearnt):
     acquisition.add_pending(AT[:1])
     believed = kriging(unlearnt(X), WARPED, 0.01, unlearnt(AT[:1]))[0]
     known = unlearnt(np.vstack([X, AT[:1]])), np.append(WARPED, believed)
-    expected = improvement(0, *kriging(*known, 0.01, unlearnt(AT[1:])))
+    noise = np.array([0.01] * len(X) + [1e-4])
+    expected = improvement(0, *kriging(*known, noise, unlearnt(AT[1:])))
     assert np.exp(acquisition(AT[1:])) == pytest.approx(expected, rel=1e-6)
 
 
