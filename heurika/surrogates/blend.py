@@ -8,7 +8,7 @@ from sklearn.base import clone
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.surrogate import Surrogate
-from heurika.core.transforms import Transform, get_transform, transformed
+from heurika.core.transforms import IDENTITY, Transform, get_transform, transformed
 
 
 class Blend(Surrogate):
@@ -70,6 +70,8 @@ class Blend(Surrogate):
         """As for a mixture: from the members' own variances, and the variance among them."""
         pairs = zip(self.members_, self.subsets_, strict=True)
         own = [member.uncertainty(X[:, columns]) for member, columns in pairs]
+        if len(own) == 1 and self.target_transform is IDENTITY:
+            return own[0]  # which spares predicting the rows again
         shares = np.abs(self.weights_) / np.abs(self.weights_).sum()
         known = {k: each**2 for k, each in enumerate(own) if each is not None and shares[k]}
         if not known:
