@@ -82,22 +82,21 @@ def eight(budget: int = 200) -> Table:
 
 
 def longer() -> Table:
-    slow = Simulation(13)
-    found = [
-        (8, 1000, f"`{name}`", *ours(slow, 1000, 0, workers=8, optimizer=name))
-        for name in ("auto", "bayes")
-    ]
-    found.append((8, 1000, "Optuna", *optunas(slow, 1000, 0)))
+    found = [(n, 8, 1000, "`auto`", *ours(Simulation(n), 1000, 0, workers=8)) for n in FUNCTIONS]
+    found.append((13, 8, 1000, "Optuna", *optunas(Simulation(13), 1000, 0)))
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
     with LocalCluster(n_workers=2, threads_per_worker=32, **local) as cluster, Client(cluster) as c:
-        found.append((64, 1800, "`auto`", *ours(Simulation(13, 1.0), 1800, 0, 64, executor=c)))
+        found.append((13, 64, 1800, "`auto`", *ours(Simulation(13, 1.0), 1800, 0, 64, executor=c)))
     return Table(
         "Workers on larger budgets",
-        """One run of the same on f13, where `auto` now runs its portfolio. The 8 are processes (for
+        """One run each of the same, where `auto` now runs its portfolio. The 8 are processes (for
         Optuna, threads), with a median sleep of 0.25 s. The 64 are the threads of Dask's local
         cluster, in two processes, with 1 s.""",
-        ["Workers", "Evaluations", "Optimizer", "Busy", "Error"],
-        [[count, f"{n:,}", name, f"{busy:.0%}", error] for count, n, name, error, busy in found],
+        ["Function", "Workers", "Evaluations", "Optimizer", "Busy", "Error"],
+        [
+            [f"f{number}", workers, f"{budget:,}", name, f"{busy:.0%}", error]
+            for number, workers, budget, name, error, busy in found
+        ],
     )
 
 
