@@ -69,7 +69,7 @@ class Blend(Surrogate):
     def uncertainty_scaled(self, X: Floats) -> Floats | None:
         """As for a mixture: from the members' own variances, and the variance among them."""
         pairs = zip(self.members_, self.subsets_, strict=True)
-        own = [member.uncertainty(X[:, columns]) for member, columns in pairs]
+        own: list[Floats | None] = [member.uncertainty(X[:, columns]) for member, columns in pairs]
         if len(own) == 1 and self.target_transform is IDENTITY:
             return own[0]  # which spares predicting the rows again
         shares = np.abs(self.weights_) / np.abs(self.weights_).sum()
