@@ -13,8 +13,8 @@ from benchmarks.pools import BATCH, CAMPAIGNS, FRONTS, baybe_replay, pool
 
 #: Seeds on a real campaign, and on a front. BayBE has fewer, since it takes far longer.
 OUR_SEEDS, OUR_FRONT_SEEDS = 30, 10
-PEER_SEEDS, PEER_FRONT_SEEDS = 4, 1
-TUNED_ON = ("agnp", "barrel", "pce10", "arylation")
+PEER_SEEDS, PEER_FRONT_SEEDS = 12, 2
+TUNED_ON = ("agnp", "barrel", "pce10", "arylation", "Branin-Currin", "ZDT1", "DTLZ2")
 
 
 @cache
@@ -132,14 +132,15 @@ def fronts() -> Table:
             np.mean([moocore.hypervolume(run, ref=reference) for run in found]) / whole
             for found in (ours[:, :35], ours, theirs)
         )
-        rows.append([name, late, peer, verdict(late >= 0.99 * peer), early, verdict(early >= peer)])
+        label, level = name + " †" * (name in TUNED_ON), verdict(late >= 0.99 * peer)
+        rows.append([label, late, peer, level, early, verdict(early >= peer)])
     return Table(
         "Choosing experiments for two objectives",
         f"""Hypervolume, as a share of the best that a pool of 1,024 Sobol points holds, in batches
         of five. Neither side knows the reference point. {OUR_FRONT_SEEDS} seeds, and
         {PEER_FRONT_SEEDS} of BayBE. The floor is to be within 1% of it after 50 experiments, and
-        the target to reach that in 35. Our reference point, and when a setting is put on a log
-        scale, were mended on these problems.""",
+        the target to reach that in 35. † marks the problems that the acquisition was tuned on,
+        with other seeds.""",
         ["Problem", "After 50", "BayBE", "Floor", "After 35", "Target"],
         rows,
     )

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
-from benchmarks.harness import data_file
+from benchmarks.harness import cached, data_file
 
 BATCH = 5
 #: The file of each real campaign, and 1 if lower is better or -1 if higher.
@@ -102,17 +102,16 @@ def pool(name: str) -> Pool:
 
 
 def baybe_replay(name: str, seed: int) -> dict:
-    """The rows that BayBE tried and its seconds a batch, from the folder HEURIKA_CACHE if there."""
-    path = Path(os.environ.get("HEURIKA_CACHE", ".cache"), "baybe", f"{name}-{seed}.json")
-    if not path.exists():
+    """The rows that BayBE tried, and its seconds for each batch."""
+
+    def replay() -> dict:
         given, peer = pool(name), _baybe()
         job = {"settings": given.settings.to_dict("list"), "losses": given.losses.to_dict("list")}
         job |= {"start": given.start(seed), "batch": BATCH, "length": given.length, "seed": seed}
         print(json.dumps(job), file=peer.stdin, flush=True)
-        replay = json.loads(peer.stdout.readline())
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(replay))
-    return json.loads(path.read_text())
+        return json.loads(peer.stdout.readline())
+
+    return cached(f"baybe/{name}-{seed}", replay)
 
 
 @cache
