@@ -1,5 +1,6 @@
 """Work for the workers that would otherwise wait for the slowest of a batch."""
 
+import math
 from collections import deque
 from collections.abc import Generator
 from contextlib import closing
@@ -12,23 +13,27 @@ from heurika.core.task import Submitted, Task
 from heurika.optimizers.operators.differential import binomial_mask
 from heurika.optimizers.operators.repair import halfway_back
 
+#: A batch is this share of the candidates in flight. The rest occupy the workers while it ends.
+#: At a half, each trial achieves a little more, but 8 workers can be idle over a fifth of the time.
+BATCH_SHARE = 0.375
+
 
 def run_with_background(
     task: Task, optimizer: Optimizer, budget: int | None, start: Floats | None
 ) -> Generator[Floats, Floats, Floats]:
-    """As `Task.run`, with batches of half the flight, and an evolution to fill the rest of it.
+    """As `Task.run`, with batches smaller than the flight, and an evolution to fill the rest.
 
     Trials are told in order, so what is proposed does not depend on how long each takes.
     """
-    trials, log, half = task.trials, task.trials.log, task.in_flight // 2
-    whole, task.batch_size = task.batch_size, min(task.batch_size, half)
+    trials, log, size = task.trials, task.trials.log, math.ceil(BATCH_SHARE * task.in_flight)
+    whole, task.batch_size = task.batch_size, min(task.batch_size, size)
     evolution = SteadyState(task)
     with closing(task.run(optimizer, budget, start)) as search:
         batch = next(search)
         task.batch_size = whole  # the run has a task of its own by now
         while True:
             stage, rows = log.stage, np.empty(0, int)
-            for piece in np.split(batch, range(half, len(batch), half)):
+            for piece in np.split(batch, range(size, len(batch), size)):
                 log.stage = stage
                 yield piece.view(Submitted)
                 rows = np.r_[rows, trials.proposed - len(piece) : trials.proposed]
