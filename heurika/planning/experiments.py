@@ -11,11 +11,12 @@ import pandas as pd
 from heurika.core.arrays import Floats, Mask
 from heurika.core.errors import InputError
 from heurika.datasets.mixtures import find_mixtures
+from heurika.datasets.reading.column import Column
 from heurika.datasets.reading.folding import time_of
 from heurika.datasets.reading.formula_columns import ATTRIBUTE
 from heurika.datasets.reading.frames import read_sheet
 from heurika.datasets.reading.given_roles import GivenRoles, RoleOptions
-from heurika.datasets.reading.guesses import Role
+from heurika.datasets.reading.guesses import Role, companion
 from heurika.datasets.reading.headings import find, is_unnamed, match, quoted_names
 from heurika.datasets.reading.hints import Hint
 from heurika.datasets.reading.roles import Roles
@@ -30,6 +31,8 @@ FAILED = "failed"
 #: The columns that a suggestion has beside its settings, and the prefixes of those for each goal.
 OUTSIDE, REASON, FORECASTS = "outside", "reason", ("predicted", "lower", "upper")
 _FEW_ROWS = 12
+#: The share of the measured rows in which another result may be missing.
+_FEW_GAPS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +99,12 @@ def read_experiments(
         raise InputError(
             f"each column can have one goal, and these are for {quoted_names(targets)}"
         )
-    cells = np.array([[cell.casefold() for cell in sheet.cells(n).written()] for n in targets])
-    if (failed := (cells == FAILED).any(axis=0)).any():
-        sheet = sheet.with_missing(FAILED)
+    failed = np.any([_failed(sheet, name) for name in targets], axis=0)
     return _Reading(sheet, goals, GivenRoles(sheet, choices), varied).experiments(failed)
+
+
+def _failed(sheet: Sheet, name: Hashable) -> Mask:
+    return np.array([cell.casefold() == FAILED for cell in sheet.cells(name).written()])
 
 
 class _Reading:
@@ -134,7 +139,7 @@ class _Reading:
         sheet, roles = self.sheet, self.roles
         formula = next(iter(roles[Role.FORMULA]), None)
         numeric = [name for name in self.names if name != formula and sheet.is_numeric(name)]
-        sheet.check([*numeric, *self.targets])
+        self._check(numeric)
         columns = {name: roles.columns[name] for name in self.names}
         settings = pd.DataFrame(
             {name: c.values if name in numeric else c.labels for name, c in columns.items()},
@@ -164,19 +169,47 @@ class _Reading:
             tuple(sheet.names),
         )
 
+    def _check(self, numeric: list[Hashable]) -> None:
+        """Read as a gap, a word such as "cracked" would make its experiment one under way."""
+        try:
+            self.sheet.check([*numeric, *self.targets])
+        except InputError as error:
+            causes = (c for name in self.targets for c in self.sheet.measured(name).faults.values())
+            if not any("--missing" in cause for cause in causes):
+                raise
+            advice = f'A gap is an experiment under way; write "{FAILED}" if it gave no result'
+            raise InputError(f"{error}.\n{advice}") from None
+
     def _results_too(self, free: list[Hashable]) -> list[Hashable]:
-        """The columns that are blank just where the results are, while other settings are not."""
-        sheet, waiting = self.sheet, np.isnan(self.results).all(axis=1)
+        """The columns that are filled in along with the goals, and so cannot be set."""
+        sheet = self.sheet
         numeric = list(filter(sheet.is_numeric, free))
-        alike = [n for n in numeric if (np.isnan(sheet.measured(n).values) == waiting).all()]
-        if np.count_nonzero(waiting) < 2 or len(alike) == len(numeric):
-            return []
-        if alike:
-            self.notes.append(
-                f"Left out: {quoted_names(alike)} (blank just where the results are, so a result "
-                "too; --keep makes it a setting)."
-            )
-        return alike
+        later = [pd.Series(sheet.measured(name).values, name=name) for name in self.targets[1:]]
+        signs = {
+            f'"{FAILED}" in some row': [name for name in free if _failed(sheet, name).any()],
+            "blank where the results are": self._blank_alike(numeric),
+            # `Roles` finds those of the first goal.
+            "the deviation or a replicate of a goal": [
+                name for name in numeric if any(companion(Column(sheet, name, y)) for y in later)
+            ],
+        }
+        results: list[Hashable] = []
+        for sign, names in signs.items():
+            if found := [name for name in names if name not in results]:
+                results += found
+                self.notes.append(
+                    f"Left out: {quoted_names(found)} ({sign}, so a result too; --keep makes it "
+                    "a setting)."
+                )
+        return results
+
+    def _blank_alike(self, numeric: list[Hashable]) -> list[Hashable]:
+        """Those that are blank where the results are, while other settings are not."""
+        waiting = np.isnan(self.results).all(axis=1)
+        blanks = {name: np.isnan(self.sheet.measured(name).values) for name in numeric}
+        most = _FEW_GAPS * np.count_nonzero(~waiting)
+        alike = [n for n, b in blanks.items() if b[waiting].all() and b[~waiting].sum() <= most]
+        return alike if waiting.sum() > 1 and len(alike) < len(numeric) else []
 
     def _early_settings(self, free: list[Hashable]) -> list[Hashable]:
         """In a few rows a category need not have recurred yet, and a setting may be 1, 2, 3."""

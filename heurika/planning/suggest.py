@@ -12,6 +12,7 @@ import pandas as pd
 from heurika.core.errors import InputError, check_options, whole_number
 from heurika.core.seeds import resolve_seed
 from heurika.core.space import Space
+from heurika.datasets.keywords import naming_keywords
 from heurika.datasets.reading.headings import quoted_names
 from heurika.datasets.reading.tables import Options
 from heurika.datasets.table import Table
@@ -42,6 +43,7 @@ MAX_COUNT = 400
 _MOST_NAMED = 1_000
 
 
+@naming_keywords()
 def suggest(
     table: Source = None,
     *,

@@ -68,6 +68,59 @@ def test_suggestions_can_be_pasted_back_whole(lab):
     assert first.merge(second.settings).empty
 
 
+def test_the_sheet_may_be_pasted_with_its_header(lab, tmp_path):
+    first = hk.suggest(lab, maximize="strength", count=2, seed=0).sheet()
+    padded = lab.to_csv(index=False, lineterminator=",,,,,\n")  # as a spreadsheet saves it
+    (path := tmp_path / "lab.csv").write_text(padded + first.to_csv(index=False))
+    plan = hk.suggest(path, maximize="strength", count=1, seed=0)
+    assert plan.notes[0] == "Experiments so far: 12 measured, 2 under way."
+
+
+def test_a_table_with_failed_experiments_can_be_tuned_as_it_is(lab):
+    lab["strength"] = ["Failed", *lab["strength"][1:]]
+    table = hk.read_table(lab.assign(gas=["failed", "Ar"] * 6))
+    assert table.y.tolist() == lab["strength"][1:].tolist()
+    assert set(table.X["gas"]) == {"failed", "Ar"}
+
+
+def test_another_word_for_a_failure_is_refused_with_the_one_to_write(lab):
+    lab["strength"] = ["cracked", *lab["strength"][1:]]
+    with pytest.raises(hk.InputError, match='write "failed" if it gave no result'):
+        hk.suggest(lab, maximize="strength")
+
+
+@pytest.mark.parametrize(
+    ("capacity", "cost", "is_setting"),
+    [
+        (["failed", 70, 80], ["failed", 0.2, 0.3], False),
+        ([None, None, 80], [None, None, "n/a"], False),
+        ([None, None, 80], [None, 0.2, 0.3], True),
+        ([None, 70, 80], [None, 0.2, 0.3], True),
+    ],
+)
+def test_another_result_is_no_setting(blends, capacity, cost, is_setting):
+    blends["capacity"] = [*capacity, *blends["capacity"][3:]]
+    blends["cost"] = [*cost, *blends["cost"][3:]]
+    plan = hk.suggest(blends, maximize="capacity", count=1, seed=0)
+    assert ("cost" in plan.settings) == is_setting
+
+
+def test_a_column_that_says_which_rows_failed_is_no_setting(lab):
+    lab = lab.assign(strength=["failed", *lab["strength"][1:]], state=["failed"] + ["ok"] * 11)
+    assert "state" not in suggested(lab, maximize="strength", count=1)
+
+
+def test_a_first_round_may_fail_whole(lab):
+    plan = hk.suggest(lab.assign(strength="failed"), maximize="strength", count=1, seed=0)
+    assert plan.notes[0] == "Experiments so far: 12 failed."
+
+
+def test_no_goals_deviation_is_a_setting(blends):
+    table = blends.assign(capacity_sd=blends["Co"] ** 2, cost_sd=blends["Mn"] ** 2)
+    plan = hk.suggest(table, maximize="capacity", minimize="cost", count=1, seed=0)
+    assert plan.settings.columns.tolist() == ["Ni", "Co", "Mn"]
+
+
 def test_the_sheet_has_the_tables_columns_in_their_order_so_that_it_pastes_in_line(lab):
     lab = lab.assign(remarks="")[["strength", "gas", "remarks", "T"]]
     lab.insert(0, "sample", [f"K{n}" for n in range(len(lab))])

@@ -5,6 +5,8 @@ import json
 import re
 import subprocess
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import heurika as hk
@@ -17,6 +19,7 @@ INSPECTOR = """<iframe src="report.html" width="{width}" height="900" onload="
         verdict: page.querySelector('.verdict').textContent,
         drawn: [...page.images].map(image => image.naturalWidth > 0),
         markup: page.querySelectorAll('script, i').length,
+        row: page.querySelector('tbody tr')?.offsetHeight,
         overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     }})"></iframe><pre></pre>"""
 CHROMIUM = [
@@ -34,6 +37,7 @@ def check(folder, verdict, width, profile):
     assert verdict in seen["verdict"]
     assert seen["drawn"] == [True] * len(list(folder.glob("*.svg")))
     assert (seen["markup"], seen["overflow"]) == (0, 0)
+    return seen
 
 
 @pytest.mark.parametrize("width", [390, 1280])
@@ -46,3 +50,10 @@ def test_the_page_of_a_benchmark_does_too(tmp_path):
     result = hk.benchmark(["de", "pso"], "engineering", runs=3, budget=300)
     hk.write_benchmark(result, tmp_path / "out")
     check(tmp_path / "out", result.verdict, 1280, tmp_path / "profile")
+
+
+def test_a_wide_table_does_not_squeeze_its_sentences_into_tall_rows(tmp_path):
+    lab = pd.DataFrame(np.random.default_rng(0).random((8, 12))).add_prefix("temperature_")
+    plan = hk.suggest(lab, maximize="temperature_0", count=1, seed=0)
+    hk.write_report(plan, tmp_path / "out")
+    assert check(tmp_path / "out", plan.verdict, 1280, tmp_path / "profile")["row"] < 100

@@ -23,7 +23,7 @@ TEXT_GAPS = frozenset(("", "-", "--", "—", "–", "?", "NA", "N/A", "n/a", "#N
 TEXT_GAPS |= {"NULL", "null", "<NA>"}
 _GAP = re.compile(
     r"|-{1,3}|\?+|\.|\.\.\.|…|n[./]? ?[adm]\.?|-?nan|null|none|nil|missing|unknown|<na>|\\n|k\.a\."
-    r"|not (?:available|measured|reported|determined)|#n/a|#nv|#[a-z/\d]+[!?]",
+    r"|failed|not (?:available|measured|reported|determined)|#n/a|#nv|#[a-z/\d]+[!?]",
     re.IGNORECASE,
 )
 _UNDETECTED = re.compile(r"n\.? ?d\.?", re.IGNORECASE)

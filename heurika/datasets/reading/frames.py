@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.errors import InputError, check_options, whole_number
+from heurika.datasets.keywords import naming_keywords
 from heurika.datasets.reading.bulk import Bulk
 from heurika.datasets.reading.cells import Cells, as_lines, spell
 from heurika.datasets.reading.headings import distinct, is_unnamed
@@ -41,6 +42,7 @@ class FileOptions(TypedDict, total=False):
     censored: str | None
 
 
+@naming_keywords()
 def read_frame(path: str | PathLike[str], **options: Unpack[FileOptions]) -> pd.DataFrame:
     """Every column of a file: floats where it is numeric, else text. The index is the row number.
 

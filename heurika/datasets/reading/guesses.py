@@ -12,7 +12,7 @@ from heurika.datasets.reading import evidence
 from heurika.datasets.reading.column import Column
 from heurika.datasets.reading.evidence import Trend
 from heurika.datasets.reading.headings import is_unnamed
-from heurika.datasets.reading.hints import Hint, deviation_of, stem
+from heurika.datasets.reading.hints import Hint, deviation_of, stem, words
 
 #: Nested cross-validation needs three groups. Fewer than five samples are a factor of a design.
 LEAST_GROUPS, _LEAST_SAMPLES = 3, 5
@@ -186,11 +186,19 @@ def text(column: Column) -> Guess | None:
 
 
 def _deviation_stem(column: Column) -> str | None:
-    """The stem of what this is the deviation of. A bare "SD" belongs to the column before it."""
-    if (base := deviation_of(column.name)) != "":
-        return base
-    place = column.sheet.names.index(column.name)
-    return stem(column.sheet.names[place - 1]) if place else None
+    """The stem of what this is the deviation of.
+
+    A bare "SD" belongs to the column before it, and so does "Tc SD" after "Tc onset".
+    """
+    if (base := deviation_of(column.name)) is None:
+        return None
+    names = column.sheet.names
+    place = names.index(column.name)
+    before = stem(names[place - 1]) if place else None
+    if not base:
+        return before
+    shortened = before and before.startswith(f"{base} ") and words(column.name).startswith(base)
+    return before if shortened and base not in map(stem, names) else base
 
 
 def _replicates(column: Column) -> list[Hashable]:

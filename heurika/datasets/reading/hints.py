@@ -74,7 +74,15 @@ def deviation_of(name: Hashable) -> str | None:
 
     >>> [deviation_of(name) for name in ("y_std", "SD (MPa)", "error of yield", "sigma")]
     ['y', '', 'yield', None]
+
+    Beside another word for a deviation, σ is what was measured, as a conductivity or a stress is:
+
+    >>> [deviation_of(name) for name in ("σ error", "sigma_y SD", "σ y")]
+    ['σ', 'sigma y', 'y']
     """
+    symbol, _, after = words(name).partition(" ")
+    if symbol in ("σ", "sigma") and re.search(rf"(?:^| )(?:{_DEVIATION}|{_ERROR})$", after):
+        return stem(f"{symbol} {deviation_of(after) or ''}")
     rest, plain = re.subn(rf"(?:^| ){_DEVIATION}(?: of)?(?= |$)|±", " ", words(name))
     rest, other = re.subn(rf"(?:^| ){_ERROR}(?: of| in)?(?= |$)", " ", rest)
     return stem(rest) if plain or (other and stem(rest)) else None

@@ -217,7 +217,7 @@ def _checked(
     needed = max(i for i, heading in enumerate(above[0][-width:]) if heading) + 1
     repeats = 0
     for number, cells in rows:
-        if cells[0].strip() in starts and tidied(cells) in above:
+        if cells[0].strip() in starts and _is_repeat(tidied(cells), above):
             repeats += 1
             continue
         if len(cells) != width:
@@ -229,6 +229,13 @@ def _checked(
         yield number, cells
     if repeats:
         notes.append("Repeats of the header were passed over.")
+
+
+def _is_repeat(row: list[str], above: list[list[str]]) -> bool:
+    """A header that was pasted with its rows may have more headings, as that of suggestions has."""
+    header = above[0]
+    named = (cell == heading for cell, heading in zip(row, header, strict=False) if heading)
+    return row in above or (len(row) >= len(header) and all(named))
 
 
 def _ragged(number: int, cells: int, width: int, delimiter: str | None) -> InputError:

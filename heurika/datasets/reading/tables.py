@@ -10,6 +10,7 @@ import pandas as pd
 from heurika.core.arrays import Floats, Mask
 from heurika.core.errors import InputError, check_options
 from heurika.datasets.chemistry.formulas import composition
+from heurika.datasets.keywords import naming_keywords
 from heurika.datasets.reading.folding import (
     WANDERING,
     merged,
@@ -69,7 +70,8 @@ def read_table(source: Source, *, return_X_y: bool = False, **options: Unpack[Op
     check_options(options, {*Options.__optional_keys__, "return_X_y"})
     given: dict[str, Any] = dict(options)
     choices: Any = {name: given.pop(name) for name in RoleOptions.__annotations__ if name in given}
-    table = _Reading(read_sheet(source, **given), choices).table()
+    with naming_keywords():
+        table = _Reading(read_sheet(source, **given), choices).table()
     remember(table)
     return (table.X, table.y) if return_X_y else table
 

@@ -132,6 +132,30 @@ def test_the_guessed_target_is_a_measurement_and_is_said(last):
     assert 'Target: "y" (a guess' in table.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("target", "deviation"),
+    [
+        ("σ", "σ error"),
+        ("σ total", "σ error"),
+        ("σ total (S/cm)", "σ total err (S/cm)"),
+        ("sigma_y", "sigma_y_std"),
+        ("Strength 28d (MPa)", "Strength SD"),
+        ("Tc onset", "Tc err"),
+    ],
+)
+def test_a_deviation_is_known_under_a_shorter_heading_and_as_that_of_sigma(target, deviation):
+    table = read_table(pd.DataFrame({"a": A, target: PLAIN, deviation: abs(NOISE)}))
+    assert (table.y.name, table.X.columns.tolist()) == (target, ["a"])
+
+
+@pytest.mark.parametrize(
+    "names", [("yield strain", "σ yield"), ("σ bulk", "σ total"), ("size", "size max", "size SD")]
+)
+def test_what_only_begins_like_the_target_is_not_its_deviation(names):
+    frame = pd.DataFrame(np.random.default_rng(0).random((30, len(names))), columns=names)
+    assert names[-1] in read_table(frame, target=names[-2]).X
+
+
 def test_batches_that_repeat_one_design_are_left_out_so_that_folds_remain():
     table = read_table(pd.DataFrame({"batch": LOT, "T": COUNT % 5 * 100, "y": BY_LOT}))
     assert (table.X.columns.tolist(), table.groups) == (["T"], None)
