@@ -36,15 +36,15 @@ def main(arguments: list[str] | None = None) -> int:
     except MemoryError as error:
         detail = f" ({error})" if str(error) else ""
         return _refuse(f"the memory ran out{detail}; use fewer rows, trials or workers")
-    except OSError as error:
-        return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
-        if hasattr(error, "format_message"):  # which marks the parser's own errors
-            return _refuse(f"{error.format_message()} (see --help)")
         if any(note.startswith(FIRST_ERROR) for note in getattr(error, "__notes__", ())):
             file, line, *_ = traceback.extract_tb(error.__traceback__)[-1]
             place = "" if Path(__file__).parents[1] in Path(file).parents else f" ({file}:{line})"
             return _refuse(f"every candidate failed: {one_line(error)}{place}")
+        if isinstance(error, OSError):
+            return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        if hasattr(error, "format_message"):  # which marks the parser's own errors
+            return _refuse(f"{error.format_message()} (see --help)")
         raise
 
 

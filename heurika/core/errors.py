@@ -5,6 +5,8 @@ from numbers import Integral
 
 #: Opens the note on an exception that is raised again because no candidate succeeded.
 FIRST_ERROR = "This was the first error"
+#: So many characters are kept of what a program printed before it failed.
+LAST_PRINTED = 200
 
 
 class InputError(ValueError):
@@ -85,5 +87,15 @@ def whole_number(name: str, value: object, least: int = 1, most: int | None = No
 
 
 def one_line(error: BaseException) -> str:
-    """An exception's type and message, without line breaks."""
-    return " ".join(f"{type(error).__name__}: {error}".split())
+    """An exception's type and message, without line breaks.
+
+    For a program that failed, the end of what it printed follows, since the cause is there.
+    """
+    text = f"{type(error).__name__}: {error}"
+    if type(error).__module__ == "subprocess":
+        printed = getattr(error, "stderr", None) or getattr(error, "stdout", None) or ""
+        printed = printed.decode(errors="replace") if isinstance(printed, bytes) else str(printed)
+        if printed := printed.strip():
+            cut = "..." if len(printed) > LAST_PRINTED else ""
+            text += f" It printed: {cut}{printed[-LAST_PRINTED:]}"
+    return " ".join(text.split())

@@ -116,7 +116,10 @@ class Outcomes:
         if outcome.error is not None:
             self.fail(row, outcome.error)
         elif numbers is None:
-            self.fail(row, TypeError(f"the objective returned {outcome.values!r}, not a number"))
+            message = f"the objective returned {outcome.values!r}, not a number"
+            if isinstance(outcome.values, tuple | dict):
+                message += "; with constraints, return hk.Outcome(value, violations=[...])"
+            self.fail(row, TypeError(message))
         elif not np.isfinite(numbers).all():
             self.fail(row, f"the objective returned {numbers}")
         elif numbers.size != expected:

@@ -77,7 +77,7 @@ def from_file(spec: str) -> Any:
         sys.path.append(folder)
     try:
         # Under a name that cannot be imported, what it defines goes to workers by value.
-        defined = runpy.run_path(str(path), run_name=f"<{path.name}>")
+        defined = runpy.run_path(str(path.absolute()), run_name=f"<{path.name}>")
     except Exception as error:
         raise InputError(f'"{location}" failed to load: {one_line(error)}') from error
     if name not in defined:

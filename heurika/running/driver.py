@@ -19,6 +19,7 @@ from heurika.core.loop import SearchLoop
 from heurika.core.result import Result
 from heurika.core.trials import Trials
 from heurika.running.plan import Diverged, SearchPlan
+from heurika.running.spot_check import check_stored_values
 from heurika.running.workers.evaluation import Evaluation, Workers
 from heurika.running.workers.lost import timed_out_sooner
 
@@ -101,7 +102,11 @@ class Driver:
         kind = LeanTrials if self._options.get("lean") else Trials
         with closing(self._evaluation):
             if log:
-                self._retry_timeouts(log, plan)
+                try:
+                    check_stored_values(log, self._evaluation)
+                    self._retry_timeouts(log)
+                except KeyboardInterrupt:
+                    raise self._interrupted(log.begin(plan)) from None
             while True:
                 try:
                     return self._drive(log.begin(plan) if log else plan.loop(kind(*problem)))
@@ -158,25 +163,28 @@ class Driver:
             self._deadline = monotonic() + self._time_limit
         self._evaluation.add(batch, rows)
 
-    def _retry_timeouts(self, log: "SearchLog", plan: SearchPlan) -> None:
+    def _retry_timeouts(self, log: "SearchLog") -> None:
         """Evaluate again the trials that were given less time than they have now."""
         late = [
             (segment, trial)
             for segment, number, error in log.failures()
             if timed_out_sooner(error, self._timeout) and (trial := log.read(segment, number))
         ]
+        if late and self._timeout == math.inf:
+            message = (
+                f"the trials that timed out ({len(late)}) are evaluated again with no timeout, and "
+                "may hang; to keep them as failed, give the same timeout as before"
+            )
+            warnings.warn(message, stacklevel=2)
         codes = np.array([trial.codes[0] for _, trial in late])
         again = Batch(0, codes, codes, len(log.directions))
         self._queue(again, again.waiting())
-        try:
-            for _, rows, outcomes in self._evaluation.run(again):
-                self._evaluation.halted = monotonic() > (self._deadline or math.inf)
-                for position, row in enumerate(rows):
-                    (segment, trial), outcome = late[row], outcomes.take(np.array([position]))
-                    log.put([(segment, trial._replace(outcomes=outcome))])
-                    self._reused -= 1
-        except KeyboardInterrupt:
-            raise self._interrupted(log.begin(plan)) from None
+        for _, rows, outcomes in self._evaluation.run(again):
+            self._evaluation.halted = monotonic() > (self._deadline or math.inf)
+            for position, row in enumerate(rows):
+                (segment, trial), outcome = late[row], outcomes.take(np.array([position]))
+                log.put([(segment, trial._replace(outcomes=outcome))])
+                self._reused -= 1
 
     def _interrupted(self, loop: SearchLoop) -> Interrupted:
         loop.stop("interrupted")

@@ -9,7 +9,7 @@ import os
 import random
 import sys
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from importlib.util import resolve_name
 from pathlib import Path
@@ -42,14 +42,26 @@ _BYSTANDERS = {
 _STREAMS = io.IOBase, random.Random, np.random.Generator, np.random.RandomState
 
 
-def digest_parts(things: Mapping[str, object]) -> dict[str, str]:
-    """A digest for each part, named by the shortest way to it: ``function > helper > SCALE``."""
+def digest_parts(
+    things: Mapping[str, object], visit: Callable[[object], None] | None = None
+) -> dict[str, str]:
+    """A digest for each part, named by the shortest way to it: ``function > helper > SCALE``.
+
+    ``visit`` is shown each thing that is a part of its own.
+    """
     digests: dict[str, str] = {}
     seen: dict[int, tuple[str, object]] = {}  # holding each thing, so that its id stays its own
     functions: Counter[str] = Counter()
-    queue = deque((name, thing, 0) for name, thing in things.items())
+    homes: tuple[str, ...] = ()  # the folder of the function that reached a thing
+    queue = deque((name, thing, 0, homes) for name, thing in things.items())
     while queue:
-        part, thing, depth = queue.popleft()
+        part, thing, depth, homes = queue.popleft()
+        if type(thing) is FunctionType and is_own_file(file := thing.__code__.co_filename):
+            folder = Path(file).parent
+            homes = (str(folder), str(folder.resolve())) if len(folder.parts) > 1 else ()
+        thing = _moved(thing, homes)
+        if visit and depth < DEEPEST:
+            visit(thing)
         held: Mapping[str, object] = {}
         try:
             if id(thing) in seen:
@@ -68,9 +80,9 @@ def digest_parts(things: Mapping[str, object]) -> dict[str, str]:
             digests[part] = hashed([digests.get(part), text])
         crowded = len(held) > MOST_PARTS and isinstance(thing, Mapping | list | tuple | Set)
         if crowded or depth >= DEEPEST:
-            queue.extend((part, each, DEEPEST) for each in held.values())
+            queue.extend((part, each, DEEPEST, homes) for each in held.values())
         else:
-            queue.extend((f"{part} > {name}", each, depth + 1) for name, each in held.items())
+            queue.extend((f"{part} > {key}", each, depth + 1, homes) for key, each in held.items())
     return digests
 
 
@@ -112,9 +124,8 @@ def _function(function: FunctionType) -> Pieces:
             held[step.argval] = function.__globals__[step.argval]
     held |= _imported(steps, function.__globals__.get("__package__"))
     names = {step.argval for step in steps if isinstance(step.argval, str)}
-    folder = Path(code.co_filename).parent
     reached = (each for name, thing in held.items() for each in _used(name, thing, names, ()))
-    return code_digest(code), {name: _moved(thing, folder) for name, thing in sorted(reached)}
+    return code_digest(code), dict(sorted(reached))
 
 
 def _imported(steps: list[Any], package: str | None) -> dict[str, ModuleType]:
@@ -146,12 +157,12 @@ def _used(
         yield name, thing
 
 
-def _moved(thing: object, folder: Path) -> object:
+def _moved(thing: object, homes: tuple[str, ...]) -> object:
     """A path as seen from the code's own folder, with which it moves."""
-    if isinstance(thing, str | Path) and len(folder.parts) > 1:
-        for prefix in folder, folder.resolve():
-            if Path(thing).is_relative_to(prefix):
-                return Path(thing).relative_to(prefix)
+    if issubclass(type(thing), str | Path) and (text := str(thing)).startswith(homes):
+        for home in homes:
+            if Path(text).is_relative_to(home):
+                return Path(text).relative_to(home)
     return thing
 
 

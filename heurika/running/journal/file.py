@@ -13,6 +13,7 @@ from heurika.core.errors import InputError
 from heurika.core.space import Space
 from heurika.core.wording import stable_repr
 from heurika.running.fingerprint import Fingerprint
+from heurika.running.fingerprint.files import NamedFiles
 from heurika.running.journal import schema
 from heurika.running.journal.description import difference, rebuild_space
 from heurika.running.journal.identity import is_json
@@ -36,6 +37,7 @@ class JournalFile(Database):
         #: How many trials it held when this run began.
         self.reused = 0
         self._fingerprints: dict[int, Fingerprint] = {}
+        self._files: dict[int, NamedFiles] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.path and self.path.resolve(),), {"assume_same": self.assume_same}
@@ -70,16 +72,36 @@ class JournalFile(Database):
             self._refuse(changed + [k for k in printed if printed[k] != stable_repr(code[k])])
             self.write(("UPDATE searches SET problem = ? WHERE id = ?", [(facts, search)]))
             self._fingerprints[search] = fingerprint
+            if code.keys() & {"function", "objective"}:
+                self._files[search] = NamedFiles(code, self.path)
+                self._files[search].accepted = self.assume_same or not self.count()
             self.note_state(search)
         return int(search)
 
     def note_state(self, search: int) -> None:
         """Store a search's fingerprint, less what its code has changed of itself by running."""
         if fingerprint := self._fingerprints.get(search):
-            ((text,),) = self.read("SELECT fingerprint FROM searches WHERE id = ?", search)
-            record = json.dumps(fingerprint.record(self.valid(text, schema.FINGERPRINT)))
-            if record != text:
-                self.write(("UPDATE searches SET fingerprint = ? WHERE id = ?", [(record, search)]))
+            stored = self._stored_fingerprint(search)
+            record = fingerprint.record(stored)
+            if files := self._files.get(search):
+                record |= files.record(stored)
+            if record != stored:
+                update = "UPDATE searches SET fingerprint = ? WHERE id = ?"
+                self.write((update, [(json.dumps(record), search)]))
+
+    def changed_files(self, search: int) -> list[str]:
+        """The files that a search's code names, and that have changed since it last ran."""
+        files = self._files.get(search)
+        return files.changes(self._stored_fingerprint(search)) if files else []
+
+    def accept_files(self, search: int) -> None:
+        """From now on, the stored values belong to the files as they are."""
+        self._files[search].accepted = True
+        self.note_state(search)
+
+    def _stored_fingerprint(self, search: int) -> dict[str, str]:
+        ((text,),) = self.read("SELECT fingerprint FROM searches WHERE id = ?", search)
+        return self.valid(text, schema.FINGERPRINT)
 
     @contextmanager
     def noting_state(self) -> Iterator[None]:

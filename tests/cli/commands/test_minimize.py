@@ -142,3 +142,9 @@ def test_sigterm_ends_the_solvers_and_what_they_print_spoils_no_json(options):
 )
 def test_a_mistake_is_one_line(cli, arguments, cause):
     assert cli("minimize", *arguments).refused(cause)
+
+
+def test_a_missing_solver_is_said_to_have_failed_every_candidate(cli, tmp_path):
+    (tmp_path / "g.py").write_text("import subprocess\ndef g(x): subprocess.run(['./absent'])")
+    run = cli("minimize", "g.py:g", "--space", "0:1", "--budget", 3)
+    assert run.err.splitlines()[-1].startswith("error: every candidate failed: FileNotFoundError")
