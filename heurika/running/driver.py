@@ -103,7 +103,7 @@ class Driver:
         with closing(self._evaluation):
             if log:
                 try:
-                    check_stored_values(log, self._evaluation)
+                    check_stored_values(log, self._evaluation, plan.noisy)
                     self._retry_timeouts(log)
                 except KeyboardInterrupt:
                     raise self._interrupted(log.begin(plan)) from None

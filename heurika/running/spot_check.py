@@ -14,10 +14,10 @@ if TYPE_CHECKING:  # a plain search does not wait for SQLite to load
     from heurika.running.journal.log import SearchLog
 
 
-def check_stored_values(log: "SearchLog", evaluation: Evaluation) -> None:
+def check_stored_values(log: "SearchLog", evaluation: Evaluation, noisy: bool | None) -> None:
     """If a file has changed, evaluate the best trial again, and refuse if it has moved.
 
-    It has moved only if two new results agree with each other, so noise refuses nothing.
+    It has moved only if there is no sign of noise, and two new results agree with each other.
     """
     journal = log.journal
     if not journal.changed_files(log.search):
@@ -37,7 +37,9 @@ def check_stored_values(log: "SearchLog", evaluation: Evaluation) -> None:
 
     now = evaluated()
     same = np.array_equal(now, stored)
-    moved = not same and np.array_equal(now, evaluated())
+    pairs = {(trials.codes[row].tobytes(), trials.values[row].tobytes()) for row in succeeded}
+    noisy = noisy or len(dict(pairs)) < len(pairs)  # a candidate has had two values
+    moved = not (same or noisy) and np.array_equal(now, evaluated())
     journal.note_state(log.search)  # a file that those calls wrote is an output after all
     if not (changed := journal.changed_files(log.search)):
         return

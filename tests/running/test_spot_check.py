@@ -28,6 +28,9 @@ def f(x):
 def noisy(x):
     return f(x) + random.random()
 
+def lucky_once(x):
+    return 100 * Path("calls.log").exists() + f(x)
+
 def shell(x):
     return x + float(subprocess.check_output(f"sh ./bin/solver {x}", shell=True))
 """
@@ -104,6 +107,20 @@ def test_noise_is_not_taken_for_a_change():
     Path("report.txt").write_text("of this run")
     with pytest.warns(UserWarning, match="noisy"):
         assert search("noisy").reused == 3
+
+
+@pytest.mark.parametrize("options", [{"noisy": True}, {"start": [{"x": 1}, {"x": 1}]}])
+def test_noise_that_is_known_refuses_nothing_though_two_results_agree(options):
+    def run():
+        function = from_file("model.py:lucky_once")
+        return hk.minimize(
+            function, {"x": (0, 9)}, optimizer="random", budget=6, journal="run.db", **options
+        )
+
+    run()
+    Path("report.txt").write_text("of this run")
+    with pytest.warns(UserWarning, match="noisy"):
+        assert run().reused == 6
 
 
 def test_a_journal_from_the_shell_resumes_in_python_and_in_a_moved_folder(tmp_path, monkeypatch):
