@@ -11,7 +11,7 @@ from sklearn.linear_model import Lasso, Ridge
 import heurika as hk
 
 RELEASE = Path(__file__).parent / "0.1.0"
-MADE_WITH = runpy.run_path(str(RELEASE.with_name("make_0_1_0.py")))
+MADE_WITH = runpy.run_path(str(RELEASE.with_name("make.py")))
 STUDY = {"budget": 4, "cv": 3, "seed": 0}
 
 

@@ -1,4 +1,4 @@
-"""How the files in 0.1.0/ were made, by that release: ``python make_0_1_0.py FOLDER``.
+"""How each release made the files in its folder here: ``python make.py FOLDER``.
 
 They are never made again. Every later release must open them whole, and predict the same.
 The tables are made up.
