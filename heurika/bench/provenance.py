@@ -4,7 +4,7 @@ import hashlib
 import platform
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from heurika.bench.problem import Problem
+from heurika.core.component import Component
 from heurika.core.errors import FailureWarning, InputError, one_line
 from heurika.core.objective import Objective
 from heurika.core.optimizer import Optimizer
@@ -44,8 +45,9 @@ class Identity:
 
 
 def identify_optimizer(optimizer: Optimizer) -> Identity:
-    classes = [cls for cls in type(optimizer).__mro__ if issubclass(cls, Optimizer)]
-    packages = sorted({cls.__module__.partition(".")[0] for cls in classes})
+    classes = [cls for part in _parts(optimizer) for cls in type(part).__mro__]
+    modules = [cls.__module__ for cls in classes if issubclass(cls, Component)]
+    packages = sorted({module.partition(".")[0] for module in modules})
     sources = [_source_digest(name) for name in packages if not is_own_module(name)]
     libraries = digest([optimizer.spec(), sources])
     return Identity(optimizer.label, Fingerprint({"optimizer": optimizer}), libraries=libraries)
@@ -77,9 +79,10 @@ def versions(
     """Those of Python, the numerical libraries, and what offers these optimizers and problems."""
     packages = {"heurika", "numpy", "scipy", *(name for each in problems for name in each.requires)}
     offers = installed().offers
-    for optimizer in optimizers:
-        offered = offers["optimizer"].get(optimizer.spec()["name"], ())
-        packages |= {*optimizer.requires, *(offer.plugin for offer in offered)}
+    for part in _parts(list(optimizers)):
+        named = offers["optimizer" if isinstance(part, Optimizer) else "operator"]
+        offered = named.get(part.spec()["name"], ())
+        packages |= {*part.requires, *(offer.plugin for offer in offered)}
     packages |= {offer.plugin for offer in offers["problem"].get(str(suite).split(":")[0], ())}
     found = {"python": [platform.python_version()], "platform": [platform.platform()]}
     for package in sorted(packages):
@@ -90,6 +93,16 @@ def versions(
 
 def digest(content: object) -> str:
     return hashlib.sha256(ascii(content).encode()).hexdigest()[:16]
+
+
+def _parts(value: object) -> Iterator[Component]:
+    """Each optimizer and operator in a value, with those among their settings."""
+    if isinstance(value, Component):
+        yield value
+        value = [setting for _, setting in value]
+    if isinstance(value, list | tuple):
+        for each in value:
+            yield from _parts(each)
 
 
 def _fingerprint(problem: Problem) -> Fingerprint:

@@ -1,6 +1,7 @@
 """What a benchmark may claim, in words."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import count
 
 from heurika.bench.centre_bias import CentreBias
 from heurika.bench.ranking import Ranking
@@ -21,7 +22,8 @@ def cautions(
 ) -> Iterator[str]:
     tests, runs = result.significance, result.setup.runs
     if tests.across_problems and tests.too_few(runs):
-        yield f"With {runs} run(s) no problem can be won or lost, as that takes more."
+        needed = next(more for more in count(runs) if not tests.too_few(more))
+        yield f"No problem can be won or lost with fewer than {needed} runs, and each has {runs}."
     for optimizer, share in result.budget_used[result.budget_used < WHOLE_BUDGET].items():
         yield f"{name(optimizer)} stopped early, and used {share:.0%} of the budget on average."
     for problem, errors in zip(result.problems, result.errors, strict=True):

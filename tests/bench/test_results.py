@@ -70,7 +70,7 @@ def test_too_few_problems_or_runs_are_said_to_be_too_few():
     result = made_of(noise(4, 2, 5) + np.array([[0], [9]]))
     assert result.winner is None
     assert "4 problems are too few" in result.verdict
-    assert "5 run(s)" in result.cautions[0]
+    assert "fewer than 6 runs, and each has 5" in result.cautions[0]  # 2 / 2**6 < 0.05
 
 
 def test_a_lone_problem_is_decided_by_its_runs():

@@ -230,3 +230,19 @@ def test_the_runs_of_0_1_0_are_reused_where_they_are_still_true(tmp_path, done):
     assert len(done) == 2 * (3 + 6)
     same = runs["problem"] != "spring"
     assert_frame_equal(runs[same], pd.read_csv(RELEASED / "runs.csv")[same])
+
+
+def test_an_upgrade_of_an_installed_operator_is_noticed_and_its_version_is_recorded(
+    bench, done, monkeypatch
+):
+    # Its module makes it pass for one that came in a wheel.
+    Nudge = type("Nudge", (hk.operators.Polynomial,), {"__module__": "pluggy"})
+    Nudge.requires = ("pluggy",)
+    ga = hk.GA(population=10, mutation_operator=Nudge())
+    assert "pluggy" in bench(ga).settings["versions"]
+    source_digest = provenance._source_digest
+    monkeypatch.setattr(
+        provenance, "_source_digest", lambda name: name == "pluggy" or source_digest(name)
+    )
+    bench(ga)
+    assert len(done) == 1
