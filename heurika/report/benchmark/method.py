@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 from heurika.bench import fronts, verdict
+from heurika.bench.provenance import digest
 from heurika.bench.results import Benchmark
 from heurika.bench.run import REEVALUATIONS
 from heurika.bench.setup import OptimizerEntry, ProblemEntry
@@ -15,6 +16,14 @@ from heurika.report.references import bibtex_entries
 
 #: In the paragraphs, a citation is its number between these marks, which no text of a user's has.
 _CITED = re.compile("\0(\\d+)\0")
+
+
+def _entries(citation: str) -> dict[str, str]:
+    """Its BibTeX entries by key. A citation in plain words becomes one."""
+    if (entries := bibtex_entries(citation)) or not citation.strip():
+        return entries
+    key = f"ref{digest(citation)[:6]}"
+    return {key: f"@misc{{{key},\n  key = {{{key}}},\n  note = {{{latex.text(citation)}}}\n}}"}
 
 
 class Method:
@@ -53,8 +62,8 @@ class Method:
     def bibliography(self) -> str:
         return "\n".join(f"{entry}\n" for entry in self._entries.values())
 
-    def _cite(self, bibtex: str) -> str:
-        if not (entries := bibtex_entries(bibtex)):
+    def _cite(self, *citations: str) -> str:
+        if not (entries := {k: v for each in citations for k, v in _entries(each).items()}):
             return ""
         self._entries |= entries
         self._citations.append(list(entries))
@@ -102,7 +111,7 @@ class Method:
             described.append(
                 (f"{len(names)} problems" if names[1:] else "one problem")
                 + (f" of {suite}" if suite else f" ({listed(names)})")
-                + self._cite("\n".join(entry.citation for entry in entries))
+                + self._cite(*(entry.citation for entry in entries))
                 + f" in {f'{sizes[0]} to {sizes[-1]}' if sizes[4:] else listed(sizes)} dimensions"
                 + f", with {instances} instances of each taking the runs in turn" * (instances > 1)
             )

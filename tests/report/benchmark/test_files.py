@@ -158,3 +158,14 @@ def test_the_section_compiles_within_the_margins(manuscript, layout):
         run = subprocess.run([*command, "main"], cwd=manuscript, capture_output=True, text=True)
         assert run.returncode == 0, run.stdout[-2000:]
     assert not re.findall(r".*(?:Overfull|too large|undefined|multiply defined).*", run.stdout)
+
+
+def test_a_citation_in_plain_words_is_kept():
+    class Cited(hk.Random):
+        citation = "Rao & Savsani, 2011"
+
+    problem = hk.Problem("line", sum, [(0, 1)])
+    method = Method(hk.benchmark(Cited(), problem, runs=1, budget=5))
+    key = re.search(r"\\cite\{(\w+)\}", method.as_latex()[0])[1]
+    assert method.bibliography().startswith(f"@misc{{{key},")
+    assert r"note = {Rao \& Savsani, 2011}" in method.bibliography()
