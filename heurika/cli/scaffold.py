@@ -64,6 +64,18 @@ class Scaffold:
             (folder / path).write_text(text, encoding="utf-8")
         return list(files)
 
+    def offered_class(self, source: Path) -> str:
+        """The class that the package's hook names, which its author may have renamed."""
+        hooks = source.with_name("__init__.py")
+        text = hooks.read_text(encoding="utf-8") if hooks.is_file() else ""
+        offer = re.search(rf"""{self.name}["']: *["']{self.package}\.{source.stem}:(\w+)""", text)
+        if offer and not re.search(rf"\b{offer[1]}\b".encode(), source.read_bytes()):
+            raise InputError(
+                f"{hooks} offers the class {offer[1]}, which {source.name} lacks; "
+                "give it the same name in both"
+            )
+        return offer[1] if offer else self.cls
+
     def _refuse_bad_names(self) -> None:
         if self.kind not in KINDS:
             raise unknown("kind", self.kind, KINDS)
@@ -80,11 +92,11 @@ class Scaffold:
             raise InputError(f'a module "{self.package}" exists already; try "my-{self.name}"')
 
 
-def located(spec: str) -> str:
+def located(spec: str, kinds: tuple[Kind, ...] = ("optimizer", "surrogate")) -> str:
     """The spec, with the file of each new package that it names, if that is not yet installed."""
     name, colon, settings = spec.partition(":")
     nested = _VALUE.sub(lambda value: _located(value[0], ("operator", "optimizer")), settings)
-    return f"{_located(name, ('optimizer', 'surrogate'))}{colon}{nested}"
+    return f"{_located(name, kinds)}{colon}{nested}"
 
 
 def _located(name: str, kinds: tuple[Kind, ...]) -> str:
@@ -97,5 +109,5 @@ def _located(name: str, kinds: tuple[Kind, ...]) -> str:
                 print(
                     f"{scaffold.name} is not installed, so it is read from {path}", file=sys.stderr
                 )
-                return f"{path}:{scaffold.cls}"
+                return f"{path}:{scaffold.offered_class(path)}"
     return name

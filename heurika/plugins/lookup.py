@@ -9,6 +9,7 @@ from heurika.core.component import Component, Operator, Spec
 from heurika.core.errors import ContractError, InputError, unknown
 from heurika.core.optimizer import Optimizer
 from heurika.plugins.registry import Kind, installed
+from heurika.plugins.slips import frozen_attribute
 from heurika.plugins.specs import from_file, is_file_spec, split_list, split_spec
 from heurika.plugins.upgrades import upgraded_settings
 
@@ -118,7 +119,21 @@ def _configured(cls: type[C], name: str, settings: dict[str, Any], stored: bool)
             setting = str(fault["loc"][0])
             value = f"={settings[setting]}" if setting in settings else ""
             cause = f"{setting}{value}: {cause[0].lower()}{cause[1:]}"
-        raise InputError(f'{_kind(cls)} "{name}": {cause}') from None
+        raise InputError(f'{_kind(cls)} "{name}": {frozen_attribute(error) or cause}') from None
+
+
+def host_of(operator: type) -> str:
+    """The start of a spec that runs this kind of operator, or nothing if none takes it.
+
+    >>> import heurika as hk
+    >>> host_of(hk.operators.Swap)
+    'ga:mutation_operator='
+    """
+    for name in "ga", "de", "pso":
+        for setting, field in component("optimizer", name).model_fields.items():
+            if (kind := _component_type(field.annotation)) and issubclass(operator, kind):
+                return f"{name}:{setting}="
+    return ""
 
 
 def _kind(cls: type[Component]) -> Kind:
@@ -189,7 +204,11 @@ def component_class(kind: Kind, name: str, base: type) -> Any:
     cls = from_file(name) if in_file else installed().get(kind, name)
     if not (isinstance(cls, type) and issubclass(cls, base)):
         home = "hk.operators" if kind == "operator" else "hk"
-        raise ContractError(f'the {kind} "{name}" must be a subclass of {home}.{base.__name__}')
+        host = isinstance(cls, type) and host_of(cls)
+        raise ContractError(
+            f'the {kind} "{name}" must be a subclass of {home}.{base.__name__}'
+            + (f"; its kind goes in {host}{name}" if host else "")
+        )
     if not in_file and vars(cls).get("name") != name:
         raise ContractError(
             f'the {kind} "{name}" needs the line name = "{name}" in the body of {cls.__name__} '

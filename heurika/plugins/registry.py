@@ -11,6 +11,7 @@ import pluggy
 
 from heurika.core.errors import ContractError, InputError, one_line, unknown
 from heurika.plugins import hooks
+from heurika.plugins.slips import explained
 
 Kind: TypeAlias = Literal["optimizer", "operator", "surrogate", "metric", "dataset", "problem"]
 
@@ -52,7 +53,7 @@ class Registry:
         except Exception as error:
             raise ContractError(
                 f'the {kind} "{name}" of the plugin "{offer.plugin}" failed to load: '
-                + one_line(error)
+                + explained(error)
             ) from error
 
     def _add(self, entry: EntryPoint) -> None:

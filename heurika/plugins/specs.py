@@ -4,11 +4,13 @@ import ast
 import re
 import runpy
 import sys
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from heurika.core.errors import InputError, one_line, unknown
+from heurika.core.errors import InputError, unknown
+from heurika.plugins.slips import explained
 
 # A path may hold anything, but "gsa:gravity=chaos.py:Chaos" is not one.
 _IN_FILE = r"(?![\w-]+[:(]\s*\w+\s*=).+?\.py:\w+"
@@ -79,7 +81,10 @@ def from_file(spec: str) -> Any:
         # Under a name that cannot be imported, what it defines goes to workers by value.
         defined = runpy.run_path(str(path.absolute()), run_name=f"<{path.name}>")
     except Exception as error:
-        raise InputError(f'"{location}" failed to load: {one_line(error)}') from error
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f" (line {frame.lineno})" for frame in frames if frame.filename == str(path)]
+        cause = explained(error) + "".join(lines[-1:])
+        raise InputError(f'"{location}" failed to load: {cause}') from error
     if name not in defined:
         public = [other for other in defined if not other.startswith("_")]
         raise unknown("name", name, public, f"in {location}")

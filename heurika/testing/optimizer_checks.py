@@ -3,11 +3,12 @@
 import json
 import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from heurika.bench.sizing import space_of
+from heurika.bench.sizing import on_points, space_of
 from heurika.core.arrays import Floats
 from heurika.core.errors import ContractError, InputError
 from heurika.core.optimizer import Optimizer
@@ -56,9 +57,19 @@ def keeps_to_the_contract(tested: OptimizerUnderTest) -> None:
     except ContractError:
         raise
     except Exception:
-        mend = "if it is only for orderings or bits, write only_for = hk.Permutation, or hk.Binary"
-        with reporting_errors("in its first run", mend * tested.is_continuous):
+        kind = tested.is_continuous and _other_kind_that_it_runs_on(tested)
+        mend = f"if it is only for orderings or bits, write only_for = hk.{kind}" if kind else ""
+        with reporting_errors("in its first run", mend):
             raise
+
+
+def _other_kind_that_it_runs_on(tested: OptimizerUnderTest) -> str:
+    for kind in Permutation, Binary:
+        space = space_of(kind, tested.dimensions)
+        with suppress(Exception):
+            tested.run(on_points(bowl, space), space, budget=tested.first_budget)
+            return kind.__name__
+    return ""
 
 
 def has_its_own_name(tested: OptimizerUnderTest) -> None:
@@ -94,7 +105,13 @@ def stays_in_the_cube(tested: OptimizerUnderTest) -> None:
     mend = "bring back every point before it is yielded, as with np.clip(points, -1, 1)"
     signs = np.resize([1, -1], tested.dimensions)
     with reporting_errors("with the optimum in a corner", mend):
-        tested.run(lambda X: X @ signs)
+        points = tested.run(lambda X: X @ signs).history.points
+    learns = tested.optimizer.adaptive and tested.is_continuous and tested.dimensions > 1
+    if learns and points.size > 100 and points[len(points) // 2 :].min() >= 0:
+        raise Fault(
+            "it keeps to [0, 1], though the best point has negative coordinates",
+            "the cube is [-1, 1]: start from task.initial(n), and clip to -1 and 1",
+        )
 
 
 def copes_with_flat_or_extreme_values(tested: OptimizerUnderTest) -> None:

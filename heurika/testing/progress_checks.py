@@ -136,8 +136,12 @@ def _demand_progress(
     tested: OptimizerUnderTest, attempt: Attempt, when: str, mend: str = _COMPRESS
 ) -> None:
     with reporting_errors(when, mend):
-        if not _beats_chance(tested, attempt):
-            raise Fault(f"it is no better than random search {when}", mend)
+        if _beats_chance(tested, attempt):
+            return
+    finding = f"it is no better than random search {when}"
+    if tested.is_continuous and tested.bias.biased:
+        raise Fault(f"{finding}; its centre bias may be the cause", f"{_BY_DIFFERENCES}; {mend}")
+    raise Fault(finding, mend)
 
 
 def _beats_chance(tested: OptimizerUnderTest, attempt: Attempt) -> bool:

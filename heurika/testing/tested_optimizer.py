@@ -41,6 +41,11 @@ class OptimizerUnderTest:
         return max(self.long_budget // 4, LEAST_BUDGET)
 
     @property
+    def first_budget(self) -> int:
+        """The budget of the first run, which is set without running the optimizer."""
+        return min(max(self.usual_budget // 4, LEAST_BUDGET), 400)
+
+    @property
     def dimensions(self) -> int:
         return self.space.dimensions
 
@@ -60,9 +65,7 @@ class OptimizerUnderTest:
         for kind in self.kind, *others:
             self._use_kind(kind)
             try:
-                return self.run(
-                    rounded_bowl, budget=min(max(self.usual_budget // 4, LEAST_BUDGET), 400)
-                )
+                return self.run(rounded_bowl, budget=self.first_budget)
             except ContractError:
                 raise
             except InputError as refusal:

@@ -91,6 +91,16 @@ class Unbounded(HillClimb):
         return points
 
 
+class InTheUnitCube(HillClimb):
+    def bounded(self, points):
+        return points.clip(0, 1)
+
+
+class SetsAnAttribute(HillClimb):
+    def start(self, task):
+        self.flock = task.initial(1)
+
+
 class DividesByTheSpread(HillClimb):
     def judged(self, losses):
         if len(losses) > 1:
@@ -166,6 +176,8 @@ def first_failure(optimizer, check):
         (StateOnTheObject, "repeats", "state between runs"),
         (StateOnTheClass, "repeats", "state between runs"),
         (Unbounded, "", "outside the cube"),
+        (InTheUnitCube, "cube", "keeps to [0, 1]"),
+        (SetsAnAttribute, "contract", "sets self.flock, but it is frozen; keep state in local"),
         (DividesByTheSpread, "flat", "with a flat objective: RuntimeWarning"),
         (Uphill, "random search", "uphill"),
         (Blind, "random search", "no better than random search"),
@@ -270,6 +282,7 @@ def test_an_optimizer_for_one_kind_of_space_says_so_and_is_held_to_progress_ther
 
 def test_one_that_does_not_say_so_is_told_how():
     assert "only_for = hk.Permutation" in str(first_failure(Swapping(), "contract"))
+    assert "only_for" not in str(first_failure(SetsAnAttribute(), "contract"))
 
 
 def test_an_optimizer_that_takes_parameters_for_coordinates_is_caught_on_an_ordering():

@@ -1,5 +1,6 @@
 """``heurika check``."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
 def command(
     components: Annotated[
         list[str],
-        Argument(help="Optimizers or surrogates: a name, name:setting=value,... or file.py:Class."),
+        Argument(
+            help="Optimizers, operators or surrogates: a name, name:setting=value,... or "
+            "file.py:Class."
+        ),
     ],
     budget: Annotated[
         int | None,
@@ -49,25 +53,28 @@ def command(
 
 
 def _findings(spec: str, budget: int | None, seed: int) -> "Iterator[Finding]":
-    from heurika.cli.scaffold import located
-    from heurika.core.errors import InputError, unknown
-    from heurika.plugins.lookup import optimizer_names, surrogate_names
+    from heurika.cli.scaffold import KINDS, located
+    from heurika.core.errors import unknown
+    from heurika.plugins.lookup import component, host_of, optimizer_names, surrogate_names
     from heurika.plugins.registry import installed
     from heurika.plugins.specs import from_file, is_file_spec, split_spec
     from heurika.testing.checking import optimizer_findings, surrogate_findings
 
-    spec = located(spec)
+    spec = located(spec, KINDS)
     name, _ = split_spec(spec)
     if is_file_spec(name):
-        is_surrogate = hasattr(from_file(name), "get_params")
+        cls = from_file(name)
+        is_surrogate = hasattr(cls, "get_params")
     elif name in (known := optimizer_names() + surrogate_names()):
-        is_surrogate = name not in optimizer_names()
+        cls, is_surrogate = None, name not in optimizer_names()
     elif name in installed().names("operator"):
-        raise InputError(
-            f"an operator is checked in an optimizer, as in ga:crossover_operator={spec}"
-        )
+        cls, is_surrogate = component("operator", name), False
     else:
         raise unknown("optimizer or surrogate", name, known, "heurika list shows all")
-    return (
-        surrogate_findings(spec, seed) if is_surrogate else optimizer_findings(spec, budget, seed)
-    )
+    if is_surrogate:
+        return surrogate_findings(spec, seed)
+    if isinstance(cls, type) and (host := host_of(cls)):
+        print(f"an operator is checked in an optimizer, here as {host}{name}", file=sys.stderr)
+        settings = spec.removeprefix(name)
+        spec = host + name + (f"({settings[1:]})" if settings.startswith(":") else settings)
+    return optimizer_findings(spec, budget, seed)

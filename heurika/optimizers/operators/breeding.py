@@ -135,7 +135,8 @@ def _checked(
     operator: Crossover | Mutation, genes: Genes, encoding: Encoding, shape: tuple[int, ...]
 ) -> Genes:
     if not isinstance(genes, np.ndarray) or genes.shape != shape:
-        fault = f"must return an array of the shape {shape}"
+        found = getattr(genes, "shape", "None" if genes is None else f"a {type(genes).__name__}")
+        fault = f"must return an array of the shape {shape}, not {found}"
     elif encoding == "orderings" and (np.sort(genes) != np.arange(shape[1])).any():
         fault = "returned an ordering that lacks or repeats an item"
     else:

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 SOURCE = """
 import heurika as hk
 
@@ -60,3 +62,23 @@ def test_a_lone_file_may_hold_an_operator_and_a_cached_function(cli, tmp_path):
         "check", f"ga:population=20,crossover_operator={tmp_path}/mine.py:Blend", "--budget", 600
     )
     assert " 0 failed" in run.out
+
+
+def test_an_operator_alone_is_checked_in_an_optimizer_that_takes_its_kind(cli):
+    run = cli("check", "linear-decay:start=0.8", "--budget", 300)
+    assert "pso:inertia=linear-decay" in run.err
+    assert "passed  keeps to the contract" in run.out
+    assert cli("check", "ga:crossover_operator=swap").refused("goes in ga:mutation_operator=swap")
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ("beta = 2", 'beta needs a type, as in "beta: float = 1.5" (line 4)'),
+        ("def __init__(self): self.pop = 30", "sets self.pop, but it is frozen"),
+        ("size: int = sizes", "name 'sizes' is not defined (line 6)"),
+    ],
+)
+def test_a_slip_in_the_class_is_named_in_plain_words(cli, tmp_path, slip, cause):
+    (tmp_path / "wolf.py").write_text(SOURCE.replace('"wolf"\n', f'"wolf"\n    {slip}'))
+    assert cli("check", f"{tmp_path}/wolf.py:Wolf").refused(cause)

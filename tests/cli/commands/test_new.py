@@ -78,6 +78,16 @@ def test_a_new_package_can_be_checked_before_it_is_installed(cli, tmp_path, monk
     assert "5 candidates by my-wolf" in cli("tune", "double-perovskites", *options).out
 
 
+def test_a_renamed_class_is_found_once_the_hook_names_it(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("new", "tlbo")
+    source, hooks = Path("tlbo/src/tlbo/optimizer.py"), Path("tlbo/src/tlbo/__init__.py")
+    source.write_text(source.read_text().replace("Tlbo", "TLBO"))
+    assert "__init__.py offers the class Tlbo" in cli("check", "tlbo").err
+    hooks.write_text(hooks.read_text().replace("Tlbo", "TLBO"))
+    assert "passed  keeps to the contract" in cli("check", "tlbo", "--budget", 20).out
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
