@@ -252,9 +252,10 @@ class Task:
         points = as_numbers(batch)
         if points is None or points.shape[1:] != (self.dimensions,) or not len(points):
             found = type(batch).__name__ if points is None else f"the shape {points.shape}"
-            raise _broken(
-                optimizer, f"yielded {found}; yield an array of shape (points, {self.dimensions})"
-            )
+            wanted = f"an array of shape (points, {self.dimensions})"
+            if points is not None and points.shape == (self.dimensions,):
+                wanted += ", as point[None] is"
+            raise _broken(optimizer, f"yielded {found}; yield {wanted}")
         reach = largest_size(points)
         if reach > 1:
             raise _broken(

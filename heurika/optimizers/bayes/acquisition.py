@@ -10,7 +10,7 @@ from heurika.core.arrays import Floats, Indices, Mask
 from heurika.optimizers.bayes.exploration import Exploration, exploration
 from heurika.optimizers.bayes.improvement import Boxes, reference_point
 from heurika.optimizers.bayes.objective import ObjectiveModel, Predictor
-from heurika.optimizers.bayes.warped_gp import EXACT, MEASURED, InputWarpedGP
+from heurika.optimizers.bayes.warped_gp import EXACT, MEASURED, MEASURED_FRONT, InputWarpedGP
 
 #: Rows are near-copies if no feature differs by more than this: 0.5% of its range.
 NEAR = 0.01
@@ -59,8 +59,9 @@ class Acquisition:
     ) -> None:
         self._rng, self._explore, self._exact, self._memory = rng, explore, exact, memory
         columns, none = rows.shape[1], [None] * losses.shape[1]
+        priors = EXACT if exact else MEASURED if len(none) == 1 else MEASURED_FRONT
         # Measurements have no penalties to tame, and a hypervolume is meant in their own units.
-        priors, warp = (EXACT, True) if exact else (MEASURED, len(none) == 1)
+        warp = priors is not MEASURED_FRONT
         self._models = [
             ObjectiveModel(InputWarpedGP(columns, priors), match, predictor, warp)
             for match, predictor in zip(matches or none, means or none, strict=True)

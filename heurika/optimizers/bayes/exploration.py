@@ -24,8 +24,8 @@ class Exploration(NamedTuple):
 #: A computed optimum is refined to many digits, which expected improvement does.
 EXPECTED_IMPROVEMENT = Exploration(0, 1, 0)
 #: A laboratory wants several good settings, and its best may have been lucky. This ranks as the
-#: bound μ − 1.5σ does (Srinivas et al., ICML 2010), but is a gain that a chance can multiply.
-CONFIDENCE_BOUND = Exploration(1.5, 0.1, 1)
+#: bound μ − 1.3σ does (Srinivas et al., ICML 2010), but is a gain that a chance can multiply.
+CONFIDENCE_BOUND = Exploration(1.3, 0.1, 1)
 #: Uncertainty cannot bring a result nearer than exactly right, so a match gets no optimism.
 MATCH = Exploration(0, 1, 0.25)
 #: To spread along a front is to explore already. With the whole deviation, most experiments go to

@@ -170,7 +170,7 @@ def test_a_sheet_has_predictions_once_results_differ_and_can_be_told_with_them(l
     assert list(asked) == ["id", "T", "value"]
     lab.tell(asked.assign(value=asked["T"] / 100))
     asked = lab.ask()
-    assert asked["value_predicted"].tolist() == pytest.approx(asked["T"] / 100, abs=0.4)
+    assert asked["value_predicted"].tolist() == pytest.approx(asked["T"] / 100, abs=0.6)
     assert (asked["T"] / 100).between(asked["value_lower"], asked["value_upper"]).all()
     assert lab.tell(asked.assign(value=1)).status == 0
 

@@ -4,7 +4,7 @@ import pytest
 from heurika.optimizers.bayes.exploration import exploration
 from heurika.optimizers.bayes.improvement import log_expected_improvement
 
-MEAN, DEVIATION = np.array([0.0, 0.4, 0.2, 0.9]), np.array([0.01, 0.3, 0.3, 0.4])
+MEAN, DEVIATION = np.array([0.0, 0.35, 0.2, 0.9]), np.array([0.01, 0.3, 0.3, 0.4])
 
 
 def ranking(rule):
@@ -13,7 +13,7 @@ def ranking(rule):
 
 
 def test_measurements_are_ranked_by_their_confidence_bound():
-    # μ − 1.5σ is −0.015, −0.05, −0.25 and 0.3.
+    # μ − 1.3σ is −0.013, −0.04, −0.19 and 0.38.
     assert ranking(exploration([None], exact=False, explore=True)) == [2, 1, 0, 3]
 
 
