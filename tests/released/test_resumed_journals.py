@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from sklearn.linear_model import Lasso, Ridge
+from sklearn.metrics import check_scoring
 
 import heurika as hk
 
@@ -60,6 +61,10 @@ def test_a_tuning_adds_no_trial(copied, name, run):
     assert len(hk.read_journal(journal)) == len(stored(name))
 
 
+@pytest.mark.skipif(
+    repr(check_scoring(Ridge())) != "Ridge.score",
+    reason="format 1 knew a scorer by how the scikit-learn that wrote it printed it",
+)
 def test_search_cv_reuses_its_trials_but_not_for_another_estimator(copied):
     X, y = hk.load("double-perovskites", return_X_y=True)
     options = {"space": {"alpha": [0.1, 1.0, 10.0]}, "cv": 3, "journal": copied("search-cv")}

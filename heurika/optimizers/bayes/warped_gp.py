@@ -11,8 +11,11 @@ from scipy.optimize import minimize
 from scipy.special import exprel
 
 from heurika.core.arrays import Floats
-from heurika.surrogates.solvers.gaussian_process import condition, negative_log_likelihood
-from heurika.surrogates.solvers.kernels import MATERN, Kernel
+from heurika.surrogates.solvers.gaussian_process import (
+    Hyperparameters,
+    condition,
+    negative_log_likelihood,
+)
 
 #: The normal prior and the bounds of a hyperparameter: centre, deviation, lowest, highest.
 Prior: TypeAlias = tuple[float, float, float, float]
@@ -94,7 +97,7 @@ class InputWarpedGP:
         self._condition(np.vstack([self._posterior.X, self.warp(X)]), np.append(self._y, believed))
 
     def _condition(self, U: Floats, y: Floats) -> None:
-        kernel = Kernel(MATERN[self._smoothness], np.ones(U.shape[1]))
+        kernel = Hyperparameters(np.ones(U.shape[1]), self._noise[0], self._smoothness).kernel
         self._posterior, self._y = condition(U, y, kernel, self._noise), y
 
 

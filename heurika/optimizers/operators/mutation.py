@@ -95,7 +95,7 @@ class Swap(Mutation):
     """Two items of an ordering change places, which suits assignments.
 
     >>> from heurika.testing import make_task
-    >>> np.count_nonzero(Swap().mutate(np.arange(9)[None], 1.0, make_task()) != np.arange(9)).item()
+    >>> (Swap().mutate(np.arange(9)[None], 1.0, make_task()) != np.arange(9)).sum().item()
     2
     """
 
