@@ -171,6 +171,8 @@ def _class(cls: type) -> Pieces:
         return _library_name(cls), {}
     held, written = {}, []
     for name, member in sorted(vars(cls).items()):
+        if name.startswith("__annotate"):  # Python 3.14 makes a method of the annotations
+            continue
         # Names between underscores are Python's or a library's, unless they are methods.
         method = isinstance(member, FunctionType) and cls.__name__ in member.__code__.co_qualname
         if method or not (name[0] == name[-1] == "_" or name == "_abc_impl"):
