@@ -19,11 +19,11 @@ TUNED_ON = ("agnp", "barrel", "pce10", "arylation", "Branin-Currin", "ZDT1", "DT
 
 @cache
 def our_replay(name: str, seed: int) -> dict:
-    """The rows that `suggest` tried, and the seconds of each call."""
+    """The rows that `suggest` tried, the seconds of each call, and how often its intervals held."""
     given = pool(name)
     table = given.settings.join(given.results)
     goal = {"minimize" if given.sign > 0 else "maximize": list(given.results)}
-    tried, seconds = given.start(seed), []
+    tried, seconds, held = given.start(seed), [], []
     while len(tried) < given.length:
         began = time.process_time()
         plan = hk.suggest(
@@ -31,7 +31,9 @@ def our_replay(name: str, seed: int) -> dict:
         )
         seconds.append(time.process_time() - began)
         tried += plan.table.index.tolist()
-    return {"tried": tried, "seconds": seconds}
+        for target, results in given.results.loc[plan.table.index].items():
+            held += [*results.between(plan.table[f"lower_{target}"], plan.table[f"upper_{target}"])]
+    return {"tried": tried, "seconds": seconds, "held": np.mean(held)}
 
 
 def replays(name: str) -> tuple[list[dict], list[dict]]:
@@ -61,37 +63,20 @@ def good_settings() -> Table:
         ratios[name] = good[0] / good[1]
         shortfalls.append(short)
         speeds.append(seconds[0] / seconds[1])
-        rows.append([name + " †" * (name in TUNED_ON), *good, ratios[name], *short, speeds[-1]])
+        label, held = name + " †" * (name in TUNED_ON), [run["held"] for run in replays(name)[0]]
+        rows.append([label, *good, ratios[name], *short, speeds[-1], f"{np.mean(held):.0%}"])
     held_out = stats.gmean([ratio for name, ratio in ratios.items() if name not in TUNED_ON])
     overall, short, speed = (
         stats.gmean([*ratios.values()]),
         np.mean(shortfalls, 0),
         stats.gmean(speeds),
     )
-    rows.append(["Not tuned on", "", "", held_out, "", "", ""])
-    rows.append(["All", "", "", overall, *short, speed])
-    rows.append(
-        [
-            "Floor",
-            "",
-            "",
-            f"1.25, {verdict(overall >= 1.25)}",
-            verdict(short[0] <= short[1]),
-            "",
-            f"0.2, {verdict(speed <= 0.2)}",
-        ]
-    )
-    rows.append(
-        [
-            "Target",
-            "",
-            "",
-            f"1.5, {verdict(overall >= 1.5)}",
-            "",
-            "",
-            f"0.1, {verdict(speed <= 0.1)}",
-        ]
-    )
+    rows.append(["Not tuned on", "", "", held_out, "", "", "", ""])
+    rows.append(["All", "", "", overall, *short, speed, ""])
+    no_worse = verdict(short[0] <= short[1])
+    for label, least, best, most in ("Floor", 1.25, no_worse, 0.2), ("Target", 1.5, "", 0.1):
+        more, faster = f"{least}, {verdict(overall >= least)}", f"{most}, {verdict(speed <= most)}"
+        rows.append([label, "", "", more, best, "", faster, ""])
     return Table(
         "Choosing experiments in real campaigns",
         f"""Each campaign is replayed from five random settings, in batches of five, to 30
@@ -99,8 +84,10 @@ def good_settings() -> Table:
         BayBE 0.15's default recommender. Good settings are those of the top 5%; random choice
         finds 1.5. The shortfall is from the best found to the best there is, as a share of the
         way to the median. The time is that of a whole call, over BayBE's `recommend`. Ratios have
-        geometric means. † marks the pools that the acquisition was tuned on, with other seeds.""",
-        ["Campaign", "Good settings", "BayBE's", "Ratio", "Shortfall", "BayBE's", "Time"],
+        geometric means. "Held" is the share of results within their 90% intervals. † marks the
+        pools that the acquisition was tuned on, with other seeds; the rest were scored three times
+        while it was chosen.""",
+        ["Campaign", "Good settings", "BayBE's", "Ratio", "Shortfall", "BayBE's", "Time", "Held"],
         rows,
     )
 

@@ -102,7 +102,7 @@ class Forecast:
         """From the other folds, each row's value and half-width, and the mean result."""
         results = self._experiments.results
         value, half_width, means = (np.full(results.shape, np.nan) for _ in range(3))
-        for train, test in self._folds() if self._tested >= _LEAST_GROUPS else ():
+        for train, test in self._folds():
             value[test], half_width[test] = self._predicted(self._fitted(train), self._rows[test])
             means[test] = pd.DataFrame(results[train]).mean()
         return value, half_width, means

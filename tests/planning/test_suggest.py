@@ -143,6 +143,13 @@ def test_a_batch_is_spread_out_while_few_noisy_rows_are_known():
     assert np.median(gaps) > 0.15
 
 
+def test_five_rows_are_enough_for_a_surprise_among_them_to_widen_the_intervals():
+    table = pd.DataFrame({"T": [700, 750, 800, 850, 900], "y": [100, 101, 140, 103, 104]})
+    first = hk.suggest(table, maximize="y", seed=0).table
+    # Without its row, 140 is missed by about 38.
+    assert (first["upper_y"] - first["predicted_y"] > 35).all()
+
+
 def test_a_mixture_keeps_its_total_and_every_constraint_holds(blends):
     rules = ["Co = 2*Mn", "Ni <= 0.8"]
     table = suggested(
