@@ -11,9 +11,8 @@ import heurika as hk
 from benchmarks.harness import Table, verdict
 from benchmarks.pools import BATCH, CAMPAIGNS, FRONTS, baybe_replay, pool
 
-#: Seeds on a real campaign, and on a front. BayBE has fewer, since it takes far longer.
-OUR_SEEDS, OUR_FRONT_SEEDS = 30, 10
-PEER_SEEDS, PEER_FRONT_SEEDS = 12, 2
+#: Seeds on a real campaign, and on a front, where each takes BayBE half a minute.
+SEEDS, OUR_FRONT_SEEDS, PEER_FRONT_SEEDS = 30, 10, 2
 TUNED_ON = ("agnp", "barrel", "pce10", "arylation", "Branin-Currin", "ZDT1", "DTLZ2")
 
 
@@ -37,9 +36,7 @@ def our_replay(name: str, seed: int) -> dict:
 
 
 def replays(name: str) -> tuple[list[dict], list[dict]]:
-    ours, theirs = (
-        (OUR_FRONT_SEEDS, PEER_FRONT_SEEDS) if name in FRONTS else (OUR_SEEDS, PEER_SEEDS)
-    )
+    ours, theirs = (OUR_FRONT_SEEDS, PEER_FRONT_SEEDS) if name in FRONTS else (SEEDS, SEEDS)
     return [our_replay(name, s) for s in range(ours)], [
         baybe_replay(name, s) for s in range(theirs)
     ]
@@ -80,7 +77,7 @@ def good_settings() -> Table:
     return Table(
         "Choosing experiments in real campaigns",
         f"""Each campaign is replayed from five random settings, in batches of five, to 30
-        experiments: {OUR_SEEDS} seeds of `hk.suggest`, and the first {PEER_SEEDS} of them with
+        experiments: {SEEDS} seeds of `hk.suggest`, and the same with
         BayBE 0.15's default recommender. Good settings are those of the top 5%; random choice
         finds 1.5. The shortfall is from the best found to the best there is, as a share of the
         way to the median. The time is that of a whole call, over BayBE's `recommend`. Ratios have

@@ -70,7 +70,7 @@ def test_suggestions_can_be_pasted_back_whole(lab):
 
 def test_the_sheet_may_be_pasted_with_its_header(lab, tmp_path):
     first = hk.suggest(lab, maximize="strength", count=2, seed=0).sheet()
-    padded = lab.to_csv(index=False, lineterminator=",,,,,\n")  # as a spreadsheet saves it
+    padded = lab.to_csv(index=False).replace("\n", ",,,,,\n")  # as a spreadsheet saves it
     (path := tmp_path / "lab.csv").write_text(padded + first.to_csv(index=False))
     plan = hk.suggest(path, maximize="strength", count=1, seed=0)
     assert plan.notes[0] == "Experiments so far: 12 measured, 2 under way."

@@ -1,5 +1,6 @@
 """The journals of an earlier release resume, and no stored trial is evaluated again."""
 
+import pickle
 import runpy
 import shutil
 from pathlib import Path
@@ -62,8 +63,8 @@ def test_a_tuning_adds_no_trial(copied, name, run):
 
 
 @pytest.mark.skipif(
-    repr(check_scoring(Ridge())) != "Ridge.score",
-    reason="format 1 knew a scorer by how the scikit-learn that wrote it printed it",
+    repr(check_scoring(Ridge())) != "Ridge.score" or pickle.DEFAULT_PROTOCOL != 4,
+    reason="it knows its scorer as scikit-learn printed it, and its table as Python pickled it",
 )
 def test_search_cv_reuses_its_trials_but_not_for_another_estimator(copied):
     X, y = hk.load("double-perovskites", return_X_y=True)
