@@ -21,7 +21,7 @@ from scipy.optimize import differential_evolution
 
 import heurika as hk
 from benchmarks.harness import Table, seconds, verdict
-from benchmarks.tuning_search import suggest
+from benchmarks.searchers import suggest
 
 DIMENSIONS, BUDGET, REPEATS = 10, 6000, 3
 BOUNDS = [(-4.0, 6.0)] * DIMENSIONS
@@ -121,7 +121,8 @@ def cmaes_cma(f, budget):
 def optuna_search(sampler, budget: int) -> Runner:
     def search(f):
         study = optuna.create_study(sampler=sampler(seed=0))
-        study.optimize(lambda trial: f(**suggest(trial, MIXED)), n_trials=budget)
+        axes = MIXED.parameters.items()
+        study.optimize(lambda t: f(**{n: suggest(t, n, axis) for n, axis in axes}), n_trials=budget)
 
     return search
 

@@ -110,6 +110,15 @@ def scipy_cobyqa(run: Run) -> None:
         )
 
 
+def suggest(trial: object, name: str, axis: object) -> object:
+    """A value of a range or a choice, as an Optuna trial proposes it."""
+    if isinstance(axis, hk.Choice):
+        return trial.suggest_categorical(name, axis.options)
+    axis = hk.Real(*axis) if isinstance(axis, tuple) else axis
+    draw = trial.suggest_int if isinstance(axis, hk.Integer) else trial.suggest_float
+    return draw(name, axis.low, axis.high, log=axis.log)
+
+
 def optuna_gp(run: Run) -> None:
     _optuna(run, "GPSampler", deterministic_objective=True)
 
@@ -120,13 +129,6 @@ def optuna_tpe(run: Run) -> None:
 
 def _optuna(run: Run, sampler: str, **options: bool) -> None:
     import optuna
-
-    def suggest(trial: optuna.Trial, name: str, axis: object) -> float:
-        if isinstance(axis, hk.Integer):
-            return trial.suggest_int(name, axis.low, axis.high)
-        if isinstance(axis, hk.Choice):
-            return trial.suggest_categorical(name, axis.options)
-        return trial.suggest_float(name, *axis)
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=getattr(optuna.samplers, sampler)(seed=run.seed, **options))
