@@ -1,5 +1,6 @@
 """A row for each batch of a search: where it lies, what made it, and how spread out it was."""
 
+import math
 from array import array
 from bisect import bisect_right
 from collections.abc import Mapping
@@ -93,6 +94,12 @@ def diversity(points: Floats, firsts: Indices, ends: Indices) -> Floats:
         alike = np.flatnonzero(sizes == size)
         pieces = 1 + len(alike) * size * points.shape[1] // _NUMBERS_AT_ONCE
         for batches in np.array_split(alike, min(pieces, len(alike))):
-            ranked = np.sort(points[ends[batches, None] - 1 - np.arange(size)], axis=1)
-            spreads[batches] = np.abs(ranked - ranked[:, size // 2, None]).mean(axis=(1, 2))
+            spreads[batches] = spread(points[ends[batches, None] - 1 - np.arange(size)])
     return spreads
+
+
+def spread(populations: Floats) -> Floats:
+    """The diversity of a population, a row a point, or of each in a stack of them."""
+    ranked = np.sort(populations, axis=-2)
+    ranked -= ranked[..., ranked.shape[-2] // 2, None, :]
+    return np.asarray(np.abs(ranked).sum(axis=(-2, -1)) / max(math.prod(ranked.shape[-2:]), 1))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heurika.core.arrays import Floats
-from heurika.core.batch_log import CONFIRMATION, POPULATION_OF_ONE, diversity
+from heurika.core.batch_log import CONFIRMATION, POPULATION_OF_ONE, spread
 from heurika.core.objective import Direction
 from heurika.core.space import Space
 from heurika.core.trials import Rows, Trials
@@ -107,8 +107,9 @@ class LeanTrials(Trials):
             self.log.count += 1
             return
         super()._log_batch(first, stage, statistics)
-        span = np.array([[first], [end]]) - self._first_kept
-        self._diversities.append(diversity(self._points, *span).item())
+        start = first if end - first > 1 else max(end - POPULATION_OF_ONE, 0)
+        population = self._points[start - self._first_kept : end - self._first_kept]
+        self._diversities.append(spread(population).item())
 
     def _make_room(self, count: int) -> None:
         held = self._count - self._first_kept

@@ -153,8 +153,11 @@ class Trials:
         """The first trial at this point, if there is one."""
         points = self._points[: self._count - self._first_kept]
         near = np.flatnonzero(points[:, 0] == point[0])
-        same = near[(points[near] == point).all(axis=1)]
-        return self._first_kept + int(same[0]) if len(same) else None
+        for first in range(0, len(near), 256):  # line searches leave most coordinates the same
+            some = near[first : first + 256]
+            if len(same := some[(points[some] == point).all(axis=1)]):
+                return self._first_kept + int(same[0])
+        return None
 
     def outcomes(self, rows: Indices) -> Outcomes:
         """The outcomes of these trials."""

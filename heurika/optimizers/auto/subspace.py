@@ -22,6 +22,9 @@ def run_within(
     It sees a space of those coordinates alone, and trials that begin with that best one.
     """
     trials, base, first = task.trials, task.trials.best_point, task.trials.proposed
+    if len(group) == task.dimensions:  # a second store of trials would only take memory
+        yield from task.run(optimizer, budget, start=base)
+        return
     widths = bin_widths(task.space)[group]
     space = Space([Integer(1, round(2 / width)) if width else (-1, 1) for width in widths])
     seen = LeanTrials(space, trials.directions)
