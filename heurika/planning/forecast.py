@@ -33,9 +33,16 @@ class Forecast:
     """
 
     def __init__(
-        self, experiments: Experiments, rows: Floats, model: object, explore: bool, seed: int
+        self,
+        experiments: Experiments,
+        rows: Floats,
+        model: object,
+        explore: bool,
+        listed: bool,
+        seed: int,
     ) -> None:
         self._experiments, self._rows, self._seed = experiments, rows, seed
+        self._listed = listed
         self._signs = np.array([goal.sign for goal in experiments.goals])
         self.notes = []
         if model is not None and (~np.isnan(experiments.results)).sum(axis=0).min() < _LEAST_TUNED:
@@ -146,6 +153,7 @@ class Forecast:
             matches=[g.value and float(scale.apply(np.array(g.value))) for g, scale in goals],
             means=means,
             explore=explore,
+            listed=self._listed,
         )
 
     def _predicted(self, acquisition: Acquisition, rows: Floats) -> tuple[Floats, Floats]:

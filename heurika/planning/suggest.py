@@ -132,7 +132,7 @@ def suggest(
     if not tried.shape[1]:
         raise InputError("no setting varies, in the table or among the candidates")
     forecast = (
-        Forecast(experiments, tried, model, explore, seed)
+        Forecast(experiments, tried, model, explore, bool(listing), seed)
         if experiments.measured.sum() > 1
         else None
     )

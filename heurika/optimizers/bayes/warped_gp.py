@@ -34,9 +34,10 @@ class Priors(NamedTuple):
 #: For computed values, which are learnt a few at a time. A cross-validated error has kinks.
 EXACT = Priors((-0.55, 0.7, -7, 7), (0, 1.5, -5, 5), (-9, 2, -18, 3), 1.5, 8)
 #: For a few noisy measurements, which cannot tell a warp from chance, or that a column is idle.
-MEASURED = Priors((0.0, 0.4, -7, 7), (0, 0.2, -5, 5), (-4.5, 1.5, -14, 3), 1.5, 15)
-#: A front is chosen mostly by the mean, which a smoother kernel carries further.
-MEASURED_FRONT = MEASURED._replace(smoothness=2.5)
+MEASURED = Priors((0.0, 0.4, -7, 7), (0, 0.2, -5, 5), (-4.5, 1.5, -14, 3), 2.5, 15)
+#: A rougher kernel finds more of the good settings in a list. In a whole space it would creep,
+#: since there is always a setting right beside the best, of which it is unsure.
+LISTED = MEASURED._replace(smoothness=1.5)
 
 #: The hyperparameters are learnt again when this share of the rows is new.
 STALE = 0.1
