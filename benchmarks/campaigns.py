@@ -82,8 +82,8 @@ def good_settings() -> Table:
         finds 1.5. The shortfall is from the best found to the best there is, as a share of the
         way to the median. The time is that of a whole call, over BayBE's `recommend`. Ratios have
         geometric means. "Held" is the share of results within their 90% intervals. † marks the
-        pools that the acquisition was tuned on, with other seeds; the rest were scored five times
-        while it was chosen.""",
+        pools that the acquisition was tuned on, with other seeds; all were scored on these seeds
+        six times while it was chosen.""",
         ["Campaign", "Good settings", "BayBE's", "Ratio", "Shortfall", "BayBE's", "Time", "Held"],
         rows,
     )

@@ -38,11 +38,11 @@ class Forecast:
         rows: Floats,
         model: object,
         explore: bool,
-        listed: bool,
+        rough: bool,
         seed: int,
     ) -> None:
         self._experiments, self._rows, self._seed = experiments, rows, seed
-        self._listed = listed
+        self._rough = rough
         self._signs = np.array([goal.sign for goal in experiments.goals])
         self.notes = []
         if model is not None and (~np.isnan(experiments.results)).sum(axis=0).min() < _LEAST_TUNED:
@@ -153,7 +153,7 @@ class Forecast:
             matches=[g.value and float(scale.apply(np.array(g.value))) for g, scale in goals],
             means=means,
             explore=explore,
-            listed=self._listed,
+            rough=self._rough,
         )
 
     def _predicted(self, acquisition: Acquisition, rows: Floats) -> tuple[Floats, Floats]:

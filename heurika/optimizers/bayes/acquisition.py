@@ -10,7 +10,7 @@ from heurika.core.arrays import Floats, Indices, Mask
 from heurika.optimizers.bayes.exploration import Exploration, exploration
 from heurika.optimizers.bayes.improvement import Boxes, reference_point
 from heurika.optimizers.bayes.objective import ObjectiveModel, Predictor
-from heurika.optimizers.bayes.warped_gp import EXACT, LISTED, MEASURED, InputWarpedGP
+from heurika.optimizers.bayes.warped_gp import EXACT, MEASURED, ROUGH, InputWarpedGP
 
 #: Rows are near-copies if no feature differs by more than this: 0.5% of its range.
 NEAR = 0.01
@@ -42,7 +42,7 @@ class Acquisition:
         means: For each objective None, or another model to predict it.
         explore: If false, the best predicted comes first, however little it would teach.
         exact: Whether the losses are computed, and so have next to no noise.
-        listed: Whether the candidates are a given list, and not a whole space.
+        rough: Whether to take the kernel that suits a list of numeric settings.
         memory: The most rows that a process holds.
     """
 
@@ -56,12 +56,12 @@ class Acquisition:
         means: Sequence[Predictor | None] | None = None,
         explore: bool = True,
         exact: bool = False,
-        listed: bool = False,
+        rough: bool = False,
         memory: int = 400,
     ) -> None:
         self._rng, self._explore, self._exact, self._memory = rng, explore, exact, memory
         columns, none = rows.shape[1], [None] * losses.shape[1]
-        priors = EXACT if exact else LISTED if listed and len(none) == 1 else MEASURED
+        priors = EXACT if exact else ROUGH if rough and len(none) == 1 else MEASURED
         # Measurements have no penalties to tame, and a hypervolume is meant in their own units.
         warp = exact or len(none) == 1
         self._models = [

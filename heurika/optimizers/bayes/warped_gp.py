@@ -35,9 +35,9 @@ class Priors(NamedTuple):
 EXACT = Priors((-0.55, 0.7, -7, 7), (0, 1.5, -5, 5), (-9, 2, -18, 3), 1.5, 8)
 #: For a few noisy measurements, which cannot tell a warp from chance, or that a column is idle.
 MEASURED = Priors((0.0, 0.4, -7, 7), (0, 0.2, -5, 5), (-4.5, 1.5, -14, 3), 2.5, 15)
-#: A shorter, rougher kernel finds more of the good settings in a list. In a whole space it would creep,
-#: since there is always a setting right beside the best, of which it is unsure.
-LISTED = MEASURED._replace(log_length=EXACT.log_length, smoothness=EXACT.smoothness)
+#: A shorter, rougher kernel finds more of the good settings in a list of numbers. In a whole space
+#: it would creep along beside the best, and it would learn too little across categories.
+ROUGH = MEASURED._replace(log_length=EXACT.log_length, smoothness=EXACT.smoothness)
 
 #: The hyperparameters are learnt again when this share of the rows is new.
 STALE = 0.1
