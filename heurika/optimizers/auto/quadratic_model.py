@@ -64,7 +64,9 @@ class QuadraticModel:
         kernel = dots * (SLOPE + dots) + BOWL * squares[:, None] * squares
         kernel += np.diag(MISFIT * squares**4 + 1e-13 * kernel.diagonal() + 1e-20)
         unexplained = self._losses - self.loss - np.vecdot(steps @ self.hessian, steps) / 2
-        weights = np.linalg.solve(kernel, unexplained)
+        # Near and far trials differ by many powers of ten, which would swamp the pivots.
+        units = kernel.diagonal() ** -0.5
+        weights = units * np.linalg.solve(kernel * units * units[:, None], units * unexplained)
         self.gradient = SLOPE * weights @ steps
         bowl = BOWL * (weights @ squares) * np.eye(len(self.centre))
         self.hessian = self.hessian + 2 * ((steps.T * weights) @ steps + bowl)
