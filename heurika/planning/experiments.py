@@ -20,14 +20,12 @@ from heurika.datasets.reading.guesses import Role, companion
 from heurika.datasets.reading.headings import find, is_unnamed, match, quoted_names
 from heurika.datasets.reading.hints import Hint
 from heurika.datasets.reading.roles import Roles
-from heurika.datasets.reading.sheet import NoRows, Sheet
+from heurika.datasets.reading.sheet import FAILED, NoRows, Sheet
 from heurika.datasets.table import Table
 from heurika.planning.goals import Goal
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Table | None
 
-#: What to write in place of the result of an experiment that gave none.
-FAILED = "failed"
 #: The columns that a suggestion has beside its settings, and the prefixes of those for each goal.
 OUTSIDE, REASON, FORECASTS = "outside", "reason", ("predicted", "lower", "upper")
 _FEW_ROWS = 12
@@ -99,12 +97,8 @@ def read_experiments(
         raise InputError(
             f"each column can have one goal, and these are for {quoted_names(targets)}"
         )
-    failed = np.any([_failed(sheet, name) for name in targets], axis=0)
+    failed = np.any([sheet.failed(name) for name in targets], axis=0)
     return _Reading(sheet, goals, GivenRoles(sheet, choices), varied).experiments(failed)
-
-
-def _failed(sheet: Sheet, name: Hashable) -> Mask:
-    return np.array([cell.casefold() == FAILED for cell in sheet.cells(name).written()])
 
 
 class _Reading:
@@ -186,7 +180,7 @@ class _Reading:
         numeric = list(filter(sheet.is_numeric, free))
         later = [pd.Series(sheet.measured(name).values, name=name) for name in self.targets[1:]]
         signs = {
-            f'"{FAILED}" in some row': [name for name in free if _failed(sheet, name).any()],
+            f'"{FAILED}" in some row': [name for name in free if sheet.failed(name).any()],
             "blank where the results are": self._blank_alike(numeric),
             # `Roles` finds those of the first goal.
             "the deviation or a replicate of a goal": [

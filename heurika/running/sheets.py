@@ -14,11 +14,10 @@ from heurika.core.parameters import Scalar
 from heurika.core.space import Params, Space
 from heurika.core.trials import value_columns
 from heurika.datasets.reading.headings import find, match, quoted_names
-from heurika.datasets.reading.sheet import Sheet
+from heurika.datasets.reading.sheet import FAILED, Sheet
 from heurika.running.ask_tell import AskTell, Proposal, is_near
 from heurika.running.journal.measurements import rounded_text
 
-FAILED = "failed"
 PREDICTED = ("predicted", "lower", "upper")
 
 
@@ -137,14 +136,13 @@ def _counts_up(cells: list[str | None]) -> bool:
 
 def _outcomes(sheet: Sheet, columns: list[Hashable]) -> dict[int, Outcome]:
     """The outcome of each row that has been filled in, by its position."""
-    texts = (enumerate(sheet.cells(column).written()) for column in columns)
-    failed = {row for cells in texts for row, cell in cells if cell.casefold() == FAILED}
+    failed = np.any([sheet.failed(column) for column in columns], axis=0)
     sheet = sheet.with_missing(FAILED)
     sheet.check(columns)
     outcomes = {}
     for row, values in enumerate(np.column_stack([sheet.numbers(c) for c in columns])):
         gaps = np.isnan(values)
-        if row in failed:
+        if failed[row]:
             outcomes[row] = Outcome(error="told as failed")
         elif not gaps.any():
             outcomes[row] = Outcome(values.tolist())

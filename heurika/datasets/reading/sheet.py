@@ -12,7 +12,7 @@ from typing import Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from heurika.core.arrays import Floats
+from heurika.core.arrays import Floats, Mask
 from heurika.core.errors import InputError
 from heurika.datasets.reading.cells import (
     Cells,
@@ -35,6 +35,9 @@ NO_MARKERS = "none"
 _MOST_FAULTS = 10
 #: Spelt in the symbols of elements, where case tells BaS from BAs.
 _SYMBOLS = re.compile(r"(?:[A-Z][a-z]?|[\d.()])+(?<!\.)")
+
+#: What to write in place of the result of an experiment that gave none.
+FAILED = "failed"
 
 
 class NoRows(InputError):
@@ -191,6 +194,10 @@ class Sheet:
         )
         sheet.rows, sheet.notes = self.rows[kept], (*self.notes, *notes)
         return sheet
+
+    def failed(self, name: Hashable) -> Mask:
+        """The rows whose cell says that the experiment gave no result."""
+        return np.array([cell.casefold() == FAILED for cell in self.cells(name).written()], bool)
 
     def with_missing(self, cell: str) -> Self:
         """The sheet with this word as a gap too."""
