@@ -1,36 +1,42 @@
 """`SearchCV`: any optimizer in the place of ``GridSearchCV`` and ``RandomizedSearchCV``."""
 
 import warnings
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from time import perf_counter
+from types import SimpleNamespace
 from typing import Any, Self
 
+import joblib
 import numpy as np
-from joblib import effective_n_jobs
-from sklearn import get_config
-from sklearn.base import clone, is_classifier
+import pandas as pd
+from sklearn import config_context, get_config
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection._validation import _fit_and_score, _score
 from sklearn.utils import indexable
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.metaestimators import _safe_split
 
+from heurika.core.arrays import Indices
 from heurika.core.errors import InputError
+from heurika.core.losses import LARGEST_EXACT
+from heurika.core.objective import Objective, Outcome
+from heurika.core.parameters import Choice, Integer, Parameter, Real
 from heurika.core.result import Result
-from heurika.core.space import Params
-from heurika.core.trials import Trials
+from heurika.core.space import Params, Space
 from heurika.plugins.lookup import OptimizerLike, check_parameter_names, get_optimizer
 from heurika.running.plan import Location, default_budget
 from heurika.running.search import run_search
-from heurika.tuning.fold_scores import FoldScores, ParameterGrids, check_single_rows, fold_records
 from heurika.tuning.tuner import least_batch
 
 DEFAULT_BUDGET = 60
 #: With no budget, "auto" runs a grid whole if it has at most so many cells.
 LARGEST_WHOLE_GRID = 200
+#: In a list of grids, the parameter that says which of them a candidate is from.
+BRANCH = "grid"
+MOST_PROBES = 5
 
 
 @dataclass(eq=False, repr=False)
@@ -81,25 +87,22 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Search, and refit. ``groups`` goes to the splitter, and the rest to the estimator."""
         # The base class's own fit evaluates every candidate itself, so none could come from a
-        # journal or be killed for its time.
-        X, y = indexable(X, y)
-        objective = self._objective(X, y, params)
-        check_single_rows(objective)
-        self.search_ = self._search(objective)
-        self.cv_results_ = self._results(self.search_.history, objective)
-        self.n_splits_ = len(objective.folds)
-        self.multimetric_ = "mean_test_score" not in self.cv_results_
+        # journal or be killed for its time. These are its steps around our search.
+        self._validate_params()
+        objective = FoldScores(self, *indexable(X, y), params)
+        objective.check_single_rows()
+        self.search_, self.n_splits_ = self._search(objective), len(objective.folds)
+        self.cv_results_ = results = self._results(objective)
         self.scorer_ = objective.scorers.get("score", objective.scorers)
-        self._check_refit([key[10:] for key in self.cv_results_ if key.startswith("rank_test_")])
-        if callable(self.refit):
-            self.best_index_ = int(self.refit(self.cv_results_))
-        elif self.refit or not self.multimetric_:
+        self.multimetric_ = "mean_test_score" not in results
+        if self.multimetric_:  # a function's scores are known only once it has been called
+            self._check_refit_for_multimetric([key.removeprefix("mean_test_") for key in results])
+        if self.refit or not self.multimetric_:
             name = self.refit if self.multimetric_ else "score"
-            self.best_index_ = int(self.cv_results_[f"rank_test_{name}"].argmin())
-            self.best_score_ = float(self.cv_results_[f"mean_test_{name}"][self.best_index_])
-        else:
-            return self
-        self.best_params_ = self.cv_results_["params"][self.best_index_]
+            self.best_index_ = int(self._select_best_index(self.refit, name, results))
+            self.best_params_ = results["params"][self.best_index_]
+            if not callable(self.refit):
+                self.best_score_ = float(results[f"mean_test_{name}"][self.best_index_])
         if self.refit:
             best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
             began = perf_counter()
@@ -107,97 +110,41 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
             self.refit_time_ = perf_counter() - began
         return self
 
-    def score(self, X: Any, y: Any = None, **params: Any) -> Any:
-        """The best estimator's score, by ``scoring``."""
-        check_is_fitted(self, "best_estimator_")
-        scorers = self.scorer_ if isinstance(self.scorer_, dict) else {"score": self.scorer_}
-        name = self.refit if isinstance(self.scorer_, dict) else "score"
-        if get_config()["enable_metadata_routing"]:
-            params = process_routing(self, "score", **params)[f"scorer {name}"].score
-        score = scorers[name](self.best_estimator_, X, y, **params)
-        return score[self.refit] if isinstance(score, Mapping) else score
+    def _search(self, objective: "FoldScores") -> Result:
+        def hear(error: BaseException) -> None:
+            if self.error_score == "raise":
+                raise error
 
-    def get_metadata_routing(self) -> Any:
-        """Where keywords are sent when scikit-learn's metadata routing is on."""
-        router = MetadataRouter(owner=type(self).__name__)
-        router.add(estimator=self.estimator, method_mapping=_from_fit("fit"))
-        router.add(splitter=self.cv, method_mapping=_from_fit("split"))
-        for name, scorer in self._scorers().items():
-            mapping = _from_fit("score").add(caller="score", callee="score")
-            router.add(**{f"scorer {name}": scorer}, method_mapping=mapping)
-        return router
-
-    def _scorers(self) -> dict[str, Any]:
-        scoring = self.scoring
-        if isinstance(scoring, list | tuple | set):
-            names = sorted(scoring) if isinstance(scoring, set) else scoring
-            scoring = {name: name for name in names}
-        named = scoring if isinstance(scoring, Mapping) else {"score": scoring}
-        return {name: check_scoring(self.estimator, each) for name, each in named.items()}
-
-    def _check_refit(self, scores: list[str]) -> None:
-        named = self.refit and not callable(self.refit)
-        if named and scores != ["score"] and self.refit not in scores:
-            raise InputError(f"with several scores, refit is one of {scores}, a function or False")
-
-    def _objective(self, X: Any, y: Any, params: Params) -> FoldScores:
-        grids, scorers = ParameterGrids(self.space), self._scorers()
-        for grid in grids.grids:
-            check_parameter_names(self.estimator, grid)
-        self._check_refit(list(scorers))
-        if self.error_score != "raise" and not isinstance(self.error_score, int | float):
-            raise InputError(f'error_score is a number or "raise", not {self.error_score!r}')
-        if get_config()["enable_metadata_routing"]:
-            routed = process_routing(self, "fit", **params)
-            to_split, to_fit = routed.splitter.split, routed.estimator.fit
-            to_score = {name: dict(routed[f"scorer {name}"].score) for name in scorers}
-        else:
-            to_split, to_fit = {"groups": params.pop("groups", None)}, params
-            weights = {k: v for k, v in params.items() if k == "sample_weight" and v is not None}
-            to_score = dict.fromkeys(scorers, weights)
-        splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
-        folds = list(splitter.split(X, y, **to_split))
-        leading = self.refit if isinstance(self.refit, str) else None
-        return FoldScores(
-            *(self.estimator, grids, X, y, folds, scorers, leading),
-            *(dict(to_fit), to_score, self.error_score, self.return_train_score),
-        )
-
-    def _search(self, objective: FoldScores) -> Result:
-        optimizer, space = get_optimizer(self.optimizer), objective.grids.space
+        optimizer, space = get_optimizer(self.optimizer), objective.space
         affordable = LARGEST_WHOLE_GRID if space.size <= LARGEST_WHOLE_GRID else DEFAULT_BUDGET
         seed, budget = self.random_state, self.budget
         budget = default_budget(optimizer, space, affordable) if budget is None else budget
-        result = run_search(
+        return run_search(
             objective,
             optimizer=optimizer,
             budget=budget,
             seed=seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed,
             batch_size=max(self.batch_size, least_batch(optimizer, space, budget)),
-            workers=effective_n_jobs(self.n_jobs),
+            workers=joblib.effective_n_jobs(self.n_jobs),
             timeout=self.timeout,
             journal=self.journal,
             assume_same=self.assume_same,
             progress=bool(self.verbose),
-            on_exception=_raise if self.error_score == "raise" else lambda error: None,
+            on_exception=hear,
         )
-        if causes := objective.failures(result.history):
-            message = (
-                f"{len(causes)} fits or scores failed, and count as {self.error_score}; "
-                f"the first: {causes[0]}"
-            )
-            warnings.warn(message, FitFailedWarning, stacklevel=3)
-        return result
 
-    def _results(self, trials: Trials, objective: FoldScores) -> Any:
+    def _results(self, objective: "FoldScores") -> Any:
         """A row for each distinct candidate: a whole grid in its own order, else as tried."""
+        trials: Any = self.search_.history
         rows = np.unique(np.nan_to_num(trials.codes, nan=-np.inf), axis=0, return_index=True)[1]
         if len(rows) < trials.space.size:
             rows.sort()
-        candidates = list(map(objective.grids.params, trials.space.candidates(trials.codes[rows])))
-        folds, stored = len(objective.folds), fold_records(trials)
-        records = [record for row in rows.tolist() for record in stored.get(row, [{}] * folds)]
-        names = dict.fromkeys(key[5:] for each in records for key in each if key[:5] == "test_")
+        records = []
+        for row in rows.tolist():  # a candidate that was killed has only its cause
+            records += trials.details.get(row) or [{"error": trials.errors[row]}] * self.n_splits_
+        if causes := [record["error"] for record in records if "error" in record]:
+            said = f"{len(causes)} fits failed, and count as {self.error_score}"
+            warnings.warn(f"{said}; the first: {causes[0]}", FitFailedWarning, stacklevel=3)
 
         def in_full(record: Params) -> Params:
             return {key: record.get(key, 0.0) for key in ("fit_time", "score_time")} | {
@@ -205,12 +152,191 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
                 for part in ("test", "train")
             }
 
-        return self._format_results(candidates, folds, list(map(in_full, records)))
+        names = _score_names(records)
+        candidates = list(map(objective.grids.params, trials.space.candidates(trials.codes[rows])))
+        return self._format_results(candidates, self.n_splits_, list(map(in_full, records)))
 
 
-def _from_fit(callee: str) -> Any:
-    return MethodMapping().add(caller="fit", callee=callee)
+class ParameterGrids:
+    """One dict of lists, distributions and parameters, or a list of such dicts.
+
+    >>> from scipy.stats import loguniform
+    >>> ParameterGrids({"C": loguniform(0.1, 10)}).space
+    Space({'C': Real(low=0.1, high=10.0, log=True)})
+    """
+
+    def __init__(self, given: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
+        grids = [given] if isinstance(given, Mapping) else given
+        if not isinstance(grids, Sequence) or {isinstance(g, Mapping) for g in grids} != {True}:
+            raise InputError(f"the space is a dict of parameters, or a list of them, not {given!r}")
+        # Sorted, as scikit-learn orders a grid.
+        self.grids = [
+            {name: _parameter(name, grid[name]) for name in sorted(grid)} for grid in grids
+        ]
+        parameters = self.grids[0]
+        if len(self.grids) > 1:
+            parameters = {BRANCH: Choice(range(len(self.grids)))}
+            for branch, grid in enumerate(self.grids):
+                for name, parameter in grid.items():
+                    when = {f"{branch} {p}": wanted for p, wanted in (parameter.when or {}).items()}
+                    parameters[f"{branch} {name}"] = replace(
+                        parameter, when=when | {BRANCH: branch}
+                    )
+        self.space = Space(parameters)
+
+    def params(self, candidate: Params) -> Params:
+        """A candidate under the estimator's own names."""
+        if len(self.grids) == 1:
+            return candidate
+        return {name.partition(" ")[2]: v for name, v in candidate.items() if name != BRANCH}
 
 
-def _raise(error: BaseException) -> None:
-    raise error
+def _parameter(name: str, entry: Any) -> Parameter:
+    if isinstance(entry, Parameter):
+        return entry
+    if hasattr(entry, "rvs"):
+        family = getattr(getattr(entry, "dist", None), "name", type(entry).__name__)
+        if family not in ("uniform", "loguniform", "reciprocal", "randint"):
+            raise InputError(
+                f'"{name}" has the distribution {family}; use uniform, loguniform or randint'
+            )
+        low, high = map(float, entry.support())
+        if family == "randint":
+            return Integer(int(low), int(high))
+        return Real(low, high, log=family != "uniform")
+    if isinstance(entry, str) or not isinstance(entry, Iterable):
+        raise InputError(f'"{name}" needs a list of values or a distribution, as in [{entry!r}]')
+    return Choice(entry)
+
+
+class FoldScores(Objective):
+    """The mean over folds of the ``leading`` or first score. Details hold each fold's record."""
+
+    directions = ("maximize",)
+    deterministic = True
+
+    def __init__(self, search: SearchCV, X: Any, y: Any, params: Params) -> None:
+        self.estimator, self.X, self.y, self.config = search.estimator, X, y, get_config()
+        self.error_score, self.train_score = search.error_score, search.return_train_score
+        self.leading = search.refit if isinstance(search.refit, str) else None
+        self.grids = ParameterGrids(search.space)
+        self.space = self.grids.space
+        for grid in self.grids.grids:
+            check_parameter_names(self.estimator, grid)
+        self.scorer, _ = search._get_scorers()
+        self.scorers = getattr(self.scorer, "_scorers", {"score": self.scorer})
+        if isinstance(search.scoring, set):  # whose order differs in each process
+            self.scorers = self.scorer._scorers = dict(sorted(self.scorers.items()))
+        routed = search._get_routed_params_for_fit(params)
+        self.fit_params, self.score_params = dict(routed.estimator.fit), dict(routed.scorer.score)
+        splitter = check_cv(search.cv, y, classifier=is_classifier(self.estimator))
+        self.folds = list(splitter.split(X, y, **routed.splitter.split))
+
+    def evaluate(self, candidates: Sequence[Params]) -> Iterator[Outcome]:
+        for candidate in candidates:
+            records = [_record(self._run(candidate, *fold)) for fold in self.folds]
+            means = {
+                name: np.mean([each.get(f"test_{name}", self.error_score) for each in records])
+                for name in _score_names(records)
+            }
+            value = means.get(self.leading or "", next(iter(means.values()), np.nan))
+            if self.leading is None and np.isnan(value) and np.isfinite([*means.values()]).any():
+                value = -LARGEST_EXACT  # the worst, yet no failure: its other scores count
+            cause = next((each["error"] for each in records if "error" in each), None)
+            yield Outcome(float(value), error=cause if np.isnan(value) else None, details=records)
+
+    def identity(self) -> Mapping[str, Any]:
+        metadata = dict.fromkeys(self.scorers, self.score_params)
+        return {
+            "table": joblib.hash([_content(self.X), _content(self.y)]),
+            "model": clone(self.estimator),
+            "metric": (self.scorers, self.leading, self.error_score, self.train_score),
+            "set of folds": joblib.hash(self.folds),
+            "set of fit parameters": joblib.hash(self.fit_params),
+            "code": SimpleNamespace(space=self.grids.grids, scorers_metadata=metadata),
+        }
+
+    def check_single_rows(self) -> None:
+        """Try the scorers on one fitted model, since nothing declares how many rows they need.
+
+        A score needs several rows if it depends on the targets of many, and yet scores some single
+        prediction the same whether it is right or wrong.
+        """
+        train, test = min(self.folds, key=lambda fold: len(fold[1]))
+        if len(test) > 1 or not (is_classifier(self.estimator) or is_regressor(self.estimator)):
+            return
+
+        def varying(rows: Indices, targets: list[np.ndarray]) -> set[str]:
+            X, _ = _safe_split(model, self.X, self.y, rows, train)
+            found = pd.DataFrame(
+                _named(_score(model, X, y, self.scorer, {}, np.nan)) for y in targets
+            )
+            return set(found.columns[found[np.isfinite(found)].nunique() > 1])
+
+        with warnings.catch_warnings(action="ignore"):
+            train, [centre] = np.asarray(train), self.space.decode(np.zeros(self.space.dimensions))
+            if (fit := self._run(centre, train, test))["fit_error"]:
+                return  # the search will report it
+            X, y = _safe_split(model := fit["estimator"], self.X, self.y, train)
+            y, predicted = np.asarray(y), np.asarray(model.predict(X))
+            useful = varying(train, [y, predicted, y[::-1], np.roll(y, 1, axis=0)])
+            wrong = [y[[row]] for row in _unlike(y)]
+            alone = [varying(train[[i]], [predicted[[i]], *wrong]) for i in _unlike(predicted)]
+        for name in sorted(useful - set.intersection(*alone)):
+            raise InputError(
+                "a fold of cv tests a single row, and the score "
+                f"{self.scorer if name == 'score' else name} needs several; use larger folds, or "
+                'a score such as "neg_mean_squared_error" or "accuracy"'
+            )
+
+    def _run(self, candidate: Params, train: Indices, test: Indices) -> Any:
+        """One fold, by the function that ``GridSearchCV`` calls."""
+        with config_context(**self.config):  # a worker starts with the defaults
+            return _fit_and_score(
+                *(clone(self.estimator), self.X, self.y),
+                parameters=self.grids.params(candidate),
+                train=train,
+                test=test,
+                scorer=self.scorer,
+                fit_params=self.fit_params,
+                score_params=self.score_params,
+                error_score=self.error_score,
+                return_train_score=self.train_score,
+                return_times=True,
+                return_estimator=True,
+                verbose=0,
+            )
+
+
+def _record(fit: Params) -> Params:
+    """What a journal keeps of one fold: its times and scores, or the message of its traceback."""
+    if traceback := fit["fit_error"]:
+        lines = traceback.rpartition("Traceback")[2].splitlines()[1:]
+        return {"error": " ".join(line for line in lines if not line.startswith(" "))}
+    return {key: fit[key] for key in ("fit_time", "score_time")} | {
+        f"{part}_{name}": float(score)
+        for part in ("test", "train")
+        for name, score in _named(fit.get(f"{part}_scores", {})).items()
+    }
+
+
+def _named(scores: Any) -> Params:
+    return scores if isinstance(scores, dict) else {"score": scores}
+
+
+def _score_names(records: list[Params]) -> list[str]:
+    keys = dict.fromkeys(key for record in records for key in record)
+    return [key.removeprefix("test_") for key in keys if key.startswith("test_")]
+
+
+def _unlike(values: np.ndarray) -> Indices:
+    """The positions of a few values that differ, the lowest and the highest among them."""
+    firsts = np.unique(values.reshape(len(values), -1)[:, 0], return_index=True)[1]
+    return np.asarray(firsts[np.unique(np.linspace(0, len(firsts) - 1, MOST_PROBES, dtype=int))])
+
+
+def _content(data: Any) -> Any:
+    """A table's cells alone, since how pandas lays them out differs between equal tables."""
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return pd.util.hash_pandas_object(data, index=False).to_numpy()
+    return data

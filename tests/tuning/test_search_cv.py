@@ -98,7 +98,9 @@ def test_groups_reach_the_splitter_and_weights_the_fit_and_the_score(routing):
 def test_a_scorer_that_takes_no_weights_does_without(scoring):
     search = hk.SearchCV(Ridge(), {"alpha": [5]}, scoring=scoring, cv=[(range(99), range(99, 150))])
     errors = Ridge(5).fit(X[:99], Y[:99], WEIGHTS[:99]).predict(X[99:]) - Y[99:]
-    assert search.fit(X, Y, sample_weight=WEIGHTS).best_score_ == pytest.approx(-max(abs(errors)))
+    with pytest.warns(UserWarning, match="does not support sample_weight"):
+        search.fit(X, Y, sample_weight=WEIGHTS)
+    assert search.best_score_ == pytest.approx(-max(abs(errors)))
 
 
 def test_weights_reach_an_estimators_own_score():
@@ -160,12 +162,18 @@ def test_jobs_and_a_journal_change_nothing(tmp_path):
         ({"gama": [1]}, {}, 'did you mean "gamma"'),
         ({"C": 1}, {}, "list of values"),
         ({"C": stats.norm()}, {}, "distribution norm"),
-        ({"C": [1]}, {"scoring": ["accuracy", "f1_macro"]}, "refit is one of"),
+        ([], {}, "a dict of parameters, or a list of them"),
     ],
 )
 def test_a_wrong_call_is_refused_with_its_cause(space, options, cause):
     with pytest.raises(hk.InputError, match=cause):
         hk.SearchCV(SVC(), space, **options).fit(X, Y)
+
+
+@pytest.mark.parametrize("scoring", [["accuracy", "f1_macro"], lambda m, X, y: {"a": 1, "b": 2}])
+def test_several_scores_need_a_name_in_refit(scoring):
+    with pytest.raises(ValueError, match="refit must be set to a scorer key"):
+        hk.SearchCV(SVC(), {"C": [1]}, scoring=scoring, cv=2).fit(X, Y)
 
 
 @pytest.mark.parametrize(
