@@ -103,7 +103,7 @@ from .plugins.hooks import hookimpl as hookimpl
 from .plugins.lookup import optimizer_names as optimizer_names
 from .plugins.lookup import surrogate_names as surrogate_names
 from .report.benchmark import write_benchmark as write_benchmark
-from .report.search import plot_front as plot_front
+from .report.front import plot_front as plot_front
 from .report.showing import figures as figures
 from .report.showing import write_report as write_report
 from .report.sweep import plot_sweep as plot_sweep

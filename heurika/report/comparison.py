@@ -7,8 +7,8 @@ from heurika.core.result import Result
 from heurika.core.wording import listed, shown, with_unit
 from heurika.report import classes, fit_figures, method
 from heurika.report.page import Block, Detail, Page, Picture, Quotation, Section
+from heurika.report.progress import convergence, searched
 from heurika.report.scores import labelled, telling
-from heurika.report.search import convergence, searched
 from heurika.report.style import BLUE, PALE, SKY
 from heurika.report.tuning import reused, trials, with_row_label
 from heurika.tuning.compare import Comparison

@@ -17,8 +17,8 @@ from heurika.datasets.chemistry import sites
 from heurika.models.class_model import ClassModel
 from heurika.models.columns import Columns
 from heurika.models.model import Model
+from heurika.report.progress import searched
 from heurika.report.references import References
-from heurika.report.search import searched
 from heurika.surrogates.blend import Blend
 from heurika.surrogates.classifier import scorer_of
 from heurika.tuning.dataset import Dataset

@@ -1,29 +1,22 @@
-"""The page of a search and its figures. With one objective, ``print`` loads no heavy library."""
+"""The page of a search. With one objective, ``print`` loads no heavy library."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import combinations, cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from heurika.core.arrays import Floats, Indices
-from heurika.core.errors import InputError, unknown
 from heurika.core.lean_trials import LeanTrials
-from heurika.core.losses import INFEASIBLE
-from heurika.core.parameters import Scalar
 from heurika.core.result import Result
 from heurika.core.wording import listed, setting, shown
-from heurika.report import style
-from heurika.report.page import Block, Detail, Page, Picture, Section, picture
-from heurika.report.style import BLUE, COLOURS, GREY, INK, dots, new_figure, plain, styled
+from heurika.report.front import objective_names, plot_front
+from heurika.report.page import Block, Detail, Page, Picture, Section
+from heurika.report.progress import diversity, progress_pictures
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 FILES = (
     *("trials.csv", "front.csv"),
@@ -34,11 +27,6 @@ FRONT_ROWS = 20
 _TITLES = {"minimize": "Minimization", "maximize": "Maximization"}
 _COUNTS = "evaluations", "failures", "pruned", "reused"
 _ABOUT = ("feasible", "reason", *_COUNTS, "made_by", "seed", "in_flight")
-MOST_PANELS, MOST_DOTS, MOST_CURVES = 12, 10_000, 500
-#: Values that fall by this factor are drawn on a logarithmic axis.
-_WIDE_RATIO = 1000
-#: Beyond this, the limits and ticks of an axis overflow.
-_LARGEST = 1e200
 
 
 def page(
@@ -65,12 +53,7 @@ def page(
                 where += f"\n{remark}"
             sections = [Section("The best candidate", [_best(result)])]
         if result.feasible:
-            progress = search_pictures({result.optimizer.label: result}, label)
-            progress += [curves(result, label)] if history.curves else []
-            varying = [name for name, part in history.space.parts.items() if part.size > 1]
-            if varying and not isinstance(history, LeanTrials):
-                progress.append(_values(result, varying[:MOST_PANELS], label))
-                progress += [_pair(result, parameters or varying[:2], label)] if varying[1:] else []
+            progress = progress_pictures(result, label, parameters)
     if result.feasible and len(history.log.rows(len(history))[0]) > 1:
         progress.append(diversity(result))
     return Page(
@@ -164,289 +147,3 @@ def _files(result: Result) -> dict[str, Any]:
     if result.history.directions[1:] and result.feasible:
         files["front.csv"] = spelt_out(result.front)
     return files
-
-
-def search_pictures(searches: Mapping[str, Result], label: str, without: str = "") -> list[Picture]:
-    """The convergence of what ``label`` names, and each parameter but the one to go ``without``."""
-    caption = "Dots are trials, and the line is the best so far. The worst may be off the scale."
-    found = [convergence(searches, label).adding(caption)]
-    columns = [
-        (name, search, column)
-        for name, search in searches.items()
-        if not isinstance(search.history, LeanTrials)
-        for block in search.history.space.varying
-        if block.name != without
-        for column in range(block.columns.start, block.columns.stop)
-    ]
-    if columns:
-        drawn = _parameters(columns[:MOST_PANELS], named=len(searches) > 1)
-        cut = f"The first {MOST_PANELS} of {len(columns)} are drawn."
-        found.append(drawn.adding(cut, columns[MOST_PANELS:]))
-    return found
-
-
-def searched(searches: Mapping[str, Result]) -> dict[str, Result]:
-    """Those that had something to search."""
-    return {name: search for name, search in searches.items() if search.history.space.dimensions}
-
-
-@picture("convergence")
-def convergence(searches: Mapping[str, Result], label: str) -> Figure:
-    """Each trial's value, and a line through the best so far."""
-    figure, axes = new_figure(size=(4.8, 3.0))
-    in_view, positive = [], []
-    for number, ((name, search), colour) in enumerate(zip(searches.items(), cycle(COLOURS))):
-        feasible, leaders = _first(search.history.losses) < INFEASIBLE, _leaders(search)
-        values = np.where(feasible, _first(search.history.values), np.nan).clip(-_LARGEST, _LARGEST)
-        if len(searches) <= 3:
-            trials = _dotted(search)
-            axes.scatter(trials, values[trials], color=colour, **_faint(len(trials)))
-        steps, dashes = _steps(leaders), "-" if number < len(COLOURS) else "--"
-        look = {"where": "post", "color": colour, "label": plain(name, 36)}
-        axes.step(steps, values[leaders[steps]], dashes, **look)
-        if len(search.history.directions) == 1 and search.standard_error is not None:
-            # With noise the line follows the luckiest trial, which is not what was found.
-            axes.axhline(search.value, color=INK, linestyle=":", label="mean of the best's repeats")
-        best = values[leaders[feasible.argmax() :]]
-        in_view += [best[-1], np.nanmedian(values), best[min(len(best) // 10, 3)]]
-        positive += [best[best > 0].min(initial=np.inf)]
-    # The limits leave out the worst trials, which would flatten the rest.
-    low, high, least = np.nanmin(in_view), np.nanmax(in_view), min(positive)
-    minimised = next(iter(searches.values())).history.directions[0] == "minimize"
-    if minimised and low >= 0 and high / _WIDE_RATIO > least:
-        margin = high**0.06 / least**0.06
-        axes.set(ylim=(max(least / margin, 1 / _LARGEST), 10 * high * margin))
-        axes.set_yscale("log")
-    elif high > low:
-        below, above = (0.1, 1.0) if minimised else (1.0, 0.1)
-        axes.set_ylim(low - below * (high - low), high + above * (high - low))
-    axes.set_ylabel(label)
-    _count_trials(axes, ticks=6)
-    if len(axes.lines) > 1:
-        axes.legend(frameon=True, edgecolor="none")
-    return figure
-
-
-@picture("curves", "What each trial reported. A cross marks where one was pruned.")
-def curves(search: Result, label: str) -> Figure:
-    figure, axes = new_figure(size=(4.8, 3.0))
-    found, best = search.history.curves, search.best_trial
-    groups: dict[str, list[Floats]] = {"pruned": [], "finished": [], "best": []}
-    for trial in {*list(found)[:: 1 + len(found) // MOST_CURVES], best} & found.keys():
-        if trial not in search.history.errors:
-            group = "best" if trial == best else "pruned" if found[trial].pruned else "finished"
-            groups[group].append(found[trial].values.clip(-_LARGEST, _LARGEST))
-    for (group, lines), colour, width in zip(groups.items(), (GREY, BLUE, INK), (0.5, 0.7, 1.6)):  # noqa: B905
-        look = {"color": colour, "linewidth": width, "marker": "x" * (group == "pruned"), "ms": 3}
-        for number, line in enumerate(lines):
-            name = "" if number else group
-            axes.plot(np.arange(len(line)) + 1, line, markevery=[-1], label=name, **look)
-    # The limits leave out trials that diverged, which would flatten the rest.
-    firsts = [line[0] for lines in groups.values() for line in lines]
-    in_view = np.hstack([*groups["best"], np.nanquantile(firsts, [0.25, 0.75])])
-    if (low := np.nanmin(in_view)) < (high := np.nanmax(in_view)):
-        axes.set_ylim(low - (high - low) / 10, high + (high - low) / 10)
-    axes.set(xlabel="step", ylabel=label, xscale="log")
-    axes.legend(frameon=True, edgecolor="none")
-    return figure
-
-
-@picture("diversity", "How widely each batch of candidates is spread.")
-def diversity(search: Result) -> Figure:
-    figure, axes = new_figure(size=(4.8, 3.0))
-    log = search.log
-    axes.plot(log["evaluations"], log["diversity"], color=BLUE, linewidth=1)
-    axes.set(ylabel="diversity", ylim=(0, None))
-    _count_trials(axes, ticks=6)
-    return figure
-
-
-@picture("parameters", "Each parameter in every trial, and in the best trial so far.")
-def _parameters(columns: list[tuple[str, Result, int]], named: bool) -> Figure:
-    """A panel for each of these columns of a search's codes: its trials, and the best so far."""
-    figure, panels = style.panel_figure(len(columns), height=1.8)
-    for axes, (name, search, column) in zip(panels, columns, strict=True):
-        title, parameter = list(search.history.space.parts.items())[column]
-        trials, leaders = _dotted(search), _leaders(search)
-        steps, codes_of = _steps(leaders), search.history.codes_of
-        codes, best = codes_of(trials)[:, column], codes_of(leaders[steps])[:, column]
-        _scale(axes.yaxis, parameter, codes)
-        axes.scatter(trials, codes, color=GREY, **_faint(len(trials)))
-        axes.step(steps, best, where="post", color=BLUE)
-        axes.set_title(plain(f"{name}: {title}" if named else title, 26))
-        _count_trials(axes, ticks=4)
-    return figure
-
-
-@picture("values", "The value against each parameter, in the feasible trials that finished.")
-def _values(search: Result, names: Sequence[str], label: str) -> Figure:
-    figure, panels = style.panel_figure(len(names), height=1.9)
-    rows, values, scale = _finished(search)
-    for axes, name in zip(panels, names, strict=True):
-        axes.scatter(_along(axes.xaxis, search, name, rows), values, color=BLUE, **dots(len(rows)))
-        axes.set(yscale=scale, ylabel=label)
-    return figure
-
-
-@picture("pair", "The value against two parameters. The best trials are darkest.")
-def _pair(search: Result, names: Sequence[str], label: str) -> Figure:
-    if isinstance(names, str) or len(names) != 2:
-        raise InputError(f"parameters takes a list of two names, not {names!r}")
-    (figure, axes), (rows, values, scale) = new_figure(), _finished(search)
-    x, y = _along(axes.xaxis, search, names[0], rows), _along(axes.yaxis, search, names[1], rows)
-    colours = "viridis" if search.history.directions[0] == "minimize" else "viridis_r"
-    look = dots(len(rows)) | {"alpha": 1, "cmap": colours, "norm": scale}
-    style.colour_bar(axes.scatter(x, y, c=values, **look), label)
-    return figure
-
-
-def _finished(search: Result) -> tuple[Indices, Floats, str]:
-    """Feasible trials from the worst to the best, their values, and the scale that suits those."""
-    trials, rows = search.history, np.union1d(_dotted(search), search.best_trial)
-    rows = rows[~np.isnan(trials.values[rows]) & (trials.violations[rows] == 0)]
-    rows = rows[np.argsort(-trials.losses[rows])]
-    values = trials.values[rows].clip(-_LARGEST, _LARGEST)
-    return rows, values, "log" if 0 < values.min() < values.max() / 100 else "linear"
-
-
-def _along(axis: Any, search: Result, name: str, rows: Indices) -> Floats:
-    """Label an axis with a parameter, and give these trials' places on it. Choices are jittered."""
-    if name not in (parts := search.history.space.parts):
-        raise unknown("parameter", name, parts)
-    codes = search.history.codes_of(rows)[:, column := list(parts).index(name)]
-    axis.set_label_text(plain(name, 30))
-    _scale(axis, parts[name], codes)
-    jitter = 0.2 if parts[name].options else 0
-    return codes + np.random.default_rng(column).uniform(-jitter, jitter, len(rows))
-
-
-def _scale(axis: Any, parameter: Scalar, codes: Floats) -> None:
-    if parameter.options:
-        style.name_levels(axis, list(map(setting, parameter.options)), most=10)
-    elif parameter.log and np.isfinite(codes).any():
-        axis.axes.set(**{f"{axis.axis_name}scale": "log"})
-    elif parameter.whole:
-        axis.axes.locator_params(axis.axis_name, nbins=5, integer=True)
-
-
-@styled
-def plot_front(result: Result, names: Sequence[str] | None = None) -> Figure:
-    """Draw the front: a panel for each pair of up to three objectives, else parallel axes.
-
-    >>> import heurika as hk
-    >>> result = hk.minimize(lambda x: (x[0], 1 / x[0]), [(1, 9)], objectives=2, budget=50, seed=0)
-    >>> plot_front(result, names=["mass", "sag"]).axes[0].get_xlabel()
-    'mass (minimized)'
-    """
-    directions = result.history.directions
-    if len(directions) < 2:
-        raise InputError("a front needs several objectives, and this search had one")
-    if not result.feasible:
-        raise InputError("there is no front to draw, since no trial was feasible")
-    named = zip(objective_names(result, names), directions, strict=True)
-    labels = [f"{name} ({way}d)" for name, way in named]
-    values, rows = result.history.values, result.front_trials
-    knee = None if isinstance(result.history, LeanTrials) else result.knee.values
-    if len(labels) > 3:
-        return _parallel_axes(values[rows], knee, labels)
-    dominated = result.history.losses[:, 0] < INFEASIBLE
-    dominated[rows] = False
-    return _pairs(values[rows], values[dominated], knee, labels)
-
-
-def objective_names(result: Result, names: Sequence[str] | None) -> list[str]:
-    """The ``names`` as labels; by default the headings of the trials' values."""
-    count = len(result.history.directions)
-    if names is None:
-        return [f"value_{number + 1}" for number in range(count)] if count > 1 else ["value"]
-    if isinstance(names, str) or len(names) != count:
-        raise InputError(f"expected a list of {count} name{'s' * (count > 1)}, not {names!r}")
-    return list(map(plain, names))
-
-
-def _pairs(front: Floats, dominated: Floats, knee: Floats | None, labels: list[str]) -> Figure:
-    pairs = list(combinations(range(len(labels)), 2))
-    size = (4.8, 3.6) if len(pairs) == 1 else (style.PAGE, 2.7)
-    figure, panels = new_figure(1, len(pairs), size=size, squeeze=False)
-    # The first trials can be far worse than the front, and would squeeze it into a corner.
-    low, high = front.min(axis=0), front.max(axis=0)
-    margin = np.where(high > low, (high - low) / 2, np.inf)
-    near = dominated[((dominated >= low - margin) & (dominated <= high + margin)).all(axis=1)]
-    layers = (near, style.PALE, "dominated trials nearby"), (front, BLUE, f"front ({len(front):,})")
-    for axes, (x, y) in zip(panels[0], pairs, strict=True):
-        for values, colour, label in layers:
-            if len(values):
-                marks = dots(len(values)) | {"alpha": 1}
-                axes.scatter(values[:, x], values[:, y], color=colour, label=label, **marks)
-        if knee is not None:
-            axes.plot(
-                knee[x], knee[y], "o", color=INK, fillstyle="none", markersize=9, label="knee"
-            )
-        axes.set(xlabel=labels[x], ylabel=labels[y])
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
-    return figure
-
-
-def _parallel_axes(front: Floats, knee: Floats | None, labels: list[str]) -> Figure:
-    from matplotlib.collections import LineCollection
-
-    figure, axes = new_figure(size=(max(style.PAGE, 0.9 * len(labels)), 3.4))
-    low, high = front.min(axis=0), front.max(axis=0)
-    spans = np.where(high > low, high - low, 1)
-    heights = (front - low) / spans
-    places = np.arange(len(labels))
-    lines = LineCollection(
-        [np.column_stack([places, row]) for row in heights],
-        colors=BLUE,
-        linewidths=0.7,
-        alpha=float(np.clip(30 / len(front), 0.02, 0.8)),
-        rasterized=dots(len(front))["rasterized"],
-    )
-    axes.add_collection(lines)
-    if knee is not None:
-        axes.plot(places, (knee - low) / spans, "o-", color=INK, label="knee")
-        figure.legend(loc="outside upper right")
-    axes.vlines(places, 0, 1, color=GREY, linewidth=0.7)
-    for place in places:
-        axes.text(place, -0.02, shown(low[place]), ha="center", va="top", size=8)
-        axes.text(place, 1.02, shown(high[place]), ha="center", va="bottom", size=8)
-    axes.set_xticks(places, ["\n".join(label.rsplit(" ", 1)) for label in labels])
-    axes.set(ylim=(-0.09, 1.09), yticks=[], title=f"A line for each of {len(front):,} on the front")
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0)
-    return figure
-
-
-def _count_trials(axes: Axes, ticks: int) -> None:
-    from matplotlib.ticker import EngFormatter
-
-    axes.set_xlabel("trial")
-    axes.locator_params("x", nbins=ticks, integer=True, steps=[1, 2, 5], min_n_ticks=1)
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-
-
-def _dotted(search: Result) -> Indices:
-    """The trials that get a dot: all, or a sample. Every nth might be one individual."""
-    count = search.evaluations
-    return np.sort(np.random.default_rng(0).choice(count, min(count, MOST_DOTS), replace=False))
-
-
-def _leaders(search: Result) -> Indices:
-    """After each trial, the position of the best so far."""
-    losses = _first(search.history.losses)
-    improves = np.r_[True, losses[1:] < np.minimum.accumulate(losses)[:-1]]
-    return np.maximum.accumulate(np.where(improves, np.arange(len(losses)), 0))
-
-
-def _steps(leaders: Indices) -> Indices:
-    """The trials that improved on the best, and the last one."""
-    return np.append(np.unique(leaders), len(leaders) - 1)
-
-
-def _first(by_objective: Floats) -> Floats:
-    return by_objective.reshape(len(by_objective), -1)[:, 0]
-
-
-def _faint(count: int) -> dict[str, Any]:
-    marks = dots(count)
-    return marks | {"s": marks["s"] / 2, "alpha": marks["alpha"] / 2}

@@ -15,9 +15,10 @@ from heurika.models.model import Model
 from heurika.report import classes, fit_figures
 from heurika.report.method import tuning_method
 from heurika.report.page import Block, Detail, Page, Picture, Quotation, Section
+from heurika.report.progress import search_pictures, searched
 from heurika.report.references import References
 from heurika.report.scores import labelled, score_table, telling
-from heurika.report.search import best_first, search_pictures, searched, spelt_out
+from heurika.report.search import best_first, spelt_out
 from heurika.tuning.metrics import MAE, MAPE, R2, RMSE, Metric
 from heurika.tuning.subsets import SUBSET
 from heurika.tuning.tuned import Tuned

@@ -35,7 +35,8 @@ def status(path: Path) -> tuple[Result, Page]:
     # A journal names no code to run, so the default stands in for its optimizer.
     reason = "running" if running else "stopped"
     result = Result(trials, get_optimizer("auto"), plan["budget"], plan["seed"], reason)
-    result.made_by, lines = makers, [f"{len(trials):,} of {plan['budget']:,} trials"]
+    count = f"{len(trials):,} of {plan['budget']:,} trials" if plan["budget"] else "No trials yet"
+    result.made_by, lines = makers, [count]
     pace = {"budget": plan["budget"]}
     if len(gaps := np.sort(-np.diff(times))):
         each = np.minimum(gaps, gaps[-2:][0]).sum() / counts[:-1].sum()  # the longest is a pause
