@@ -1,4 +1,4 @@
-"""Names for the array types that the annotations use, and two small operations on them."""
+"""Names for the array types that the annotations use, and one small operation on them."""
 
 from typing import TypeAlias
 
@@ -18,10 +18,3 @@ def largest_size(numbers: Floats) -> float:
     """
     sizes = np.abs(numbers)
     return float(sizes.item(sizes.argmax()))
-
-
-def widened(matrix: Floats, width: int) -> Floats:
-    """The matrix itself if it has so many columns, or else a copy filled out with NaN."""
-    if matrix.shape[1] >= width:
-        return matrix
-    return np.hstack([matrix, np.full((len(matrix), width - matrix.shape[1]), np.nan)])

@@ -16,6 +16,8 @@ from numpy.typing import ArrayLike
 from heurika.core.arrays import Floats, Indices
 from heurika.core.contract import NothingNew, Submitted, broken, check_fit, checked_points
 from heurika.core.errors import ContractError
+from heurika.core.losses import from_losses
+from heurika.core.objective import signs_of
 from heurika.core.outcomes import Outcomes
 from heurika.core.parameters import Integer
 from heurika.core.space import Space
@@ -171,7 +173,10 @@ class Child:
             raise ContractError(f"tell takes losses of the shape {shape}, not {told.shape}")
         rows = self._known(asked) if self._rows is None else self._rows
         if (new := rows < 0).any():
-            outcomes = Outcomes.of_losses(told.reshape(shape)[new], self.trials.directions)
+            signed, violations = from_losses(told.reshape(shape)[new])
+            outcomes = Outcomes(signed * signs_of(self.trials.directions), violations)
+            for row in np.flatnonzero(np.isnan(signed[:, 0])).tolist():
+                outcomes.fail(row, "told so")
             rows[new] = view.record(asked[new], outcomes)
             self.task.account.spent += len(outcomes)
         self._answer(rows)

@@ -68,7 +68,9 @@ class Evaluator:
         pieces = list(self._answers(constraint, codes))
         if len(pieces) == 1 and not isinstance(pieces[0], list):
             return pieces[0]
-        return [_without_curve(answer) for piece in pieces for answer in piece]
+        # It may share training code that reports. Only its value counts, or its failure.
+        answers = (answer for piece in pieces for answer in piece)
+        return [a.values if type(a) is Reported and a.error is None else a for a in answers]
 
     def _answers(self, objective: Any, codes: Floats, judge: Judge | None = None) -> Iterator[Any]:
         """What the objective says of each candidate, in pieces."""
@@ -94,13 +96,6 @@ class Evaluator:
                 f"{whose} gave {done} answer(s) for {len(codes)} candidate(s); "
                 "it must return one value, or one row of values, for each"
             )
-
-
-def _without_curve(answer: Any) -> Any:
-    """A constraint may share training code that reports. Only its value counts, or its failure."""
-    if type(answer) is not Reported:
-        return answer
-    return answer.outcome.values if answer.outcome.error is None else answer.outcome
 
 
 def _is_vectorized(objective: Objective) -> bool:

@@ -46,8 +46,8 @@ class LeanTrials(Trials):
 
     def __copy__(self) -> Self:
         """A snapshot, which needs rows of its own, since these will be written over."""
-        snapshot = object.__new__(type(self))
-        vars(snapshot).update(vars(self), _points=self._points.copy(), _codes=self._codes.copy())
+        snapshot = super().__copy__()
+        snapshot._points, snapshot._codes = self._points.copy(), self._codes.copy()
         return snapshot
 
     @property

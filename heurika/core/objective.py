@@ -44,11 +44,10 @@ class Outcome:
             object.__setattr__(self, "residuals", self.residuals.copy())
 
 
-@dataclass
-class Reported:
-    """The outcome of a function that reported as it went, with its curve."""
+@dataclass(frozen=True, kw_only=True)
+class Reported(Outcome):
+    """The outcome of a function that reported as it went."""
 
-    outcome: Outcome
     curve: Curve
 
 
@@ -138,7 +137,7 @@ def _reported(answer: Any, reports: Reports) -> Reported:
         outcome = Outcome(reports.stand_in)
     elif outcome.values is None and outcome.residuals is None:
         outcome = replace(outcome, values=reports.values[-1])
-    return Reported(outcome, Curve(np.array(reports.values), pruned))
+    return Reported(**vars(outcome), curve=Curve(np.array(reports.values), pruned))
 
 
 def _check_signature(function: Callable[..., Any], space: Space) -> None:

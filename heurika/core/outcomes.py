@@ -6,10 +6,9 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from heurika.core.arrays import Floats, Indices, widened
+from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError, one_line
-from heurika.core.losses import from_losses
-from heurika.core.objective import Direction, Outcome, Reported, signs_of
+from heurika.core.objective import Outcome, Reported
 from heurika.core.pruning import Curve
 
 #: An equality is met within this distance of 0, as in the CEC benchmarks.
@@ -30,18 +29,19 @@ _RIGHT_FORM = {
 class Outcomes:
     """A row of values and a total violation a candidate. A failed row is NaN, and has an error.
 
-    ``inequalities`` and ``equalities`` have a column for each constraint, or are None. The value of
-    a row whose curve is pruned is only a stand-in, for optimizers.
+    Each kind of ``constraints`` that there is has a matrix, with a column for each constraint. What
+    only some rows have is kept by row. The value of a pruned row is a stand-in, for optimizers.
     """
 
     values: Floats
     violations: Floats
-    errors: dict[int, str | BaseException] = field(default_factory=dict)
+    constraints: dict[Kind, Floats] = field(default_factory=dict)
+    errors: dict[int, str] = field(default_factory=dict)
     details: dict[int, Any] = field(default_factory=dict)
-    inequalities: Floats | None = None
-    equalities: Floats | None = None
-    curves: dict[int, Curve] = field(default_factory=dict, kw_only=True)
-    residuals: dict[int, Floats] = field(default_factory=dict, kw_only=True)
+    curves: dict[int, Curve] = field(default_factory=dict)
+    residuals: dict[int, Floats] = field(default_factory=dict)
+    #: The first that was raised while these were evaluated.
+    exception: BaseException | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -49,13 +49,6 @@ class Outcomes:
     @classmethod
     def blank(cls, rows: int, objectives: int) -> Self:
         return cls(np.full((rows, objectives), np.nan), np.zeros(rows))
-
-    @classmethod
-    def of_losses(cls, losses: Floats, directions: Sequence[Direction]) -> Self:
-        """Outcomes that have this matrix of losses. A loss of NaN is a failure."""
-        signed, violations = from_losses(losses)
-        failed = np.flatnonzero(np.isnan(signed[:, 0])).tolist()
-        return cls(signed * signs_of(directions), violations, dict.fromkeys(failed, "told so"))
 
     @classmethod
     def read(cls, answers: Sequence[Any] | Floats, objectives: int) -> Self:
@@ -67,8 +60,6 @@ class Outcomes:
             if np.count_nonzero(np.isfinite(values)) == values.size:
                 return cls(values, np.zeros(rows))
         outcomes = cls.blank(rows, objectives)
-        outcomes.curves = {r: a.curve for r, a in enumerate(answers) if type(a) is Reported}
-        answers = [answer.outcome if type(answer) is Reported else answer for answer in answers]
         reports = [answer if isinstance(answer, Outcome) else Outcome(answer) for answer in answers]
         for row, report in enumerate(reports):
             outcomes._read_one(row, report)
@@ -79,46 +70,44 @@ class Outcomes:
     @classmethod
     def told(cls, values: list[Any], objectives: int) -> Self:
         """As `read`, for what a user typed: one that is no number is refused."""
-        outcomes = cls.read(values, objectives) if values else cls.blank(0, objectives)
-        for row, error in outcomes.errors.items():
-            if isinstance(error, TypeError) and not isinstance(values[row], Outcome):
-                raise InputError(f"expected a number, not {values[row]!r}; or tell it as failed")
-        return outcomes
+        for value in values:
+            if not isinstance(value, Outcome) and as_numbers(value) is None:
+                raise InputError(f"expected a number, not {value!r}; or tell it as failed")
+        return cls.read(values, objectives)
 
-    def take(self, rows: Indices) -> Self:
+    def take(self, rows: Indices) -> "Outcomes":
         """The outcomes of these rows."""
+        constraints = {kind: matrix[rows] for kind, matrix in self.constraints.items()}
+        taken = Outcomes(self.values[rows], self.violations[rows], constraints)
+        for own, theirs in zip(self._by_row(), taken._by_row(), strict=True):
+            theirs.update((i, own[row]) for i, row in enumerate(rows if own else ()) if row in own)
+        return taken
 
-        def taken(notes: dict[int, Any]) -> dict[int, Any]:
-            return {i: notes[row] for i, row in enumerate(rows) if row in notes} if notes else {}
-
-        constraints = (None if c is None else c[rows] for c in (self.inequalities, self.equalities))
-        first = self.values[rows], self.violations[rows], taken(self.errors), taken(self.details)
-        curves, residuals = taken(self.curves), taken(self.residuals)
-        return type(self)(*first, *constraints, curves=curves, residuals=residuals)
-
-    def put(self, rows: Indices, outcomes: "Outcomes") -> None:
+    def put(self, rows: Indices | slice, outcomes: "Outcomes") -> None:
         """Write other outcomes into these rows."""
         self.values[rows], self.violations[rows] = outcomes.values, outcomes.violations
-        for notes in "errors", "details", "curves", "residuals":
-            for i, note in getattr(outcomes, notes).items():
-                getattr(self, notes)[int(rows[i])] = note
-        for kind in KINDS:
-            if (given := getattr(outcomes, kind)) is not None:
-                matrix = widened(self._constraints(kind), given.shape[1])
-                matrix[rows, : given.shape[1]] = given
-                setattr(self, kind, matrix)
+        for kind, given in outcomes.constraints.items():
+            own = self.of_kind(kind)
+            if (missing := given.shape[1] - own.shape[1]) > 0:
+                own = np.pad(own, [(0, 0), (0, missing)], constant_values=np.nan)
+            own[rows, : given.shape[1]], self.constraints[kind] = given, own
+        if any(notes := outcomes._by_row()):
+            places = range(len(self))[rows] if isinstance(rows, slice) else rows.tolist()
+            for mine, theirs in zip(self._by_row(), notes, strict=True):
+                mine.update((places[row], theirs[row]) for row in sorted(theirs))
 
-    def cause(self, row: int) -> str | None:
-        """Why a row failed, in one line; None if it did not."""
-        error = self.errors.get(row)
-        return one_line(error) if isinstance(error, BaseException) else error
+    def of_kind(self, kind: Kind) -> Floats:
+        """The values of these constraints, of which there may be none."""
+        return self.constraints.get(kind, self.values[:, :0])
 
     def fail(self, row: int, error: str | BaseException) -> None:
         self.values[row], self.violations[row] = np.nan, 0.0
-        self.errors.setdefault(row, error)
+        if isinstance(error, BaseException) and row not in self.errors:
+            self.exception, error = self.exception or error, one_line(error)
+        self.errors.setdefault(row, str(error))
         self.residuals.pop(row, None)
-        for kind in KINDS:
-            self._constraints(kind)[row] = np.nan
+        for matrix in self.constraints.values():
+            matrix[row] = np.nan
 
     def constrain(self, kind: Kind, answers: Sequence[Any] | Floats) -> None:
         """Take in what a constraint returned for each row, and add to the violations."""
@@ -131,15 +120,14 @@ class Outcomes:
             matrix[list(self.errors)] = np.nan
         excess = np.abs(matrix) - EQUALITY_TOLERANCE if kind == "equalities" else matrix
         self.violations += np.fmax(excess, 0).sum(axis=1)
-        if (earlier := getattr(self, kind)) is not None:
+        if (earlier := self.constraints.get(kind)) is not None:
             matrix = np.hstack([earlier, matrix])
             if np.isnan(earlier).any():  # close the gaps, which depend on the other rows
                 matrix = np.take_along_axis(matrix, np.isnan(matrix).argsort(stable=True), axis=1)
-        setattr(self, kind, matrix)
+        self.constraints[kind] = matrix
 
-    def _constraints(self, kind: Kind) -> Floats:
-        matrix: Floats | None = getattr(self, kind)
-        return np.empty((len(self), 0)) if matrix is None else matrix
+    def _by_row(self) -> tuple[dict[int, Any], ...]:
+        return self.errors, self.details, self.curves, self.residuals
 
     def _read_one(self, row: int, outcome: Outcome) -> None:
         numbers = as_numbers(outcome.values)
@@ -153,6 +141,8 @@ class Outcomes:
             numbers = np.array(np.vdot(residuals, residuals))
             if len(gaps := np.flatnonzero(np.isnan(residuals))):
                 self.fail(row, f"residual {gaps[0]} is NaN; if the data have a gap, leave it out")
+        if isinstance(outcome, Reported):
+            self.curves[row] = outcome.curve
         if outcome.details is not None:
             self.details[row] = outcome.details
         if outcome.error is not None:

@@ -63,7 +63,7 @@ class Result(Plottable, page="search"):
     in_flight: int = 1
 
     def __post_init__(self) -> None:
-        self.history = history = copy.copy(self.history)  # trials are only added: a snapshot
+        self.history = history = copy.copy(self.history)
         self.evaluations, self.failures, self.reused = len(history), len(history.errors), 0
         self.pruned = sum(curve.pruned for curve in history.curves.values())
         self._estimate = estimate(history) if len(history) else None

@@ -1,17 +1,17 @@
 """The record of a search: every candidate so far, with its outcome."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from heurika.core.arrays import Floats, Indices, Mask, widened
+from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.batch_log import BatchLog, diversity
 from heurika.core.candidate_index import CandidateIndex
 from heurika.core.losses import INFEASIBLE, to_losses
 from heurika.core.objective import Direction, check_directions, signs_of
 from heurika.core.outcomes import Outcomes
-from heurika.core.pruning import Curve
 from heurika.core.residuals import Residuals
 from heurika.core.space import Space
 
@@ -49,9 +49,8 @@ class Trials:
         check_directions(directions)
         self.space = space
         self.directions = tuple(directions)
-        self.errors: dict[int, str] = {}
-        self.details: dict[int, object] = {}
-        self.curves: dict[int, Curve] = {}
+        self._outcomes = outcomes = Outcomes.blank(0, len(directions))  # it has rows to spare
+        self.errors, self.details, self.curves = outcomes.errors, outcomes.details, outcomes.curves
         self.residuals = Residuals(space)
         self.best = 0
         self.budget = 0
@@ -66,9 +65,13 @@ class Trials:
         self._codes = np.empty((0, space.width if space.width < MANY_CODES else 0))
         self._stores_codes = self._codes.shape[1] == space.width
         self._exact_codes: dict[int, Floats] = {}  # where they are not kept, those that differ
-        self._values, self._signed, self._losses = np.empty((3, 0, len(directions)))
-        self._violations = np.empty(0)
-        self._inequalities, self._equalities = np.empty((2, 0, 0))
+        self._signed, self._losses = np.empty((2, 0, len(directions)))
+
+    def __copy__(self) -> Self:
+        """A snapshot. It shares the arrays, since trials are only ever added."""
+        snapshot = object.__new__(type(self))
+        vars(snapshot).update(vars(self), curves=dict(self.curves))
+        return snapshot
 
     def __len__(self) -> int:
         return self._count
@@ -86,7 +89,7 @@ class Trials:
     @property
     def values(self) -> Floats:
         """What the objective returned, NaN if it failed or was pruned. With several, a matrix."""
-        values = self._view(self._values)
+        values = self._view(self._outcomes.values)
         if self.curves:
             values = np.where(self.pruned[:, None], np.nan, values)
         return self._by_objective(values)
@@ -108,12 +111,13 @@ class Trials:
     @property
     def signed_values(self) -> Floats:
         """The values with the sign of losses, so that lower is better, feasible or not."""
-        return self._by_objective(self._view(self._values if self._signs is None else self._signed))
+        signed = self._outcomes.values if self._signs is None else self._signed
+        return self._by_objective(self._view(signed))
 
     @property
     def violations(self) -> Floats:
         """The sum of what each trial misses its constraints by."""
-        return self._view(self._violations)
+        return self._view(self._outcomes.violations)
 
     @property
     def losses(self) -> Floats:
@@ -123,12 +127,12 @@ class Trials:
     @property
     def inequalities(self) -> Floats:
         """The value of each constraint that is to be at most 0, NaN where it is not known."""
-        return self._view(self._inequalities)
+        return self._view(self._outcomes.of_kind("inequalities"))
 
     @property
     def equalities(self) -> Floats:
         """The value of each constraint that is to be 0, NaN where it is not known."""
-        return self._view(self._equalities)
+        return self._view(self._outcomes.of_kind("equalities"))
 
     @property
     def best_point(self) -> Floats:
@@ -172,10 +176,7 @@ class Trials:
 
     def outcomes(self, rows: Indices) -> Outcomes:
         """The outcomes of these trials."""
-        constraints = (each if each.size else None for each in (self.inequalities, self.equalities))
-        whole = Outcomes(self._values, self._violations, self.errors, self.details, *constraints)  # type: ignore[arg-type]
-        whole.curves, whole.residuals = self.curves, self.residuals
-        return whole.take(rows)
+        return replace(self._outcomes, residuals=self.residuals).take(rows)
 
     def add(
         self,
@@ -190,7 +191,7 @@ class Trials:
         values = outcomes.values
         signed = values if self._signs is None else values * self._signs
         losses = to_losses(signed, outcomes.violations)
-        if end > len(self._values):
+        if end > len(self._losses):
             self._grow(end)
         if end - self._first_kept > len(self._points):
             self._make_room(len(points))
@@ -201,27 +202,18 @@ class Trials:
         else:  # a starting point or a measurement need not be what its point stands for
             differing = (codes != self.space.resolve(points)).any(axis=1).nonzero()[0]
             self._exact_codes.update((first + row, codes[row].copy()) for row in differing.tolist())
-        self._values[rows], self._losses[rows] = values, losses
-        self._violations[rows] = outcomes.violations
+        self._outcomes.put(rows, outcomes)
+        self._losses[rows] = losses
         if self._signs is not None:
             self._signed[rows] = signed
-        if outcomes.inequalities is not None:
-            self._inequalities = _written(self._inequalities, rows, outcomes.inequalities)
-        if outcomes.equalities is not None:
-            self._equalities = _written(self._equalities, rows, outcomes.equalities)
-        if outcomes.errors or outcomes.details:
-            self.errors |= {
-                first + row: str(outcomes.cause(row)) for row in sorted(outcomes.errors)
-            }
-            self.details |= {first + row: details for row, details in outcomes.details.items()}
-        if outcomes.curves:  # a new dict, since earlier snapshots share the old one
-            self.curves = self.curves | {first + r: c for r, c in sorted(outcomes.curves.items())}
         leading = losses[:, 0]
         lowest = int(leading.argmin())
         if leading.item(lowest) < self._lowest:
             self.best, self._lowest = first + lowest, leading.item(lowest)
-        if outcomes.residuals and self._signs is None:
-            self.residuals = self.residuals.added(first, codes, outcomes.residuals, self.best)
+        if outcomes.residuals:  # they are large, so only some are kept
+            self._outcomes.residuals.clear()
+            if self._signs is None:
+                self.residuals = self.residuals.added(first, codes, outcomes.residuals, self.best)
         self._count = end
         if stage is not None:
             self._log_batch(first, stage, statistics)
@@ -248,9 +240,7 @@ class Trials:
         values = self.values.reshape(len(self), len(names))
         outcome: dict[str, Any] = dict(zip(names, values.T, strict=True))
         outcome["violation"] = self.violations
-        errors = np.array([np.nan], object).repeat(len(self))  # one NaN, not one a trial
-        errors[list(self.errors)] = list(self.errors.values())
-        outcome["error"] = pd.Series(errors, dtype=object)
+        outcome["error"] = pd.Series(self.errors, dtype=object).reindex(range(len(self)))
         if self.curves:
             outcome |= {"steps": self.steps, "pruned": self.pruned}
         if not any(part.whole for part in parts.values()):
@@ -274,16 +264,13 @@ class Trials:
         self.log.add(first, self._count, stage, statistics)
 
     def _grow(self, needed: int) -> None:
-        rows, count = self._capacity(needed), self._count
-        self._values, self._losses, self._violations = (
-            _grown(store[:count], rows) for store in (self._values, self._losses, self._violations)
-        )
-        self._inequalities, self._equalities = (
-            _grown(store[:count], rows) for store in (self._inequalities, self._equalities)
-        )
+        rows, old = self._capacity(needed), self._outcomes
+        values, violations = np.empty((rows, len(self.directions))), np.empty(rows)
+        self._outcomes = replace(old, values=values, violations=violations, constraints={})
+        self._outcomes.put(slice(len(old)), Outcomes(old.values, old.violations, old.constraints))
+        self._losses = _grown(self._losses, rows)
         if self._signs is not None:
-            self._signed = _grown(self._signed[:count], rows)
-        self._inequalities[count:] = self._equalities[count:] = np.nan
+            self._signed = _grown(self._signed, rows)
 
     def _make_room(self, count: int) -> None:
         """Make room for so many more points and codes."""
@@ -313,12 +300,6 @@ def value_columns(objectives: int) -> list[str]:
 
 
 def _grown(store: Floats, rows: int) -> Floats:
-    grown = np.empty((rows, *store.shape[1:]))
+    grown = np.empty((rows, store.shape[1]))
     grown[: len(store)] = store
     return grown
-
-
-def _written(store: Floats, rows: slice, constraints: Floats) -> Floats:
-    store = widened(store, constraints.shape[1])
-    store[rows, : constraints.shape[1]] = constraints
-    return store

@@ -10,7 +10,7 @@ import numpy as np
 from heurika.core.arrays import Floats
 from heurika.core.candidate_index import first_occurrences
 from heurika.core.errors import InputError
-from heurika.core.outcomes import Outcomes
+from heurika.core.outcomes import KINDS, Outcomes
 from heurika.core.trials import Trials
 from heurika.running.journal.log import SearchLog
 from heurika.running.workers.evaluation import Evaluation
@@ -68,7 +68,7 @@ def _change_of_best(trials: Trials, evaluation: Evaluation, noisy: bool) -> str 
     if differs(results[best], evaluate, scale, noise, noisy) is None:
         return None
     was, new = (_shown(each, count) for each in (results[best], _numbers(latest)[0]))
-    found = f"fails ({latest.cause(0)})" if latest.errors else f"gives {new}"
+    found = f"fails ({latest.errors[0]})" if latest.errors else f"gives {new}"
     return f"gave {was}, and now {found}"
 
 
@@ -131,8 +131,7 @@ def differs(
 
 def _numbers(outcomes: Outcomes) -> Floats:
     """A row a trial: its values, its violation, and the value of each constraint."""
-    parts = outcomes.values, outcomes.violations, outcomes.inequalities, outcomes.equalities
-    return np.column_stack([part for part in parts if part is not None])
+    return np.column_stack([outcomes.values, outcomes.violations, *map(outcomes.of_kind, KINDS)])
 
 
 def _shown(result: Floats, objectives: int) -> str:

@@ -215,10 +215,9 @@ class Driver:
             if self.log:
                 self.log.note_evaluation(self.evaluation.opened)
                 self.log.store(batch)
-            for error in outcomes.errors.values():
-                if self._first_exception is None and isinstance(error, BaseException):
-                    self._first_exception = error
-                    self.on_exception(error)
+            if outcomes.exception and not self._first_exception:
+                self._first_exception = outcomes.exception
+                self.on_exception(outcomes.exception)
             if self.advance:
                 self.advance(len(rows))
             if self.forecast:
@@ -233,7 +232,7 @@ class Driver:
         trials = Trials(evaluator.space, evaluator.objective.directions)
         trials.add(batch.points[rows], batch.codes[rows], batch.outcomes.take(rows))
         for row, cells in zip(rows.tolist(), trials.frame(False).to_dict("records"), strict=True):
-            error = {"error": batch.outcomes.cause(row)}  # None is false, as NaN is not
+            error = {"error": batch.outcomes.errors.get(row)}  # None is false, as NaN is not
             hear({"trial": batch.first + row} | cells | error)
 
     def _interrupted(self, loop: SearchLoop) -> Interrupted:

@@ -96,8 +96,8 @@ def test_each_constraint_keeps_its_own_value_and_an_equality_has_a_tolerance():
         equalities=[lambda x: x[0] - 2],
     )
     expected = [[-1.5, 0.5, -2], [-0.49995, -2.5, 1], [1.5, -2, 0.5]]
-    np.testing.assert_allclose(outcomes.inequalities, expected)
-    np.testing.assert_allclose(outcomes.equalities, [[-1], [0.00005], [2]])
+    np.testing.assert_allclose(outcomes.of_kind("inequalities"), expected)
+    np.testing.assert_allclose(outcomes.of_kind("equalities"), [[-1], [0.00005], [2]])
     assert outcomes.violations == pytest.approx([0.5 + 0.9999, 1, 2 + 1.9999], abs=1e-12)
 
 
@@ -106,9 +106,11 @@ def test_a_failure_has_no_constraint_values_and_short_rows_are_filled_out():
         [[1, 1], [2, 1], [0, 1]],
         constraints=[lambda x: [-5] * int(x[0]), lambda x: 2 / int(x[0])],
     )
-    np.testing.assert_equal(outcomes.inequalities, [[-5, 2, NAN], [-5, -5, 1], [NAN] * 3])
+    np.testing.assert_equal(
+        outcomes.of_kind("inequalities"), [[-5, 2, NAN], [-5, -5, 1], [NAN] * 3]
+    )
     assert outcomes.violations.tolist() == [2, 1, 0]
-    assert outcomes.cause(2) == "ZeroDivisionError: division by zero"
+    assert outcomes.errors[2] == "ZeroDivisionError: division by zero"
 
 
 def test_trials_gain_columns_when_constraints_first_appear():
@@ -118,7 +120,7 @@ def test_trials_gain_columns_when_constraints_first_appear():
     trials.add(points[:1], points[:1], Outcomes.read([hk.Outcome(1, [-1, 2], equalities=3)], 1))
     trials.add(points, points, Outcomes.read([1.0] * 300, 1))
     np.testing.assert_equal(trials.inequalities[[0, 1, -1]], [[NAN, NAN], [-1, 2], [NAN, NAN]])
-    np.testing.assert_equal(trials.outcomes(np.array([1, 0])).equalities, [[3], [NAN]])
+    np.testing.assert_equal(trials.outcomes(np.array([1, 0])).of_kind("equalities"), [[3], [NAN]])
 
 
 def test_the_result_has_the_constraint_values_of_its_best():
@@ -150,4 +152,4 @@ def test_mixing_up_rows_and_columns_is_refused_also_in_a_square_batch(function, 
 
 def test_a_constraint_that_fails_for_a_whole_batch_fails_those_candidates():
     outcomes = outcomes_of([[1, 1]], constraints=[lambda x: None])
-    assert (outcomes.cause(0), outcomes.inequalities) == ("a constraint returned None", None)
+    assert (outcomes.errors[0], outcomes.constraints) == ("a constraint returned None", {})

@@ -123,3 +123,12 @@ def test_weights_apply_to_shares_of_the_front_and_pass_over_what_is_infeasible()
     for weights in [1, -1], [0, 0], [1, np.nan], [1, np.inf], ["mass", "sag"], [1]:
         with pytest.raises(hk.InputError, match="2 weights"):
             result.best_for(weights)
+
+
+def test_an_earlier_result_has_none_of_the_failures_that_came_after_it():
+    def value(n):
+        return n if n < 2 else hk.Outcome(error="too large", details={"n": n})
+
+    results, start = [], [{"n": 1}]
+    hk.minimize(value, {"n": [1, 2, 3]}, optimizer="grid", start=start, callback=results.append)
+    assert (results[0].failures, results[0].trials["error"].isna().tolist()) == (0, [True])

@@ -13,7 +13,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
 from time import time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -22,7 +21,7 @@ import numpy as np
 from heurika.core.arrays import Floats
 from heurika.core.loop import WARM_STARTS, Batch, SearchLoop, SearchPlan
 from heurika.core.objective import Direction, check_directions
-from heurika.core.outcomes import Outcomes
+from heurika.core.outcomes import KINDS, Outcomes
 from heurika.core.pruning import Curve
 from heurika.core.space import Space
 from heurika.core.trials import Trials
@@ -67,33 +66,23 @@ def _rows(segment: int, trials: Records) -> Iterator[tuple[Any, ...]]:
     (numbers, points, codes, outcomes), now = trials, time()
     parts = points, codes, outcomes.values, outcomes.violations[:, None]
     matrix = np.concatenate(parts, axis=1, dtype="<f8")
-    kinds = outcomes.inequalities, outcomes.equalities
-    blobs = [
-        repeat(None) if each is None else map(bytes, each.astype("<f8", order="C"))
-        for each in kinds
-    ]
-    for row, (number, *constraints) in enumerate(zip(numbers, *blobs, strict=False)):
-        details = _json(outcomes.details[row]) if row in outcomes.details else None
-        error = outcomes.cause(row)
-        error = error and error.encode(errors="backslashreplace").decode()
-        curve = outcomes.curves.get(row)
-        reports = curve and np.r_[curve.pruned, curve.values].astype("<f8").tobytes()
-        fit = outcomes.residuals[row].astype("<f8").tobytes() if row in outcomes.residuals else None
-        content = matrix[row].tobytes(), error, details, *constraints, reports, fit
-        yield segment, number, *content, _checksum(segment, number, *content), now
+    for row, number in enumerate(numbers):
+        error, curve = outcomes.errors.get(row), outcomes.curves.get(row)
+        arrays = [
+            outcomes.constraints[k][row] if k in outcomes.constraints else None for k in KINDS
+        ]
+        arrays += [curve and np.r_[curve.pruned, curve.values], outcomes.residuals.get(row)]
+        cells = (
+            matrix[row].tobytes(),
+            error and error.encode(errors="backslashreplace").decode(),
+            _json(outcomes.details[row]) if row in outcomes.details else None,
+            *[None if each is None else each.astype("<f8").tobytes() for each in arrays],
+        )
+        yield segment, number, *cells, _checksum(segment, number, *cells), now
 
 
 def _json(details: Any) -> str:
     return json.dumps(details, default=lambda v: v.tolist() if hasattr(v, "tolist") else repr(v))
-
-
-def _constraints(journal: JournalFile, blobs: Sequence[bytes | None]) -> Floats | None:
-    """A row a trial, with NaN where it has fewer values than others."""
-    if not any(blobs):
-        return None
-    width = max(len(blob or b"") for blob in blobs) // 8
-    padded = [(blob or b"") + _NAN * (width - len(blob or b"") // 8) for blob in blobs]
-    return journal.matrix(padded, width).copy()
 
 
 def _checksum(segment: int, number: int, *cells: Any) -> int:
@@ -201,13 +190,13 @@ class SearchLog:
                 raise journal.damaged(f"trial {number} fails its checksum")
         numbers, blobs, errors, details, *constraints, curves, fits, _ = zip(*rows, strict=True)
         points, codes, rest = self._split(blobs, len(self.directions) + 1)
-        outcomes = Outcomes(
-            rest[:, :-1],
-            rest[:, -1],
-            {row: error for row, error in enumerate(errors) if error is not None},
-            {row: journal.parse(text) for row, text in enumerate(details) if text is not None},
-            *(_constraints(journal, blobs) for blobs in constraints),
-        )
+        outcomes = Outcomes(rest[:, :-1], rest[:, -1])
+        for kind, cells in zip(KINDS, constraints, strict=True):
+            if size := max(len(cell or b"") for cell in cells):  # NaN, where a trial has fewer
+                padded = [(cell or b"") + _NAN * ((size - len(cell or b"")) // 8) for cell in cells]
+                outcomes.constraints[kind] = journal.matrix(padded, size // 8).copy()
+        outcomes.errors = {row: error for row, error in enumerate(errors) if error is not None}
+        outcomes.details = {row: journal.parse(text) for row, text in enumerate(details) if text}
         reports, outcomes.residuals = (
             {row: journal.matrix([b], len(b) // 8)[0] for row, b in enumerate(blobs) if b}
             for blobs in (curves, fits)

@@ -52,7 +52,7 @@ class Paced:
         pieces, due = [], perf_counter() + CHUNK_SECONDS
         opened: dict[str, bool] = {}
         for outcomes in self.stream(*job, opened):
-            outcomes.errors = {row: _portable(error) for row, error in outcomes.errors.items()}
+            outcomes.exception = outcomes.exception and _portable(outcomes.exception)
             pieces.append(outcomes)
             if perf_counter() > due or outcomes.curves:
                 break
@@ -98,7 +98,7 @@ class CopiedGenerators:
         return bool(used)
 
 
-def _portable(error: str | BaseException) -> str | BaseException:
+def _portable(error: BaseException) -> BaseException:
     """The error, or one with its name and message if it cannot be pickled."""
     with suppress(Exception):
         if str(pickle.loads(pickled(error))) == str(error):
