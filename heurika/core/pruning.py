@@ -1,13 +1,11 @@
 """Following a function that yields or reports as it goes, and stopping it when it is hopeless."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from contextlib import closing
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
 from heurika.core.arrays import Floats
-from heurika.core.component import Operator
 
 #: Is given a trial's reports so far. To stop it, it gives the value that the optimizer is to see.
 Judge: TypeAlias = Callable[[list[float]], float | None]
@@ -18,27 +16,6 @@ class Curve(NamedTuple):
 
     values: Floats
     pruned: bool
-
-
-class Pruner(Operator):
-    """Decides after each step whether a trial is hopeless. Plugins offer one as an operator.
-
-    >>> import numpy as np
-    >>> class Median(Pruner):
-    ...     def stops(self, losses, rivals):
-    ...         return losses[-1] > np.nanmedian(rivals[:, len(losses) - 1])
-    >>> bool(Median().stops([0.9], np.array([[0.5, 0.2], [0.7, np.nan]])))
-    True
-    """
-
-    @abstractmethod
-    def stops(self, losses: Sequence[float], rivals: Floats) -> bool:
-        """Whether to stop the trial that has reported these losses, of which lower is better.
-
-        ``rivals`` has a row for the curve of the best finished trial, and then one for each of the
-        latest others, with NaN after its end. It has more columns than there are ``losses``.
-        A report that was not finite counts as 1e100.
-        """
 
 
 class Pruned(BaseException):

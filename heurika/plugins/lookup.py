@@ -15,7 +15,7 @@ from heurika.core.component import (
 )
 from heurika.core.errors import ContractError, InputError, unknown
 from heurika.core.optimizer import Optimizer
-from heurika.core.pruning import Pruner
+from heurika.optimizers.operators.halving import Pruner
 from heurika.plugins.registry import Kind, installed
 from heurika.plugins.specs import from_file, is_file_spec, split_spec
 

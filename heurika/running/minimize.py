@@ -9,9 +9,9 @@ from heurika.core.constraints import Constraints, read_constraints
 from heurika.core.errors import InputError, check_options, whole_number
 from heurika.core.evaluator import Evaluator
 from heurika.core.objective import Direction, FunctionObjective, Objective
-from heurika.core.pruning import Pruner
 from heurika.core.result import Result
 from heurika.core.space import Space, SpaceLike
+from heurika.optimizers.operators.halving import Pruner
 from heurika.plugins.lookup import OptimizerLike
 from heurika.running.plan import Location
 from heurika.running.search import run_search

@@ -17,7 +17,8 @@ from heurika.core.loop import Batch, SearchLoop
 from heurika.core.losses import INFEASIBLE, LARGEST_EXACT, to_losses
 from heurika.core.objective import signs_of
 from heurika.core.outcomes import Outcomes, as_numbers
-from heurika.core.pruning import Judge, Pruner
+from heurika.core.pruning import Judge
+from heurika.optimizers.operators.halving import Pruner
 
 #: A trial is judged against the best, and so many of the latest.
 MOST_RIVALS = 100

@@ -16,9 +16,9 @@ from heurika.core.lean_trials import Forgotten, LeanTrials
 from heurika.core.loop import WARM_STARTS, Batch, SearchLoop, SearchPlan, resolve_seed
 from heurika.core.objective import Objective
 from heurika.core.outcomes import Outcomes
-from heurika.core.pruning import Pruner
 from heurika.core.result import Result
 from heurika.core.trials import Trials
+from heurika.optimizers.operators.halving import Pruner
 from heurika.plugins.lookup import OptimizerLike, get_optimizer, get_pruner
 from heurika.running.plan import Diverged, Location, default_budget, default_in_flight, start_loop
 from heurika.running.progress import Forecast, progress_bar

@@ -1,6 +1,7 @@
 """Asynchronous successive halving (Li et al., MLSys 2020), made safe for curves that cross."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -8,12 +9,33 @@ import numpy as np
 from pydantic import Field
 
 from heurika.core.arrays import Floats
-from heurika.core.pruning import Pruner as Pruner
+from heurika.core.component import Operator
 
 #: A curve has settled once this share of its fall is left.
 SETTLED = 0.02
 #: A curve that slows down is expected to keep at least this share of its slope in log(step).
 SLOPE_KEPT = 0.3
+
+
+class Pruner(Operator):
+    """Decides after each step whether a trial is hopeless. Plugins offer one as an operator.
+
+    >>> import numpy as np
+    >>> class Median(Pruner):
+    ...     def stops(self, losses, rivals):
+    ...         return losses[-1] > np.nanmedian(rivals[:, len(losses) - 1])
+    >>> bool(Median().stops([0.9], np.array([[0.5, 0.2], [0.7, np.nan]])))
+    True
+    """
+
+    @abstractmethod
+    def stops(self, losses: Sequence[float], rivals: Floats) -> bool:
+        """Whether to stop the trial that has reported these losses, of which lower is better.
+
+        ``rivals`` has a row for the curve of the best finished trial, and then one for each of the
+        latest others, with NaN after its end. It has more columns than there are ``losses``.
+        A report that was not finite counts as 1e100.
+        """
 
 
 class Halving(Pruner):
