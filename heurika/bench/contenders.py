@@ -1,9 +1,10 @@
 """The optimizers of a benchmark: their display names, and the sweeps of their settings."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
+from heurika.bench.provenance import Subject, optimizer_subject
 from heurika.bench.setup import OptimizerEntry
 from heurika.core.errors import InputError
 from heurika.core.optimizer import Optimizer
@@ -16,26 +17,7 @@ MOST_OPTIMIZERS = 200
 _SELF_EXPLAINING = re.compile(r"\w+=(?!true|false|none)(?=[a-z])", re.IGNORECASE)
 
 
-class Contender(NamedTuple):
-    """An optimizer, with what a benchmark records of it."""
-
-    optimizer: Optimizer
-    entry: OptimizerEntry
-
-
-def contender(optimizer: Optimizer, heading: str = "", **swept: Any) -> Contender:
-    entry = OptimizerEntry(
-        **optimizer.spec(),
-        label=optimizer.label,
-        heading=heading or _heading(optimizer, optimizer.label),
-        title=optimizer.title,
-        citation=optimizer.bibliography,
-        **swept,
-    )
-    return Contender(optimizer, entry)
-
-
-def contenders(optimizers: Optimizers) -> dict[str, Contender]:
+def contenders(optimizers: Optimizers) -> dict[str, Subject]:
     """By name, each optimizer that is given, and each combination of a sweep.
 
     >>> list(contenders(["Ours=pso", "de:population=20|50"]))
@@ -47,12 +29,26 @@ def contenders(optimizers: Optimizers) -> dict[str, Contender]:
     else:
         listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
         named = [split_name(each) if isinstance(each, str) else ("", each) for each in listed]
-    found: dict[str, Contender] = {}
-    for name, each in (pair for one in named for pair in _swept(*one)):
-        if found.setdefault(name, each) is not each:
-            raise InputError(
-                f'the optimizer "{name}" is given twice; drop one, or write NAME={name}'
-            )
+    found: dict[str, Subject] = {}
+    for display, each in named:
+        combinations = sweep(each) if isinstance(each, str) else [({}, each)]
+        for number, (chosen, spec) in enumerate(combinations):
+            if number == MOST_OPTIMIZERS:
+                raise InputError(f"a sweep has at most {MOST_OPTIMIZERS} combinations; try --tune")
+            optimizer = get_optimizer(spec)
+            name, subject = display or optimizer.label, contender(optimizer, display)
+            if chosen:
+                entry = subject.entry
+                entry.sweep = display or entry.name
+                for setting, text in chosen.items():
+                    value = literal(text)
+                    entry.swept[setting] = value if isinstance(value, int | float) else text
+                name = f"{entry.sweep}:{','.join(map('='.join, chosen.items()))}"
+                entry.heading = _heading(optimizer, name)
+            if found.setdefault(name, subject) is not subject:
+                raise InputError(
+                    f'the optimizer "{name}" is given twice; drop one, or write NAME={name}'
+                )
     if not found:
         raise InputError("name at least one optimizer")
     return found
@@ -68,21 +64,15 @@ def split_name(text: str) -> tuple[str, str]:
     return (match[1].strip(), match[2].strip()) if match else ("", text)
 
 
-def _swept(name: str, given: OptimizerLike) -> Iterator[tuple[str, Contender]]:
-    combinations = sweep(given) if isinstance(given, str) else [({}, given)]
-    for number, (chosen, spec) in enumerate(combinations):
-        if number == MOST_OPTIMIZERS:
-            raise InputError(f"a sweep has at most {MOST_OPTIMIZERS} combinations; try --tune")
-        optimizer = get_optimizer(spec)
-        if not chosen:
-            yield name or optimizer.label, contender(optimizer, name)
-            return
-        family = name or optimizer.spec()["name"]
-        member = f"{family}:{','.join(map('='.join, chosen.items()))}"
-        values = {
-            s: v if isinstance(v := literal(t), int | float) else t for s, t in chosen.items()
-        }
-        yield member, contender(optimizer, _heading(optimizer, member), sweep=family, swept=values)
+def contender(optimizer: Optimizer, heading: str = "") -> Subject:
+    entry = OptimizerEntry(
+        **optimizer.spec(),
+        label=optimizer.label,
+        heading=heading or _heading(optimizer, optimizer.label),
+        title=optimizer.title,
+        citation=optimizer.bibliography,
+    )
+    return optimizer_subject(optimizer, entry)
 
 
 def _heading(optimizer: Optimizer, spec: str) -> str:

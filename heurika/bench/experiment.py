@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from heurika.bench import suites
-from heurika.bench.contenders import Contender, Optimizers, contender, contenders
+from heurika.bench.contenders import Optimizers, contender, contenders
 from heurika.bench.fronts import subsample
 from heurika.bench.problem import Problem
-from heurika.bench.provenance import Lineage, identify_optimizer, identify_problems, versions
+from heurika.bench.provenance import problem_subjects, versions
 from heurika.bench.run import TIMED_EVALUATIONS, held_out
 from heurika.bench.runner import Runner
 from heurika.bench.setup import Instance, ProblemEntry, Setup, Tuning, check_total, labelled
@@ -88,15 +88,9 @@ def benchmark(
         progress: Show a bar on standard error.
     """
     entered = contenders(optimizers)
-    algorithms = [each.optimizer for each in entered.values()]
-    rows, title = _rows(suite, dimensions, algorithms), suite if isinstance(suite, str) else None
-    if front_size is not None:
-        if all(row[0].objectives == 1 for row in rows):
-            raise InputError(
-                "a front's size is for several objectives, and these problems have one"
-            )
-        rows = [[replace(problem, front_size=front_size) for problem in row] for row in rows]
-    problems, runs = [problem for row in rows for problem in row], _runs(runs, rows)
+    algorithms = [each.thing for each in entered.values()]
+    rows = _rows(suites.suite(suite, dimensions), algorithms, front_size)
+    runs, title = _runs(runs, rows), suite if isinstance(suite, str) else None
     check_total(runs * len(entered) * len(rows))
     setup = Setup(
         suite=title,
@@ -104,10 +98,10 @@ def benchmark(
         optimizers={name: each.entry for name, each in entered.items()},
         problems=labelled(_entry(row, budget) for row in rows),
         centre_bias=centre_bias is not False,
-        versions=versions(algorithms, problems, title),
+        versions=versions(algorithms, (problem for row in rows for problem in row), title),
     ).with_control(control)
     search = None if tune is None else SettingsSearch(setup, algorithms[0], tune, tuner, trials)
-    identities = identify_problems(problems)
+    problems = problem_subjects(rows, setup)
 
     # Every mistake has been refused by now, before anything slow is loaded or a file is made.
     from heurika.bench.reading import assemble, merge_stores
@@ -116,33 +110,31 @@ def benchmark(
         claim_outputs(Path(store).expanduser().parent, [])
     with Store.writing(store) as opened:
         merge_stores(opened, [merge] if isinstance(merge, str | Path) else merge)
-        lineage = Lineage(opened, assume_same)
-        runner = Runner(lineage, workers, executor, progress)
-        _register(runner, *entered.values())
-        ids = iter(lineage.register(identities))
-        for entry, row in zip(setup.problems.values(), rows, strict=True):
-            for instance in entry.instances:
-                instance.id = next(ids)
-            entry.reevaluated = entry.instances[0].id in lineage.noisy and not row[0].noiseless
+        runner = Runner(opened, assume_same, workers, executor, progress)
+        runner.add(*entered.values(), *problems)
         setup = search.run(runner) if search else setup
-        if opened.record("setup", Setup) is None:  # else the last whole benchmark stays readable
+        if not opened.setups():  # else the last whole benchmark stays readable
             opened.save_setup(setup)
-        reused, total = runner.complete(setup)
-        runner.test_centre_bias(setup, in_full=bool(centre_bias))
-        runner.measure_complexity(setup)
+        reused = runner.complete(setup)
+        runner.measure_optimizers(setup, in_full=bool(centre_bias))
         opened.save_setup(setup)
         if reused:
-            logging.getLogger("heurika").info(f"reused {reused:,} of {total:,} runs")
+            logging.getLogger("heurika").info(
+                f"reused {reused:,} of {len(setup.run_keys()):,} runs"
+            )
         return assemble(opened, setup)
 
 
 def _rows(
-    suite: suites.SuiteLike, dimensions: int | Iterable[int] | None, optimizers: list[Optimizer]
+    problems: list[Problem], optimizers: list[Optimizer], front_size: int | None
 ) -> list[list[Problem]]:
     """The instances of each row of the tables, if every optimizer suits them."""
+    if front_size is not None and all(problem.objectives == 1 for problem in problems):
+        raise InputError("a front's size is for several objectives, and these problems have one")
     rows: dict[object, list[Problem]] = {}
-    for problem in suites.suite(suite, dimensions):
-        rows.setdefault((problem.name, problem.search_space.dimensions), []).append(problem)
+    for problem in problems:
+        row = rows.setdefault((problem.name, problem.search_space.dimensions), [])
+        row.append(problem if front_size is None else replace(problem, front_size=front_size))
         for optimizer in optimizers:
             try:
                 check_fit(optimizer, problem.search_space, problem.objectives)
@@ -164,35 +156,23 @@ def _runs(given: int | None, rows: list[list[Problem]]) -> int:
 def _entry(instances: list[Problem], budget: int | None) -> ProblemEntry:
     """What is recorded of a row of the tables. Its ids come later, from the store."""
     problem, split = held_out(instances[0], 0)
-    evaluations = whole_number("budget", problem.default_budget if budget is None else budget)
+    copied = "name", "suite", "method", "facts", "citation", "ranked_by", "speed_scores"
     entry = ProblemEntry(
-        name=problem.name,
+        **{field: getattr(problem, field) for field in copied},
         dimensions=instances[0].search_space.dimensions,
-        budget=evaluations,
+        budget=whole_number("budget", problem.default_budget if budget is None else budget),
         instances=[Instance(number=each.instance, optimum=each.optimum) for each in instances],
         front=[] if problem.front is None else subsample(problem.front),
         pooled_front=problem.objectives > 1 and problem.front is None,
         front_size=problem.scored_points,
         timed=min(budget or TIMED_EVALUATIONS, TIMED_EVALUATIONS) if problem.timed else 0,
-        speed_scores=problem.speed_scores,
         measures=list(problem.measures),
         higher_is_better=list(problem.higher_is_better),
-        ranked_by=problem.ranked_by,
         held_out=split.ratio if split else 0,
-        suite=problem.suite,
-        method=problem.method,
-        facts=dict(problem.facts),
-        citation=problem.citation,
     )
     if split and problem.ranked_by == split.measure:
         entry.baseline, entry.power = split.baseline_name, split.power
     return entry
-
-
-def _register(runner: Runner, *entered: Contender) -> None:
-    ids = runner.lineage.register([identify_optimizer(each.optimizer) for each in entered])
-    for each, id in zip(entered, ids, strict=True):
-        each.entry.id = id
 
 
 class SettingsSearch(Objective):
@@ -216,7 +196,7 @@ class SettingsSearch(Objective):
         if not self.space.named:
             raise InputError('name each setting to tune, as in {"population": hk.Integer(10, 100)}')
         points = np.random.default_rng(0).uniform(-1, 1, (20, self.space.dimensions))
-        tried = [self._tried(settings) for settings in self.space.decode(points)]
+        tried = list(map(self._tried, self.space.decode(points)))
         if all(isinstance(each, InputError) for each in tried):
             raise InputError(tried[0])
 
@@ -231,8 +211,8 @@ class SettingsSearch(Objective):
         runs, name = min(setup.runs, TRAINING_RUNS), f"{self.name} tuned"
         self._training = setup.changed(problems=trained, seeds={setup.seed: runs}, control=None)
         found = minimize(self, optimizer=self.tuner, budget=self.trials, seed=setup.seed, workers=1)
-        tuned = contender(with_settings(self.untuned, found.params), f"{self.entry.heading} tuned")
-        _register(runner, tuned)
+        best = with_settings(self.untuned, found.params)
+        runner.add(tuned := contender(best, f"{self.entry.heading} tuned"))
         tuning = Tuning(
             tuned=name,
             untuned=self.name,
@@ -253,18 +233,18 @@ class SettingsSearch(Objective):
         from heurika.bench.reading import assemble
         from heurika.bench.statistics import relative_differences
 
-        for tried in map(self._tried, candidates):
-            if isinstance(tried, InputError):
-                yield Outcome(error=str(tried))
+        for optimizer in map(self._tried, candidates):
+            if isinstance(optimizer, InputError):
+                yield Outcome(error=str(optimizer))
                 continue
-            _register(self._runner, tried)
+            self._runner.add(tried := contender(optimizer))
             setup = self._training.changed(optimizers={"old": self.entry, "new": tried.entry})
             self._runner.complete(setup)
             errors = assemble(self._runner.store, setup).errors
             yield float(relative_differences(errors[:, 1], errors[:, 0]).mean())
 
-    def _tried(self, settings: dict[str, Any]) -> Contender | InputError:
+    def _tried(self, settings: dict[str, Any]) -> Optimizer | InputError:
         try:
-            return contender(with_settings(self.untuned, settings))
+            return with_settings(self.untuned, settings)
         except InputError as error:  # some settings may not go together
             return error

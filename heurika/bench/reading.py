@@ -1,16 +1,16 @@
 """`read_benchmark`: the result that one or several stores hold."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
-from typing import Any
 
 import moocore
 import numpy as np
 
 from heurika.bench.fronts import subsample, thinned
 from heurika.bench.results import Benchmark
-from heurika.bench.setup import Key, Setup, labelled
+from heurika.bench.setup import Setup, labelled
 from heurika.bench.store import STORE, Store
 from heurika.core.errors import InputError
 from heurika.core.wording import listed
@@ -48,9 +48,10 @@ def merged(
     """Add these places to a store, and give their last benchmarks as one, with ``earlier`` ones."""
     if not (held := [setups for setups in merge_stores(store, places) if setups]):
         raise InputError("no benchmark has been run there yet")
-    setup = _finished(store, _union([setups[0] for setups in held]))
+    setup = _finished(store, reduce(_joined, (setups[0] for setups in held)))
+    older = [each for setups in held for each in setups[1:] if not each.tuning]
     if earlier and not setup.tuning:  # whose training problems must stay out
-        setup = _widened(store, setup, [s for setups in held for s in setups[1:] if not s.tuning])
+        setup = _widened(store, setup, older)
     return assemble(store, setup.with_control(control))
 
 
@@ -67,56 +68,50 @@ def merge_stores(store: Store, places: Iterable[Location]) -> list[list[Setup]]:
 
 
 def assemble(store: Store, setup: Setup) -> Benchmark:
-    """The benchmark of a setup whose runs are all stored."""
+    """The benchmark of a setup whose runs are all stored.
+
+    Where a problem has no Pareto front, its runs are scored against the best of them all.
+    """
     keys = [*setup.run_keys().values(), *setup.bias_keys().values(), *setup.timing_keys().values()]
-    used = store.versions()
-    versions = {package: used.get(package, each) for package, each in setup.versions.items()}
-    return Benchmark(*_with_pooled_fronts(setup.changed(versions=versions), store.results(keys)))
-
-
-def _with_pooled_fronts(setup: Setup, results: dict[Key, Any]) -> tuple[Setup, dict[Key, Any]]:
-    """Where a problem has no Pareto front, its runs are scored against the best of them all."""
-    entries = dict(setup.problems)
-    for label, entry in setup.problems.items():
+    results, used, setup = store.results(keys), store.versions(), setup.model_copy(deep=True)
+    setup.versions = {package: used.get(package, each) for package, each in setup.versions.items()}
+    for entry in setup.problems.values():
         for instance in entry.instances * entry.pooled_front:
             runs = {key: run for key, run in results.items() if key.problem == instance.id}
             if points := [point for run in runs.values() for point in run.fronts[max(run.fronts)]]:
                 front = thinned(moocore.filter_dominated(np.array(points)), POOLED_POINTS)
                 results |= {key: run.scored(front) for key, run in runs.items()}
-                entries[label] = entry.model_copy(update={"front": subsample(front)})
-    return setup.changed(problems=entries), results
+                entry.front = subsample(front)
+    return Benchmark(setup, results)
 
 
-def _union(setups: Sequence[Setup]) -> Setup:
-    """Every optimizer, problem and seed of these, which must agree where they overlap."""
-    setup = setups[0]
-    for other in setups[1:]:
-        for name, optimizer in other.optimizers.items():
-            if setup.optimizers.get(name, optimizer).id != optimizer.id:
-                raise InputError(f'the folders have different versions of "{name}"; {_NAME_THEM}')
-        known = {entry.title: entry for entry in setup.problems.values()}
-        for entry in other.problems.values():
-            ours = known.setdefault(entry.title, entry)
-            if (ours.instances, ours.budget) != (entry.instances, entry.budget):
-                raise InputError(
-                    f'the folders differ in the problem "{entry.name}" or its budget; {_NAME_THEM}'
-                )
-        setup = Setup(
-            suite=" and ".join(dict.fromkeys(each.suite for each in setups if each.suite)) or None,
-            seeds=setup.seeds | {s: max(n, setup.seeds.get(s, 0)) for s, n in other.seeds.items()},
-            optimizers=setup.optimizers | other.optimizers,
-            problems=labelled(known.values()),
-            control=setup.control or other.control,
-            centre_bias=setup.centre_bias or other.centre_bias,
-            versions=setup.versions | other.versions,
-        )
-    return setup
+def _joined(setup: Setup, other: Setup) -> Setup:
+    """Every optimizer, problem and seed of both, which must agree where they overlap."""
+    for name, optimizer in other.optimizers.items():
+        if setup.optimizers.get(name, optimizer).id != optimizer.id:
+            raise InputError(f'the folders have different versions of "{name}"; {_NAME_THEM}')
+    known = {entry.title: entry for entry in setup.problems.values()}
+    for entry in other.problems.values():
+        ours = known.setdefault(entry.title, entry)
+        if (ours.instances, ours.budget) != (entry.instances, entry.budget):
+            fault = f'the folders differ in the problem "{entry.name}" or its budget'
+            raise InputError(f"{fault}; {_NAME_THEM}")
+    suites = " and ".join(filter(None, [setup.suite, other.suite])).split(" and ")
+    return Setup(
+        suite=" and ".join(dict.fromkeys(suites)) or None,
+        seeds=setup.seeds | {s: max(n, setup.seeds.get(s, 0)) for s, n in other.seeds.items()},
+        optimizers=setup.optimizers | other.optimizers,
+        problems=labelled(known.values()),
+        control=setup.control or other.control,
+        centre_bias=setup.centre_bias or other.centre_bias,
+        versions=setup.versions | other.versions,
+    )
 
 
-def _widened(store: Store, setup: Setup, earlier: Sequence[Setup]) -> Setup:
+def _widened(store: Store, setup: Setup, earlier: list[Setup]) -> Setup:
     """The setup with each optimizer, problem and seed of earlier ones that has all of its runs."""
 
-    def additions(old: Setup) -> Iterator[tuple[str, dict[str, Any]]]:
+    def additions(old: Setup) -> Iterator[tuple[str, dict[str, object]]]:
         for name, optimizer in old.optimizers.items():
             if all(name != n and optimizer.id != e.id for n, e in setup.optimizers.items()):
                 yield f'"{name}"', {"optimizers": setup.optimizers | {name: optimizer}}

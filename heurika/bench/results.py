@@ -1,6 +1,6 @@
 """What a benchmark found, as tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -10,25 +10,57 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from heurika.bench.problem import PRECISION
-from heurika.bench.ranking import WHOLE_BUDGET, Ranking, cautions, verdict
-from heurika.bench.run import PROGRESS, SELECTION_SCORE, checkpoints
-from heurika.bench.statistics import Significance
+from heurika.bench.ranking import Ranking
+from heurika.bench.run import PROGRESS, SELECTION_SCORE, Run, checkpoints
+from heurika.bench.setup import Key, Setup, optimum_tolerance
+from heurika.bench.statistics import differences
 from heurika.core.arrays import Floats
 from heurika.core.display import Plottable
 from heurika.core.errors import unknown
+from heurika.core.wording import shown
 
+#: An optimizer that uses less of its budget than this is said to stop early.
+WHOLE_BUDGET = 0.98
 TARGETS = 51
 
 
 class Benchmark(Ranking, Plottable, page="benchmark.page"):
     """Every run of a benchmark, as tables, and the statistical tests of them.
 
+    An *error* is a run's best feasible value less the problem's optimum, or the value itself where
+    no optimum is known. With several objectives it is the IGD+ of the run's front. Where a
+    problem is ranked by a measure, such as the error on held-out rows, it is that. It is infinite
+    if the run found nothing feasible. For a measure that should be high, `runs` has the measure,
+    and `errors` and `baselines` have its negative.
+
     >>> import heurika as hk
     >>> bowl = hk.Problem("bowl", lambda x: (x[0] - 3) ** 2, [(0, 10)], optimum=0)
     >>> result = hk.benchmark(["de", "random"], [bowl], runs=3, budget=600, workers=1)
     >>> result.ranks.to_dict()
     {'de': 1.0, 'random': 2.0}
+
+    Attributes:
+        stored: Every result, as a store holds it.
+        records: By problem, what is kept of each run: a list for each optimizer.
+        curves: By problem, the errors at each checkpoint: (optimizers, runs, checkpoints).
     """
+
+    def __init__(self, setup: Setup, stored: Mapping[Key, Any]) -> None:
+        self.setup, self.stored, problems = setup, stored, setup.problems
+        keys, runs = setup.run_keys(), range(setup.runs)
+        self.records: dict[str, list[list[Run]]] = {
+            problem: [[stored[keys[problem, name, k]] for k in runs] for name in setup.optimizers]
+            for problem in problems
+        }
+        self.biases = {n: stored[key] for n, key in setup.bias_keys().items() if key in stored}
+        self.curves = {problem: self._curves(problem) for problem in problems}
+        self._finals = np.array(list(map(self._final_errors, problems)))
+        has_optimum = np.reshape([e.ranked_by_optimum for e in problems.values()], (-1, 1, 1))
+        self._solved, baselines = has_optimum & (np.abs(self._finals) < PRECISION), None
+        if all(entry.baseline for entry in problems.values()):
+            figures = [[run.baseline for run in each[0]] for each in self.records.values()]
+            baselines = np.array([[entry.sign] for entry in problems.values()]) * figures
+        super().__init__(setup, np.where(self._solved, 0, self._finals), baselines)
 
     def only(self, problems: Sequence[str]) -> "Benchmark":
         """The benchmark of some of its problems, such as those of one dimension."""
@@ -43,15 +75,14 @@ class Benchmark(Ranking, Plottable, page="benchmark.page"):
         entries = {
             name: entry if entry.ranked_by == measure else entry.model_copy(update=ranked)
             for name, entry in self.setup.problems.items()
-            if measure in entry.measures
+            if measure in entry.all_measures
         }
         return Benchmark(self.setup.changed(problems=entries), self.stored)
 
-    @property
-    def measures(self) -> list[str]:
-        """The names of the further figures of the runs."""
-        entries = self.setup.problems.values()
-        return list(dict.fromkeys(name for entry in entries for name in entry.measures))
+    @cached_property
+    def in_print(self) -> "Benchmark":
+        """The benchmark with its optimizers named as in a paper, such as "CMA-ES"."""
+        return Benchmark(self.setup.with_headings(), self.stored)
 
     def parts(self) -> Iterator[tuple[str, str, "Benchmark"]]:
         """Each dimension's benchmark, after the words that set its files and captions apart."""
@@ -60,12 +91,17 @@ class Benchmark(Ranking, Plottable, page="benchmark.page"):
             yield *words, self.only(problems) if size else self
 
     @property
+    def measures(self) -> list[str]:
+        """The names of the further figures of the runs."""
+        return list(dict.fromkeys(name for entry in self.entries for name in entry.all_measures))
+
+    @property
     def measure(self) -> str:
         """What a paper calls the errors."""
         names = {
             e.ranked_by
             or ("IGD+" if e.front or e.pooled_front else "error" if e.has_optimum else "best value")
-            for e in self.setup.problems.values()
+            for e in self.entries
         }
         return "error" if len(names) > 1 else names.pop()
 
@@ -79,18 +115,30 @@ class Benchmark(Ranking, Plottable, page="benchmark.page"):
         return {"runs": self.setup.runs, "seed": self.setup.seed, **settings}
 
     @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row for each run, with the seed that repeats it."""
+        rows = []
+        for finals, problem, entry in zip(self._finals, self.problems, self.entries, strict=True):
+            instances = [instance.number for instance, _ in self.setup.repeats(problem)]
+            for (j, k), error in np.ndenumerate(finals):
+                run = self.records[problem][j][k]
+                row = {"problem": problem, "optimizer": self.optimizers[j], "run": k}
+                row |= run.model_dump(include={"seed", "evaluations", "failures"})
+                row |= {"value": run.curve[-1], "error": entry.sign * error}
+                row |= {"instance": instances[k]} if len(entry.instances) > 1 else {}
+                rows.append(row | {name: run.measure(name) for name in entry.all_measures})
+        return pd.DataFrame(rows)
+
+    @cached_property
     def summary(self) -> pd.DataFrame:
         """The errors by problem and optimizer. ``mean`` and ``std`` are of the feasible runs.
 
         The mean of held-out errors is that of all their rows, pooled.
         """
-        errors, by = self.runs["error"], [self.runs["problem"], self.runs["optimizer"]]
-        every, problems = errors.groupby(by, sort=False), self.setup.problems
-        feasible = errors.where(np.isfinite(errors)).groupby(by, sort=False)
-        pooled = feasible.apply(lambda runs: problems[runs.name[0]].pooled(runs.dropna()))
-        columns = {"median": every.median(), "mean": pooled, "std": feasible.std()}
-        best = every.min().where(self.signs.repeat(len(self.optimizers)) > 0, every.max())
-        return pd.DataFrame(columns | {"best": best, "feasible": feasible.count()})
+        each = zip(self.entries, self._finals, strict=True)
+        rows = [entry.summary(runs) for entry, finals in each for runs in finals]
+        index = pd.MultiIndex.from_product([self.problems, self.optimizers])
+        return pd.DataFrame(rows, index.set_names(["problem", "optimizer"]))
 
     @cached_property
     def standings(self) -> pd.DataFrame:
@@ -99,11 +147,18 @@ class Benchmark(Ranking, Plottable, page="benchmark.page"):
         for size, problems in self.setup.by_dimension().items():
             if size:
                 table[f"{size}-D"] = self.only(problems).ranks
-        if all(entry.speed_scores for entry in self.setup.problems.values()):
+        if all(entry.speed_scores for entry in self.entries):
             table["CEC score"] = pd.Series(sum(map(self._scores, self.problems)), self.optimizers)
         if (self.budget_used < WHOLE_BUDGET).any():
             table["budget used"] = self.budget_used
         return table
+
+    @cached_property
+    def budget_used(self) -> pd.Series:
+        """Each optimizer's share of the budget, in the runs that did not reach the optimum."""
+        budgets = self.runs["problem"].map({p: e.budget for p, e in self.setup.problems.items()})
+        shares = (self.runs["evaluations"] / budgets).mask(self._solved.ravel())
+        return shares.groupby(self.runs["optimizer"], sort=False).mean().fillna(1.0)
 
     @cached_property
     def centre_bias(self) -> pd.DataFrame:
@@ -160,26 +215,71 @@ class Benchmark(Ranking, Plottable, page="benchmark.page"):
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
         """The mean rank of each value within its sweep, averaged over its other settings."""
-        entries, rows = list(self.setup.optimizers.values()), []
-        for sweep in dict.fromkeys(entry.sweep for entry in entries if entry.sweep):
-            members = [j for j, entry in enumerate(entries) if entry.sweep == sweep]
-            ranks = Significance(self.errors[:, members], self.setup.problems.values(), []).ranks
-            for setting in entries[members[0]].swept:
-                values = pd.Series([entries[j].swept.get(setting) for j in members], dtype=object)
-                means = pd.DataFrame(ranks.T).groupby(values, sort=False).mean()
+        entries, rows = self.setup.optimizers, []
+        for sweep in dict.fromkeys(entry.sweep for entry in entries.values() if entry.sweep):
+            members = {name: entry for name, entry in entries.items() if entry.sweep == sweep}
+            among = Benchmark(self.setup.changed(optimizers=members, control=None), self.stored)
+            swept = pd.DataFrame([entry.swept for entry in members.values()], dtype=object)
+            for setting, values in swept.items():
+                means = pd.DataFrame(among.block_ranks.T).groupby(values, sort=False).mean()
                 rows += [(sweep, setting, v, row.mean(), row.sem()) for v, row in means.iterrows()]
         columns = ["sweep", "setting", "value", "mean rank", "standard error"]
         return pd.DataFrame(rows, columns=columns, dtype=object)
 
     @property
+    def gain(self) -> float | None:
+        """By what share tuned settings lower the error: the median over held-out problems."""
+        if (tuning := self.setup.tuning) is None:
+            return None
+        medians = np.median(self.errors, axis=2).T
+        before, after = (medians[self.optimizers.index(n)] for n in (tuning.untuned, tuning.tuned))
+        with np.errstate(all="ignore"):
+            shares = (gaps := differences(before, after)) / np.abs(before)
+        return float(np.median(np.where(np.isnan(shares), np.sign(gaps), shares)))
+
+    @property
     def verdict(self) -> str:
         """What may be claimed, in a sentence or two."""
-        return verdict(self)
+        if (tuning := self.setup.tuning) is None or (gain := self.gain) is None:
+            return self.finding
+        return (
+            f"{self.finding} Tuned on other problems, {tuning.untuned} has "
+            f"{shown(tuning.settings)}. On these held-out ones that "
+            f"{'lowers' if gain >= 0 else 'raises'} its error by {abs(gain):.0%} at the median."
+        )
 
     @property
     def cautions(self) -> list[str]:
         """What a reader should know beside the verdict, such as who has a centre bias."""
-        return list(cautions(self))
+        return list(self._cautions())
+
+    def _cautions(self) -> Iterator[str]:
+        if self.across_problems and (runs := self.setup.runs) < (few := self.fewest_results):
+            yield f"No problem can be won or lost with fewer than {few} runs, and each has {runs}."
+        for optimizer, share in self.budget_used[self.budget_used < WHOLE_BUDGET].items():
+            yield f"{optimizer} stopped early, and used {share:.0%} of the budget on average."
+        for problem, entry, errors in zip(self.problems, self.entries, self.errors, strict=True):
+            if entry.ranked_by_optimum and errors.min() < 0:
+                yield f"Runs on {problem} went below its stated optimum."
+        yield from (f"{name} {bias.finding}." for name, bias in self.biases.items() if bias.biased)
+
+    def _final_errors(self, problem: str) -> Floats:
+        entry, records = self.setup.problems[problem], self.records[problem]
+        if not entry.ranked_by:
+            return self.curves[problem][:, :, -1]
+        figures = np.array([[run.measure(entry.ranked_by) for run in runs] for runs in records])
+        return np.where(figures == np.inf, np.inf, entry.sign * figures)
+
+    def _curves(self, problem: str) -> Floats:
+        entry = self.setup.problems[problem]
+        values = np.array([[run.curve for run in runs] for runs in self.records[problem]])
+        if not entry.has_optimum:
+            return values
+        optima = [instance.optimum or 0 for instance, _ in self.setup.repeats(problem)]
+        errors = values - np.array(optima)[:, None]
+        # Rounding or noise can take a value a little below the optimum, which is no merit.
+        slight = entry.reevaluated | (errors >= -optimum_tolerance(max(optima, key=abs)))
+        return np.where((errors < 0) & slight, 0, errors)
 
     def _scores(self, problem: str) -> Any:
         """Section 2.3 of CEC 2022: a point for each rival's run that is beaten, half for a tie."""

@@ -67,6 +67,9 @@ class Run(BaseModel):
     fronts: dict[int, list[list[float]]] = {}
     hypervolume: float = 0.0
 
+    def measure(self, name: str) -> float:
+        return self.hypervolume if name == "hypervolume" else self.measures[name]
+
     def reproduces(self, other: "Run") -> bool:
         """Whether two runs went the same way, but for the last digits."""
         ours, theirs = (
@@ -236,12 +239,13 @@ def _design(problem: Problem, result: Result) -> dict[str, int | float | str]:
 
 
 def _log(result: Result) -> dict[str, list[float]]:
-    log = result.log.set_index("evaluations").select_dtypes("number")
-    kept = {}
-    for name, column in log.drop(columns=["best", "exploitation"], errors="ignore").items():
-        if len(column := column.dropna()):
-            levels = np.interp(PROGRESS * result.budget, column.index, column)
-            kept[name] = [float(f"{level:.4g}") for level in levels]
+    columns = {name: column.to_numpy() for name, column in result.log.items()}
+    spent, kept = columns.pop("evaluations"), {}
+    for name, column in columns.items():
+        wanted = column.dtype.kind in "iuf" and name not in ("best", "exploitation")
+        if wanted and (logged := ~np.isnan(column)).any():
+            levels = np.interp(PROGRESS * result.budget, spent[logged], column[logged])
+            kept[name] = [float(f"{level:.4g}") for level in levels.tolist()]
     return kept
 
 

@@ -4,12 +4,14 @@ import hashlib
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field, JsonValue, NonNegativeInt, PositiveInt
 
 from heurika.bench.problem import PRECISION
+from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, unknown
 
 MAX_RUNS = 1_000_000
@@ -106,23 +108,23 @@ class ProblemEntry(BaseModel):
         return self.has_optimum and not self.ranked_by
 
     @property
+    def all_measures(self) -> list[str]:
+        """With the hypervolume, if there are several objectives."""
+        return [*self.measures, *["hypervolume"] * bool(self.front)]
+
+    @property
     def sign(self) -> int:
         """−1 if the runs are ranked by a measure that should be high, and else 1."""
-        return -1 if self.ranked_by in self.higher_is_better else 1
+        return -1 if self.ranked_by in ("hypervolume", *self.higher_is_better) else 1
 
-    def pooled(self, errors: Any) -> float:
-        """The error over these runs. A plain mean of small folds' RMSEs is too low."""
-        return float((errors**self.power).mean() ** (1 / self.power))
-
-    def refuse_below_optimum(self, id: str, value: float) -> None:
-        optimum = next(each.optimum for each in self.instances if each.id == id)
-        if optimum is None or self.reevaluated:
-            return
-        if value < optimum - optimum_tolerance(optimum):
-            raise InputError(
-                f'a run on "{self.name}" found {value:.10g}, below its stated optimum of '
-                f"{optimum:.10g}; correct that, or leave it out (any stored runs still hold)"
-            )
+    def summary(self, errors: Floats) -> dict[str, float]:
+        """Of the errors times `sign`. The plain mean of small folds' RMSEs would be too low."""
+        feasible = self.sign * errors[np.isfinite(errors)]
+        mean = np.mean(feasible**self.power) ** (1 / self.power) if len(feasible) else np.nan
+        size = np.abs(feasible).max(initial=0) or 1  # so that squares do not overflow
+        std = size * np.std(feasible / size, ddof=1) if len(feasible) > 1 else np.nan
+        median, best = np.median(self.sign * errors), self.sign * errors.min()
+        return {"median": median, "mean": mean, "std": std, "best": best, "feasible": len(feasible)}
 
 
 class Tuning(BaseModel):
@@ -161,12 +163,6 @@ class Setup(BaseModel):
     def runs(self) -> int:
         return sum(self.seeds.values())
 
-    @property
-    def headings(self) -> dict[str, str]:
-        """Each optimizer's name in a paper; its name here, if another has the same heading."""
-        counts = Counter(entry.heading for entry in self.optimizers.values())
-        return {n: e.heading if counts[e.heading] == 1 else n for n, e in self.optimizers.items()}
-
     def changed(self, **fields: object) -> "Setup":
         return self.model_copy(update=fields)
 
@@ -178,14 +174,25 @@ class Setup(BaseModel):
             raise unknown("control", control, self.optimizers, "it is one of the optimizers")
         return self.changed(control=names[control]) if control else self
 
+    def with_headings(self) -> "Setup":
+        """With each optimizer under its name in a paper, unless another has the same."""
+        counts = Counter(entry.heading for entry in self.optimizers.values())
+        free = {heading for heading in counts if counts[heading] == 1} - self.optimizers.keys()
+        new = {n: e.heading if e.heading in free else n for n, e in self.optimizers.items()}
+        tuning = self.tuning and self.tuning.model_copy(
+            update={"tuned": new[self.tuning.tuned], "untuned": new[self.tuning.untuned]}
+        )
+        optimizers = {new[name]: entry for name, entry in self.optimizers.items()}
+        return self.changed(
+            optimizers=optimizers, control=new.get(self.control or ""), tuning=tuning
+        )
+
     def repeats(self, problem: str) -> Iterator[tuple[Instance, int]]:
         """The instance and the seed of each run. Optimizers share them, and problems do not."""
         entry = self.problems[problem]
         for seed, runs in self.seeds.items():
             for run in range(runs):
-                sequence = np.random.SeedSequence([seed, zlib.crc32(entry.name.encode()), run])
-                instance = entry.instances[run % len(entry.instances)]
-                yield instance, int(sequence.generate_state(1)[0] >> 1)
+                yield entry.instances[run % len(entry.instances)], _run_seed(seed, entry.name, run)
 
     def by_dimension(self) -> dict[int | None, list[str]]:
         """The problems of each dimension that was asked for, or all under None if it was one.
@@ -224,6 +231,12 @@ class Setup(BaseModel):
 def check_total(runs: int) -> None:
     if runs > MAX_RUNS:
         raise InputError(f"a benchmark has at most {MAX_RUNS:,} runs in all, not {runs:,}")
+
+
+@lru_cache(maxsize=2**16)
+def _run_seed(seed: int, problem: str, run: int) -> int:
+    sequence = np.random.SeedSequence([seed, zlib.crc32(problem.encode()), run])
+    return int(sequence.generate_state(1)[0] >> 1)
 
 
 def optimum_tolerance(optimum: float) -> float:

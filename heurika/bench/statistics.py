@@ -3,31 +3,22 @@
 They follow Demšar, "Statistical comparisons of classifiers over multiple data sets" (2006).
 """
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
-from heurika.bench.setup import ProblemEntry
 from heurika.core.arrays import Floats
 
 ALPHA = 0.05
 _MOST_EXACT = 200
 
 
-def row_ranks(table: Floats) -> Floats:
-    """Each column's rank within its row. Ties share their ranks."""
-    return np.asarray(stats.rankdata(table, axis=1))
-
-
-def friedman(table: Floats) -> tuple[float, float]:
+def friedman(ranks: Floats) -> tuple[float, float]:
     """The χ², corrected for ties, and the p of the hypothesis that all columns rank alike."""
-    if not np.ptp(row_ranks(table)):
+    if not np.ptp(ranks, axis=1).any():
         return 0.0, 1.0
-    statistic, p = stats.friedmanchisquare(*row_ranks(table).T)
+    statistic, p = stats.friedmanchisquare(*ranks.T)
     return float(statistic), float(p)
 
 
@@ -84,14 +75,30 @@ def holm(p_values: Floats) -> Floats:
     return np.asarray(np.minimum(raised, 1)[order.argsort()])
 
 
+def paired_tests(gaps: Iterable[Floats], held_out: float = 0) -> list[tuple[float, str]]:
+    """For the differences of each pair, its p after Holm's correction, and its outcome.
+
+    Errors on ``held_out`` rows have to pass `corrected_t` as well as Wilcoxon's test.
+
+    >>> paired_tests([-np.arange(1.0, 9), np.array([-1.0, 1])])
+    [(0.015625, 'win'), (1.0, 'tie')]
+    """
+    tests = [(*signed_rank(each), corrected_t(each, held_out) if held_out else 0) for each in gaps]
+    corrected = holm(np.array([max(p, least) for p, _, least in tests])).tolist()
+    return [
+        (p, "tie" if p >= ALPHA else "win" if sign < 0 else "loss")
+        for p, (_, sign, _) in zip(corrected, tests, strict=True)
+    ]
+
+
 def effect_size(first: Floats, second: Floats) -> float:
     """Vargha and Delaney's A: the chance that a result of the first beats one of the second.
 
     >>> effect_size(np.array([1, 3]), np.array([3, 4]))
     0.875
     """
-    ranks = stats.rankdata(np.concatenate([second, first]))[: len(second)]
-    return float((ranks.mean() - (len(second) + 1) / 2) / len(first))
+    beaten = [np.sort(first).searchsorted(second, side) for side in ("left", "right")]
+    return float(np.mean(beaten) / len(first))
 
 
 def differences(first: Floats, second: Floats) -> Floats:
@@ -113,93 +120,3 @@ def relative_differences(first: Floats, second: Floats) -> Floats:
     shares: Floats = np.sign(gaps)
     np.divide(gaps, sizes, out=shares, where=np.isfinite(sizes) & (sizes > 0))
     return shares
-
-
-Pair = tuple[int, int]
-Outcome = Literal["win", "tie", "loss"]
-
-
-class Test(NamedTuple):
-    """The corrected p of a pair, and the outcome for its first optimizer."""
-
-    p: float
-    outcome: Outcome
-
-
-class Significance:
-    """Tests of these ``pairs``, with Holm's correction over them alone.
-
-    Args:
-        errors: (problems, optimizers, runs); lower is better.
-        problems: Those of one name are a function in several dimensions. They are not independent,
-            so over the suite they count as one.
-        baselines: The errors without any search, if the problems have those: (problems, runs).
-    """
-
-    def __init__(
-        self,
-        errors: Floats,
-        problems: Iterable[ProblemEntry],
-        pairs: Sequence[Pair],
-        baselines: Floats | None = None,
-    ) -> None:
-        self.errors, self.problems, self.pairs = errors, list(problems), pairs
-        self.names, self._baselines = [each.name for each in self.problems], baselines
-        self.across_problems = len(set(self.names)) > 1
-        #: Each problem's medians or, for a lone problem, its runs.
-        self._results = np.median(errors, axis=2, keepdims=True) if self.across_problems else errors
-        self.ranks = self._blocks(row_ranks(self._results))
-        self.mean_ranks: Floats = self.ranks.mean(axis=0)
-        #: The number of independent results that the tests over the suite have.
-        self.blocks = len(self.ranks)
-
-    @cached_property
-    def friedman(self) -> tuple[float, float] | None:
-        return friedman(self.ranks) if self.errors.shape[1] > 2 else None
-
-    @cached_property
-    def beats_baseline(self) -> bool:
-        """Whether the first in rank does. If not, there is nothing to be better at."""
-        if self._baselines is None:
-            return True
-        both = np.stack([self.errors[:, self.mean_ranks.argmin()], self._baselines], axis=1)
-        return Significance(both, self.problems, [(0, 1)]).overall[0, 1].outcome == "win"
-
-    @cached_property
-    def by_problem(self) -> list[dict[Pair, Test]]:
-        return [
-            self._tests([differences(runs[i], runs[j]) for i, j in self.pairs], problem.held_out)
-            for runs, problem in zip(self.errors, self.problems, strict=True)
-        ]
-
-    @cached_property
-    def overall(self) -> dict[Pair, Test]:
-        """Every outcome is a tie if Friedman's test finds nothing, or the baseline is unbeaten."""
-        results = self._results
-        gaps = relative_differences if len(results) > 1 else differences
-        tests = self._tests(
-            [self._blocks(gaps(results[:, [i]], results[:, [j]]))[:, 0] for i, j in self.pairs],
-            0 if self.across_problems else self.problems[0].held_out,
-        )
-        if (self.friedman is None or self.friedman[1] < ALPHA) and self.beats_baseline:
-            return tests
-        return {pair: Test(test.p, "tie") for pair, test in tests.items()}
-
-    def too_few(self, results: int) -> bool:
-        """Whether a test of so many paired results would find nothing even if all agreed."""
-        return 2.0 ** (1 - results) * len(self.pairs) >= ALPHA
-
-    def _blocks(self, figures: Floats) -> Floats:
-        """From (problems, columns, runs) to a row for each independent result."""
-        table = pd.DataFrame(figures.reshape(len(figures), -1))
-        means = table.groupby(np.array(self.names), sort=False).mean().to_numpy()
-        return np.asarray(np.hstack(means.reshape(-1, *figures.shape[1:])).T)
-
-    def _tests(self, gaps: Sequence[Floats], held_out: float) -> dict[Pair, Test]:
-        tests = [signed_rank(each) for each in gaps]
-        least = [corrected_t(each, held_out) if held_out else 0 for each in gaps]
-        corrected = holm(np.maximum([p for p, _ in tests], least)).tolist()
-        return {
-            pair: Test(p, "tie" if p >= ALPHA else "win" if sign < 0 else "loss")
-            for pair, p, (_, sign) in zip(self.pairs, corrected, tests, strict=True)
-        }

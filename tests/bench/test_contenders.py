@@ -6,7 +6,7 @@ from heurika.bench.contenders import contenders
 
 def test_a_sweep_gives_every_combination_and_keeps_the_other_settings():
     found = contenders("Ours=de:population=20|50,base=random,weight=0.4|0.6").values()
-    assert [each.optimizer for each in found] == [
+    assert [each.thing for each in found] == [
         hk.DE(population=population, base="random", weight=weight)
         for population in (20, 50)
         for weight in (0.4, 0.6)
@@ -17,7 +17,7 @@ def test_a_sweep_gives_every_combination_and_keeps_the_other_settings():
 @pytest.mark.parametrize("swept", ["sbx(eta=5|9)", "sbx(eta=5)|sbx(eta=9)"])
 def test_operators_and_their_settings_can_be_swept(swept):
     found = contenders(f"ga:crossover_operator={swept},population=20")
-    assert [each.optimizer.crossover_operator.eta for each in found.values()] == [5, 9]
+    assert [each.thing.crossover_operator.eta for each in found.values()] == [5, 9]
 
 
 def test_a_paper_calls_an_optimizer_by_its_abbreviation():

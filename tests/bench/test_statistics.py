@@ -19,10 +19,9 @@ DEMSAR = -np.array(
 
 
 def test_ranks_and_friedman_match_the_worked_example():
-    assert statistics.row_ranks(DEMSAR).mean(axis=0) == pytest.approx(
-        [3.143, 2.000, 2.893, 1.964], abs=1e-3
-    )
-    statistic, p = statistics.friedman(DEMSAR)
+    ranks = stats.rankdata(DEMSAR, axis=1)
+    assert ranks.mean(axis=0) == pytest.approx([3.143, 2.000, 2.893, 1.964], abs=1e-3)
+    statistic, p = statistics.friedman(ranks)
     # He has 9.28 without the correction for ties: three pairs and a quadruple, in 14 rows of 4.
     assert statistic * (1 - (3 * 6 + 60) / (14 * 60)) == pytest.approx(9.28, abs=0.005)
     assert p == pytest.approx(0.0167, abs=1e-4)
@@ -78,7 +77,7 @@ def test_the_effect_size_is_the_share_of_pairs_won_with_ties_as_halves():
 
 def test_equal_and_infinite_results_are_ties_and_no_error():
     same = np.full((8, 3), np.inf)
-    assert statistics.friedman(same) == (0, 1)
+    assert statistics.friedman(stats.rankdata(same, axis=1)) == (0, 1)
     assert statistics.signed_rank(statistics.differences(*same.T[:2])) == (1, 0)
     assert statistics.signed_rank(statistics.differences(np.zeros(8), same[:, 0])) == (2 / 256, -1)
 

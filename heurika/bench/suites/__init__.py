@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -52,6 +51,11 @@ def suite(
             given = list(offered) if isinstance(offered, Iterable) else [offered]
         except InputError:
             raise
+        except ModuleNotFoundError as error:
+            package = str(error.name).partition(".")[0]
+            raise InputError(
+                f"{title} needs the package {package}: pip install {package}"
+            ) from error
         except Exception as error:
             raise InputError(f"{title} failed to give its problems: {one_line(error)}") from error
         if not given or not all(isinstance(problem, Problem) for problem in given):
@@ -121,11 +125,6 @@ def naming(file: object) -> Iterator[None]:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except InputError as error:
         raise InputError(f"cannot use {file}: {error}") from None
-
-
-def require(suite: str, package: str) -> None:
-    if find_spec(package) is None:
-        raise InputError(f'the suite "{suite}" needs the package {package}: pip install {package}')
 
 
 def _check_settings(title: str, found: object, settings: dict[str, Any]) -> None:

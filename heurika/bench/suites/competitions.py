@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from heurika.bench.problem import Problem
-from heurika.bench.suites import Numbers, chosen, require
+from heurika.bench.suites import Numbers, chosen
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, whole_number
 
@@ -50,18 +50,12 @@ def bbob(
     >>> [(problem.name, problem.instance) for problem in bbob(5, functions=2, instances="1-2")]
     [('f02-ellipsoid', 1), ('f02-ellipsoid', 2)]
     """
-    require("bbob", "ioh")
-    dimensions = whole_number("dimensions", dimensions, 2)
+    dimensions = whole_number("dimensions", dimensions, 2, MAX_DIMENSIONS)
     numbers = [whole_number("instance", instance)]
     if instances is not None:
         if instance != 1:
             raise InputError(f"give instance={instance} or instances={instances}, not both")
         numbers = chosen("instances", instances, range(1, 1001))
-    if dimensions > MAX_DIMENSIONS:
-        raise InputError(
-            f'the suite "bbob" has at most {MAX_DIMENSIONS} dimensions, not {dimensions}; '
-            'use "classic"'
-        )
     functions = chosen("functions", functions, range(1, 25))
     return [_bbob_problem(each, number, dimensions) for each in functions for number in numbers]
 
@@ -116,7 +110,6 @@ def cec2022(dimensions: int = 10, functions: Numbers | None = None) -> list[Prob
 
 
 def _cec(year: int, number: int, size: int, budgets: Mapping[int, int], **rules: Any) -> Problem:
-    require(f"cec{year}", "minionpy")
     if size not in budgets:
         offered = ", ".join(map(str, budgets))
         raise InputError(f'the suite "cec{year}" has {offered} dimensions, not {size}')

@@ -11,7 +11,7 @@ import numpy as np
 
 from heurika.bench.fronts import thinned
 from heurika.bench.problem import Problem
-from heurika.bench.suites import Numbers, chosen, require
+from heurika.bench.suites import Numbers, chosen
 from heurika.bench.suites.multi_objective import FRONT_POINTS, MOST_OBJECTIVES, dtlz_front, products
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, whole_number
@@ -73,7 +73,6 @@ def wfg(
     >>> [(problem.name, len(problem.space)) for problem in wfg(objectives=5, functions=4)]
     [('WFG4', 28)]
     """
-    require("wfg", "pymoo")
     objectives = whole_number("objectives", objectives, 2, MOST_OBJECTIVES)
     positions = max(2 * (objectives - 1), 4)
     size = positions + 20 if dimensions is None else dimensions
@@ -111,7 +110,6 @@ def mw(dimensions: int = 15, functions: Numbers | None = None) -> list[Problem]:
     >>> [(problem.name, problem.objectives) for problem in mw(functions="3-4")]
     [('MW3', 2), ('MW4', 3)]
     """
-    require("mw", "pymoo")
     sizes = {"n_var": whole_number("dimensions", dimensions, 3)}
     rules = {"budget": 60_000, "suite": "the MW suite", "citation": _MW_CITATION}
     names = [f"MW{number}" for number in chosen("functions", functions, range(1, 15))]
@@ -139,7 +137,6 @@ def cec2006(functions: Numbers | None = None) -> list[Problem]:
     >>> [(problem.name, problem.optimum) for problem in cec2006(functions="11-12")]
     [('g11', 0.7499), ('g12', -1.0)]
     """
-    require("cec2006", "pymoo")
     rules = {"budget": 500_000, "runs": 25, "suite": "CEC 2006", "citation": _CEC_2006_CITATION}
     numbers = chosen("functions", functions, list(CEC_2006_OPTIMA))
     return [_problem(f"g{n:02}", {}, optimum=CEC_2006_OPTIMA[n], **rules) for n in numbers]

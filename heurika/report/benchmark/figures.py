@@ -1,67 +1,103 @@
 """The figures of a benchmark, each named as its file is."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations, cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib import ticker
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from heurika.bench.problem import PRECISION
-from heurika.bench.results import Benchmark, quartiles, target_shares
+from heurika.bench.results import TARGETS, Benchmark, quartiles, target_shares
 from heurika.bench.run import checkpoints
 from heurika.core.arrays import Floats
 from heurika.core.wording import shown
+from heurika.report.page import Picture, picture
 from heurika.report.style import BLUE, COLOURS, COLUMN, GREY, INK, MARKERS, PAGE, new_figure, plain
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+#: More could not be read.
+MOST_PANELS, MOST_LOGGED = 48, 12
 _HUES = COLOURS[:7]  # the eighth, yellow, is too pale for a line
 _DASHES = "-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1))
-_MOST_LOGGED, _LARGEST_DRAWN = 12, 1e200
+_LARGEST_DRAWN = 1e200
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_TARGETS = {
+    True: "errors from 100 down to 1e-8",
+    False: "steps over four decades towards the best found",
+}
+_NOT_HELD_OUT = "This follows what the search minimized, and not the held-out rows."
 
 
-def targets(result: Benchmark) -> Figure:
-    """The share of targets reached against evaluations, over all problems and runs."""
+def pictures(result: Benchmark) -> Iterator[Picture]:
+    who = "the control from a rival" if result.control else "optimizers apart"
+    yield _ranks(result).adding(f"A bar or an arc shows where the test does not tell {who}.")
+    held_out = any(entry.held_out for entry in result.entries)
+    kinds = sorted({_TARGETS[entry.has_optimum] for entry in result.entries})
+    targets = f"A problem has {TARGETS}: {' or, if its optimum is unknown, '.join(kinds)}."
+    yield _targets(result).adding(targets).adding(_NOT_HELD_OUT, held_out)
+    if any(entry.sweep for entry in result.setup.optimizers.values()):
+        yield _sensitivity(result)
+    if any(run.log for each in result.records.values() for runs in each for run in runs):
+        yield _logs(result)
+    for suffix, place, part in result.parts():
+        if len(part.problems) > MOST_PANELS:
+            part = part.only(part.problems[:MOST_PANELS])
+            place += f", on the first {MOST_PANELS} problems"
+        drawn = [_convergence(part).adding(_NOT_HELD_OUT, held_out), _boxes(part)]
+        if several := [name for name, entry in part.setup.problems.items() if entry.front]:
+            drawn.append(_fronts(part.only(several)))
+        for each in drawn:
+            caption = each.caption.format(place=place, measure=part.measure, runs=part.setup.runs)
+            yield replace(each, name=each.name + suffix, caption=caption)
+
+
+@picture("targets", "The share of targets reached, over all problems and runs.")
+def _targets(result: Benchmark) -> Figure:
     figure, axes = new_figure(size=(COLUMN, 2.3))
     shares = target_shares(result)
-    for look, optimizer in zip(_looks(result), shares, strict=True):
+    for optimizer, look in _looks(result).items():
         axes.plot(shares.index, shares[optimizer], **look)
     axes.set(xscale="log", xlabel="evaluations", ylabel="targets reached", ylim=(0, None))
     axes.margins(x=0)
-    axes.yaxis.set(
-        major_locator=ticker.MaxNLocator(6, steps=[1, 2, 5]),
-        major_formatter=ticker.FuncFormatter(lambda share, _: f"{100 * share:g}%"),
-    )
+    axes.locator_params("y", nbins=6, steps=[1, 2, 5])
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.grid()
     return _with_legend(figure, axes.lines)
 
 
-def logs(result: Benchmark) -> Figure:
-    """A panel for the diversity, and for each figure that an optimizer logged."""
-    table, look_of = result.logs, dict(zip(result.optimizers, _looks(result), strict=True))
+@picture(
+    "logs",
+    "The diversity of a batch, as its mean distance from its median in [−1, 1], and what the "
+    "optimizers logged, as medians over all problems and runs.",
+)
+def _logs(result: Benchmark) -> Figure:
+    table, looks, lines = result.logs, _looks(result), {}
     changing = [name for name, _ in table.columns[table.nunique() > 1]] or [table.columns[0][0]]
-    names = list(dict.fromkeys(changing))[:_MOST_LOGGED]
+    names = list(dict.fromkeys(changing))[:MOST_LOGGED]
     figure, panels = _new_panels(len(names), most_columns=4)
     for axes, name in zip(panels, names, strict=True):
         for optimizer, levels in table[name].items():
-            axes.plot(levels.index, levels, linewidth=1.1, **look_of[optimizer])
+            (lines[optimizer],) = axes.plot(levels, linewidth=1.1, **looks[optimizer])
         low, high = table[name].min().min(), table[name].max().max()
         if low > 0 and high > 1000 * low and name != "exploration":
-            axes.set_yscale("log")
-        axes.set_xlim(0, 1)
-        axes.xaxis.set(
-            major_locator=ticker.MaxNLocator(2), major_formatter=ticker.PercentFormatter(1)
-        )
+            _fit_axis(axes, table[name].to_numpy())
+        axes.set(xlim=(0, 1), xticks=[0, 0.5, 1], xticklabels=["0%", "50%", "100%"])
         axes.set_title(plain(name, 24), fontsize=8, fontweight="normal")
     figure.supxlabel("budget used", fontsize=9)
-    return _with_legend(figure, [Line2D([], [], **look) for look in look_of.values()])
+    return _with_legend(figure, list(lines.values()))
 
 
-def sensitivity(result: Benchmark) -> Figure:
-    """A panel for each setting that was swept."""
+@picture(
+    "sensitivity",
+    "Sensitivity to the settings: the mean rank within the sweep, with its standard error.",
+)
+def _sensitivity(result: Benchmark) -> Figure:
     table = result.sensitivity
     settings = table.groupby(["sweep", "setting"], sort=False)
     figure, panels = _new_panels(len(settings), most_columns=3)
@@ -80,13 +116,12 @@ def sensitivity(result: Benchmark) -> Figure:
     return figure
 
 
-def _looks(result: Benchmark) -> list[dict[str, Any]]:
+def _looks(result: Benchmark) -> dict[str, dict[str, Any]]:
     """The line of each optimizer: the same in every figure, and distinct in black and white."""
-    lines = zip(cycle(_HUES), cycle(_DASHES))
-    return [
-        {"label": plain(heading, 30), "color": hue, "linestyle": dashes}
-        for heading, (hue, dashes) in zip(result.setup.headings.values(), lines, strict=False)
-    ]
+    return {
+        name: {"label": plain(name, 30), "color": hue, "linestyle": dashes}
+        for name, hue, dashes in zip(result.optimizers, cycle(_HUES), cycle(_DASHES))
+    }
 
 
 def _new_panels(count: int, most_columns: int = 6) -> tuple[Figure, list[Any]]:
@@ -135,7 +170,8 @@ def ties(
     return bars, [pair for pair in pairs if not any(set(pair) <= set(bar) for bar in bars)]
 
 
-def critical_difference(result: Benchmark) -> Figure:
+@picture("critical-difference", "Mean ranks.")
+def _ranks(result: Benchmark) -> Figure:
     """Mean ranks on a line. Bars lie below it, and arcs above."""
     ranks, pairs = result.ranks, result.comparisons
     tied = pairs.loc[pairs["outcome"] == "tie", ["optimizer", "rival"]].to_numpy()
@@ -144,7 +180,7 @@ def critical_difference(result: Benchmark) -> Figure:
     top, bottom = 0.2 + 1.2 * bool(arcs), -0.8 - 0.4 * len(bars) - 1.8 * left
     figure, axes = new_figure(size=(COLUMN, 0.55 + 0.16 * (top - bottom)))
     margin = 0.65 * max(count - 1, 1)
-    look_of = dict(zip(result.optimizers, _looks(result), strict=True))
+    look_of = _looks(result)
     for place, (name, rank) in enumerate(ranks.items()):
         row, side = (place, "left") if place < left else (count - 1 - place, "right")
         depth = bottom + 1.8 * (left - row - 0.6)
@@ -164,8 +200,7 @@ def critical_difference(result: Benchmark) -> Figure:
         height = 0.5 + 0.8 * (high - low) / (count - 1)
         across = (low + high) / 2 + (high - low) / 2 * np.cos(turn)
         axes.plot(across, height * np.sin(turn), color=INK, linewidth=0.8)
-    ticks = ticker.MaxNLocator(8, integer=True).tick_values(1, max(count, 2))
-    axes.set_xticks([tick for tick in ticks if 1 <= tick <= count])
+    axes.set_xticks(range(1, count + 1, math.ceil(count / 8)))
     axes.plot(range(1, count + 1), [0] * count, "|-", color=INK, linewidth=0.7)
     axes.tick_params(length=0)
     axes.set(xlim=(1 - margin, count + margin), ylim=(bottom, top), yticks=[])
@@ -175,42 +210,40 @@ def critical_difference(result: Benchmark) -> Figure:
     return figure
 
 
-def convergence(result: Benchmark) -> Figure:
-    """Each optimizer's median error, in a band between the quartiles."""
+@picture(
+    "convergence", "Convergence{place}: the median of the runs, in a band between the quartiles."
+)
+def _convergence(result: Benchmark) -> Figure:
+    from matplotlib.ticker import EngFormatter
+
     figure, panels = _problem_panels(result)
     for axes, problem in zip(panels, result.problems, strict=True):
         steps = checkpoints(result.setup.problems[problem].budget)
         levels = quartiles(result, problem)
         drawn = np.where(np.isfinite(levels), np.minimum(levels, _LARGEST_DRAWN), np.nan)
-        for look, (low, median, high) in zip(_looks(result), drawn.swapaxes(0, 1), strict=True):
+        for look, (low, median, high) in zip(
+            _looks(result).values(), drawn.swapaxes(0, 1), strict=True
+        ):
             axes.plot(steps, median, linewidth=1, **look)
             axes.fill_between(steps, low, high, color=look["color"], alpha=0.15, lw=0)
         # The first few trials are far worse than the rest, and would flatten the curves.
-        later = drawn[:, :, steps >= steps[-1] / 100]
-        _fit_axis(axes, later)
-        axes.set_xlim(0, steps[-1])
-        axes.set_xticks([0, steps[-1] / 2, steps[-1]])
-        axes.xaxis.set_major_formatter(ticker.EngFormatter(sep=""))
-    entries = result.setup.problems.values()
-    label = result.measure if all(e.ranked_by_optimum for e in entries) else "gap to the best known"
+        _fit_axis(axes, drawn[:, :, steps >= steps[-1] / 100])
+        axes.set(xlim=(0, steps[-1]), xticks=[0, steps[-1] / 2, steps[-1]])
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    known = all(entry.ranked_by_optimum for entry in result.entries)
     figure.supxlabel("evaluations", fontsize=9)
-    figure.supylabel(label, fontsize=9)
+    figure.supylabel(result.measure if known else "gap to the best known", fontsize=9)
     return _with_legend(figure, panels[0].lines)
 
 
-def boxes(result: Benchmark) -> Figure:
-    """The final errors of the feasible runs."""
-    figure, panels = _problem_panels(result)
-    patches = [
-        Patch(facecolor=look["color"], label=f"{number} {look['label']}")
-        for number, look in enumerate(_looks(result), start=1)
-    ]
+@picture("boxes", "The final {measure} of the {runs} runs{place}.")
+def _boxes(result: Benchmark) -> Figure:
+    (figure, panels), looks = _problem_panels(result), _looks(result).values()
     thin = {"linewidth": 0.6, "color": INK}
-    entries = result.setup.problems.values()
-    for axes, errors, entry in zip(panels, result.errors, entries, strict=True):
+    for axes, errors, entry in zip(panels, result.errors, result.entries, strict=True):
         floor = PRECISION if entry.ranked_by_optimum else -_LARGEST_DRAWN
         feasible = [entry.sign * r[np.isfinite(r)].clip(floor, _LARGEST_DRAWN) for r in errors]
-        drawn = axes.boxplot(
+        boxes = axes.boxplot(
             feasible,
             widths=0.7,
             patch_artist=True,
@@ -220,22 +253,27 @@ def boxes(result: Benchmark) -> Figure:
             whiskerprops=thin,
             flierprops={"marker": ".", "markersize": 1.5},
         )["boxes"]
-        for box, patch in zip(drawn, patches, strict=True):
-            box.set_facecolor(patch.get_facecolor())
+        for number, (box, look) in enumerate(zip(boxes, looks, strict=True), start=1):
+            box.set(facecolor=look["color"], label=f"{number} {look['label']}")
         if entry.ranked_by_optimum:
             _fit_axis(axes, np.concatenate(feasible))
-        else:
-            axes.yaxis.set_major_locator(ticker.MaxNLocator(3))
     figure.supylabel(result.measure, fontsize=9)
-    return _with_legend(figure, patches)
+    return _with_legend(figure, boxes)
 
 
-def fronts(result: Benchmark) -> Figure:
+@picture(
+    "fronts",
+    "The front of each optimizer's median run{place}, with the reference in grey. The axes reach a "
+    "little beyond the best of them.",
+)
+def _fronts(result: Benchmark) -> Figure:
     """Points for two or three objectives, and for more a line through each point's values."""
+    from matplotlib.lines import Line2D
+
     figure, panels = _problem_panels(result)
     marks = [
-        {"label": look["label"], "color": look["color"], "marker": marker, "linestyle": ""}
-        for look, marker in zip(_looks(result), cycle(MARKERS))
+        look | {"marker": marker, "linestyle": ""}
+        for look, marker in zip(_looks(result).values(), cycle(MARKERS))
     ]
     for axes, errors, problem in zip(panels, result.errors, result.problems, strict=True):
         pareto = np.array(result.setup.problems[problem].front)
@@ -266,10 +304,11 @@ def fronts(result: Benchmark) -> Figure:
 def _problem_panels(result: Benchmark) -> tuple[Figure, list[Any]]:
     figure, panels = _new_panels(len(result.problems))
     room = min(int(13.5 * figure.get_figwidth() / panels[0].get_gridspec().ncols), 48)
-    for axes, entry in zip(panels, result.setup.problems.values(), strict=True):
+    for axes, entry in zip(panels, result.entries, strict=True):
         # A title that is placed by hand spares the layout a search for its place.
         axes.set_title(plain(entry.name, room), fontsize=7.5, fontweight="normal", y=1, pad=3)
         axes.tick_params(labelsize=6.5, length=2, pad=1.5)
+        axes.locator_params("y", nbins=3)
     return figure, panels
 
 
@@ -295,7 +334,6 @@ def _fit_axis(axes: Any, levels: Floats) -> None:
         return
     low, high = np.log10([np.nanmin(levels), np.nanmax(levels)])
     if high - low < 1:
-        axes.yaxis.set_major_locator(ticker.MaxNLocator(3))
         axes.yaxis.set_major_formatter("{x:.6g}")
         if high > low:
             margin = (10**high - 10**low) / 20
@@ -304,5 +342,7 @@ def _fit_axis(axes: Any, levels: Floats) -> None:
     first, last = np.floor(low), np.ceil(high)
     axes.set_yscale("log")
     axes.set_ylim(10 ** (first - 0.04 * (last - first)), 10**last)
-    axes.set_yticks(10 ** np.arange(first, last + 1, np.ceil((last - first) / 3)))
-    axes.yaxis.set_minor_locator(ticker.NullLocator())
+    powers = np.arange(first, last + 1, np.ceil((last - first) / 3)).astype(int)
+    # As plain text, since matplotlib is slow to set formulas.
+    axes.set_yticks(10.0**powers, ["10" + str(power).translate(_SUPERSCRIPTS) for power in powers])
+    axes.minorticks_off()

@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from heurika.bench.results import Benchmark, curve_table
+from heurika.bench.results import Benchmark
 from heurika.bench.run import checkpoints
 from heurika.datasets.writing import as_csv
-from heurika.report.benchmark import latex, tables
-from heurika.report.benchmark.method import Method
+from heurika.report.benchmark import latex, method, tables
 from heurika.report.page import Picture
 from heurika.report.style import COLUMN, render
 
@@ -26,51 +24,24 @@ _PREAMBLE = r"""% In the preamble: \usepackage{booktabs,graphicx} \graphicspath{
 def contents(result: Benchmark, pictures: list[Picture]) -> Iterator[tuple[str, bytes | str]]:
     """The name and the content of each file but the HTML page."""
     yield "settings.json", json.dumps(result.settings, indent=2) + "\n"
-    for stem, table in _data(result).items():
+    for stem, table in tables.data(result).items():
         if not table.empty or stem in ("comparisons", "tests", "centre-bias"):
             yield f"{stem}.csv", as_csv(table)
-    printed, appended = tables.printed(result), tables.appended(result)
-    for stem, text in (printed | appended).items():
+    printed = dict(tables.printed(result.in_print))
+    for stem, text in *printed.items(), *tables.appended(result.in_print):
         yield f"{stem}.tex", latex.PACKAGES + text
+    floats = list(printed.values())
     for picture in pictures:
         yield f"{picture.name}.svg", picture.svg
-        picture.figure.set_layout_engine("none")  # it is laid out now, which is half the work
         yield f"{picture.name}.pdf", render(picture.figure, "pdf")
-    floats, method = [*printed.values(), *map(_figure, pictures)], Method(result)
-    done, found = method.as_latex()
-    found = f"{latex.contents(''.join(floats))} {found}"
+        wide = picture.figure.get_figwidth() > COLUMN
+        floats.append(latex.figure(picture.name, picture.caption, wide))
+    done, bibliography = method.as_latex(result)
+    found = f"{latex.contents(''.join(floats))} {latex.prose(method.findings(result.in_print))}"
     prose = [r"\begin{sloppypar}", done, "", found, r"\end{sloppypar}"]  # names can be long
     yield "section.tex", "\n".join([_PREAMBLE, *prose, "", *floats])
-    yield "references.bib", method.bibliography()
+    yield "references.bib", bibliography
     yield "iohanalyzer.zip", ioh_archive(result)
-
-
-def _data(result: Benchmark) -> dict[str, pd.DataFrame]:
-    designs = [
-        (problem, optimizer, quantity, value)
-        for problem, table in result.designs.items()
-        for (optimizer, quantity), value in table.astype(object).stack().dropna().items()
-    ]
-    logs = [
-        (*column, share, median)
-        for column, medians in result.logs.items()
-        for share, median in medians.items()
-    ]
-    return {
-        "runs": result.runs,
-        "solutions": result.solutions.map(json.dumps).reset_index(),
-        **tables.statistics(result),
-        "measures": tables.measures(result),
-        "curves": curve_table(result).reset_index(),
-        "logs": pd.DataFrame(logs, columns=["figure", "optimizer", "share of budget", "median"]),
-        "designs": pd.DataFrame(designs, columns=["problem", "optimizer", "quantity", "value"]),
-        "complexity": result.complexity,
-        "sensitivity": result.sensitivity,
-    }
-
-
-def _figure(picture: Picture) -> str:
-    return latex.figure(picture.name, picture.caption, picture.figure.get_figwidth() > COLUMN)
 
 
 def ioh_archive(result: Benchmark) -> bytes:

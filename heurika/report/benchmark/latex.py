@@ -42,6 +42,13 @@ _SHRUNK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 _LOWERED = r"\resizebox{!}{\ifdim\height>.88\textheight.88\textheight\else\height\fi}"
 
 
+class Markup(str):
+    """A cell that is LaTeX already."""
+
+
+_ALIGNMENTS = {str: "l", bool: "l", Markup: "c"}
+
+
 def text(content: object) -> str:
     r"""Any text, as it is.
 
@@ -74,7 +81,7 @@ def cell(value: Any, digits: int = 3) -> str:
     $1.50 \times 10^{-7}$ $123$ $\infty$
     """
     if isinstance(value, str):
-        return text(value)
+        return value if isinstance(value, Markup) else text(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, Integral) or value == 0:
@@ -88,37 +95,34 @@ def cell(value: Any, digits: int = 3) -> str:
 def table(
     label: str,
     caption: str,
-    alignment: str,
-    header: Sequence[str],
-    rows: Sequence[Sequence[str]],
-    footer: Sequence[Sequence[str]] = (),
+    rows: Sequence[Sequence[Any]],
+    footer: Sequence[Sequence[Any]] = (),
     *,
     narrow: int,
     most: float = math.inf,
 ) -> str:
-    """A table of cells that are LaTeX already. One that is too long is continued in others.
+    """A table whose first row is its header. One that is too long is continued in others.
 
     Beside its first column a float has at ``most`` so many. With more than ``narrow``, it spans
     both columns of a page.
     """
-    floats: list[str] = []
+    (header, *body), floats = rows, list[str]()
     groups = np.array_split(range(1, len(header)), max(math.ceil((len(header) - 1) / most), 1))
-    for group, first in product(groups, range(0, len(rows), MOST_ROWS)):
+    for group, first in product(groups, range(0, len(body), MOST_ROWS)):
         columns, kind = [0, *group], "table" + "*" * (len(group) > narrow)
-        last = first + MOST_ROWS >= len(rows)
-        parts = [[header], rows[first : first + MOST_ROWS], *[footer] * (last and bool(footer))]
-        lines = ([" & ".join(row[j] for j in columns) + " \\\\\n" for row in p] for p in parts)
-        body, layout = (
-            "\\midrule\n".join(map("".join, lines)),
-            "".join(alignment[j] for j in columns),
+        parts = [header], body[first:][:MOST_ROWS], () if body[first + MOST_ROWS :] else footer
+        lines = (
+            [" & ".join(cell(r[j]) for j in columns) + " \\\\\n" for r in p] for p in parts if p
         )
+        layout = "".join(_ALIGNMENTS.get(type(body[0][j]), "r") for j in columns)
+        cells = "\\midrule\n".join(map("".join, lines))
         title = rf"Table~\ref{{tab:{label}}}, continued." if floats else prose(caption)
         name = f"{label}-{len(floats) + 1}" if floats else label
         floats.append(
             f"\\begin{{{kind}}}[tp]\n\\caption{{{title}}}\\label{{tab:{name}}}\n"
             "\\smallskip\\centering\\linespread{1}\\footnotesize\\setlength{\\tabcolsep}{4pt}\n"
             f"{_SHRUNK}{{\\begin{{tabular}}{{@{{}}{layout}@{{}}}}\n"
-            f"\\toprule\n{body}\\bottomrule\n\\end{{tabular}}}}\n\\end{{{kind}}}\n"
+            f"\\toprule\n{cells}\\bottomrule\n\\end{{tabular}}}}\n\\end{{{kind}}}\n"
         )
     return "".join(floats)
 

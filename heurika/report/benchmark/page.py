@@ -1,23 +1,16 @@
 """The page of a benchmark."""
 
 import json
-from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from heurika.bench.centre_bias import BIAS_FACTOR, CASES, MOST_EXCEPTIONS
-from heurika.bench.results import TARGETS, Benchmark
-from heurika.report.benchmark import files
-from heurika.report.benchmark.method import Method
-from heurika.report.benchmark.tables import measures, overview
+from heurika.bench.results import Benchmark
+from heurika.report.benchmark import figures, files, method, tables
 from heurika.report.page import MOST_ROWS, Block, Detail, Page, Picture, Quotation, Section
-from heurika.report.style import styled
 
-#: More could not be read.
-MOST_PANELS = 48
-_KEYS = "The keys are those of references.bib."
 _PAIRS = (
     "Wins, ties and losses count problems. The effect is the chance that a run beats one of the "
     "rival's, averaged over the problems, and p is that of the test across problems."
@@ -31,34 +24,28 @@ _BIAS = (
 
 
 def page(result: Benchmark) -> Page:
-    setup, pictures = result.setup, list(_pictures(result))
+    setup, pictures = result.setup, list(figures.pictures(result.in_print))
 
     def drawn(*kinds: str) -> list[Picture]:
         return [each for kind in kinds for each in pictures if each.name.startswith(kind)]
 
-    def errors(part: Benchmark, *figures: Block) -> Section:
-        title, table = overview(part)
-        return Section(title, [*_whole(table), *figures])
-
     friedman = f" (Friedman's p = {result.friedman[1]:.2g})" if result.friedman else ""
-    pairs = [Detail(lambda: [_PAIRS]), *_whole(result.comparisons)]
+    pairs = [Detail(lambda: [_PAIRS]), *_whole(result.comparisons)] * bool(result.pairs)
     bias = result.centre_bias.filter(["centre", "shifted", "corner", "biased"])
+    biases = [Detail(lambda: [_BIAS]), bias] * bool(result.biases)
     sections = [
         Section(f"Ranks{friedman}", [*drawn("critical"), result.standings]),
-        Section("Pairs (Wilcoxon's test, Holm-corrected)", pairs * (len(result.optimizers) > 1)),
-        _detail("Method", lambda: [Quotation(Method(result).as_text()), _KEYS]),
+        Section("Pairs (Wilcoxon's test, Holm-corrected)", pairs),
+        Section("Method", [Detail(partial(_method, result))]),
         Section("Sensitivity", drawn("sensitivity")),
-        errors(result, *drawn("box", "fronts")),
-        *(errors(result.by(name)) for name in result.measures if name != result.measure),
+        _errors(result, *drawn("box", "fronts")),
+        *(_errors(result.by(name)) for name in result.measures if name != result.measure),
         Section("Convergence", drawn("targets", "convergence", "logs")),
-        _detail("Best designs", partial(_designs, result)),
-        Section(
-            "Centre bias (errors, by the place of the optimum)",
-            [Detail(lambda: [_BIAS]), bias] * bool(len(bias)),
-        ),
-        _detail("Complexity", lambda: _pieces(result.complexity)),
-        _detail("Every problem", lambda: _pieces(result.summary)),
-        _detail("To repeat it", partial(_provenance, result)),
+        Section("Best designs", [Detail(partial(_designs, result))]),
+        Section("Centre bias (errors, by the place of the optimum)", biases),
+        Section("Complexity", [Detail(lambda: _pieces(result.complexity))]),
+        Section("Every problem", [Detail(lambda: _pieces(result.summary))]),
+        Section("To repeat it", [Detail(partial(_provenance, result))]),
     ]
     counts = len(result.optimizers), len(result.problems), setup.runs
     return Page(
@@ -84,68 +71,28 @@ def _data(result: Benchmark) -> dict[str, Any]:
         "friedman": friedman and {"statistic": friedman[0], "p": friedman[1]},
         "comparisons": result.comparisons.to_dict("records"),
         "summary": result.summary.reset_index().to_dict("records"),
-        "measures": measures(result).to_dict("records"),
+        "measures": tables.measures(result).to_dict("records"),
         "centre_bias": result.centre_bias.to_dict("index"),
         "gain": result.gain,
         "settings": result.settings,
     }
 
 
-def _pictures(result: Benchmark) -> Iterator[Picture]:
-    def picture(kind: str, caption: str, part: Benchmark = result, suffix: str = "") -> Picture:
-        return Picture(kind + suffix, partial(_draw, kind, part), caption)
-
-    entries = result.setup.problems.values()
-    who = "the control from a rival" if result.control else "optimizers apart"
-    yield picture(
-        "critical-difference",
-        f"Mean ranks. A bar or an arc shows where the test does not tell {who}.",
-    )
-    targets = " or, if its optimum is unknown, ".join(
-        "errors from 100 down to 1e-8"
-        if known
-        else "steps over four decades towards the best found"
-        for known in sorted({entry.has_optimum for entry in entries}, reverse=True)
-    )
-    caption = "The share of targets reached, over all problems and runs."
-    yield picture("targets", f"{caption} A problem has {TARGETS}: {targets}.{_scored(result)}")
-    if any(entry.sweep for entry in result.setup.optimizers.values()):
-        yield picture(
-            "sensitivity",
-            "Sensitivity to the settings: the mean rank within the sweep, with its standard error.",
-        )
-    if any(run.log for p in result.problems for runs in result.records[p] for run in runs):
-        yield picture(
-            "logs",
-            "The diversity of a batch, as its mean distance from its median in [−1, 1], and what "
-            "the optimizers logged, as medians over all problems and runs.",
-        )
-    for suffix, place, part in result.parts():
-        if len(part.problems) > MOST_PANELS:
-            part = part.only(part.problems[:MOST_PANELS])
-            place += f", on the first {MOST_PANELS} problems"
-        caption = f"Convergence{place}: the median of the runs, in a band between the quartiles."
-        yield picture("convergence", caption + _scored(part), part, suffix)
-        caption = f"The final {part.measure} of the {result.setup.runs} runs{place}."
-        yield picture("boxes", caption, part, suffix)
-        if several := [problem for problem in part.problems if part.setup.problems[problem].front]:
-            caption = (
-                f"The front of each optimizer's median run{place}, with the reference in grey. "
-                "The axes reach a little beyond the best of them."
-            )
-            yield picture("fronts", caption, part.only(several), suffix)
+def _errors(result: Benchmark, *pictures: Picture) -> Section:
+    """The typical errors, with a row a problem and a column an optimizer."""
+    column, kind = ("median", "Median") if result.baselines is None else ("mean", "Pooled")
+    typical = result.summary[column].to_numpy().reshape(result.errors.shape[:2])
+    table = pd.DataFrame(typical, pd.Index(result.problems, name="problem"), result.optimizers)
+    if result.baselines is not None:
+        each = zip(result.entries, result.baselines, strict=True)
+        table[f"({result.baseline})"] = [entry.summary(runs)["mean"] for entry, runs in each]
+    title = f"{kind} {result.measure} of {result.setup.runs} runs"
+    return Section(title, [*_whole(table), *pictures])
 
 
-def _scored(result: Benchmark) -> str:
-    held_out = any(entry.held_out for entry in result.setup.problems.values())
-    return " This follows what the search minimized, and not the held-out rows." * held_out
-
-
-@styled
-def _draw(kind: str, result: Benchmark) -> Any:
-    from heurika.report.benchmark import figures  # matplotlib is slow to load
-
-    return getattr(figures, kind.replace("-", "_"))(result)
+def _method(result: Benchmark) -> list[Block]:
+    paragraph, references = method.as_text(result)
+    return [Quotation(paragraph), *references]
 
 
 def _designs(result: Benchmark) -> list[Block]:
@@ -166,10 +113,6 @@ def _provenance(result: Benchmark) -> list[Block]:
         *_pieces(pd.DataFrame.from_dict(problems, orient="index").rename_axis("problem")),
         {"software": list(setup.versions), "version": versions},
     ]
-
-
-def _detail(title: str, make: Callable[[], list[Block]]) -> Section:
-    return Section(title, [Detail(make)])
 
 
 def _whole(table: pd.DataFrame) -> list[Block]:

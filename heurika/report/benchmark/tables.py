@@ -1,5 +1,6 @@
-"""The tables of a benchmark, as papers print them."""
+"""The tables of a benchmark: as data, and as papers print them."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -7,90 +8,47 @@ import numpy as np
 import pandas as pd
 
 from heurika.bench.fronts import REFERENCE
-from heurika.bench.results import Benchmark
+from heurika.bench.results import Benchmark, curve_table
 from heurika.bench.run import SELECTION_SCORE
 from heurika.bench.setup import ProblemEntry
-from heurika.bench.statistics import ALPHA, Outcome
-from heurika.core.arrays import Floats, Indices
+from heurika.bench.statistics import ALPHA
+from heurika.core.arrays import Floats
 from heurika.core.wording import listed
 from heurika.report.benchmark import latex
-from heurika.report.benchmark.latex import cell, text
+from heurika.report.benchmark.latex import Markup
 
 #: A design with more variables and constraints is left to designs.csv.
 MOST_QUANTITIES = 30
-_MARKS: dict[Outcome, str] = {
-    "win": r"\makebox[1.2em][r]{$+$}",
-    "tie": r"\makebox[1.2em][r]{$=$}",
-    "loss": r"\makebox[1.2em][r]{$-$}",
+_MARKS = {"win": "+", "tie": "=", "loss": "-"}
+_QUALIFIED = {
+    SELECTION_SCORE: ", which flatters the model,",
+    "hypervolume": f", up to {REFERENCE} in each scaled objective,",
 }
 
 
-def statistics(result: Benchmark) -> dict[str, pd.DataFrame]:
-    """What the tests found, by the stem of its file."""
+def data(result: Benchmark) -> dict[str, pd.DataFrame]:
+    """Every table that has a CSV file, by its stem."""
+    designs = [
+        (problem, *place, value)
+        for problem, table in result.designs.items()
+        for place, value in table.astype(object).stack().dropna().items()
+    ]
+    logs = [(*column, *row) for column, medians in result.logs.items() for row in medians.items()]
     return {
+        "runs": result.runs,
+        "solutions": result.solutions.map(json.dumps).reset_index(),
         "summary": result.summary.reset_index(),
         "ranks": result.standings.reset_index(),
         "comparisons": result.comparisons,
         "tests": result.tests,
         "centre-bias": result.centre_bias.reset_index(),
+        "measures": measures(result),
+        "curves": curve_table(result).reset_index(),
+        "logs": pd.DataFrame(logs, columns=["figure", "optimizer", "share of budget", "median"]),
+        "designs": pd.DataFrame(designs, columns=["problem", "optimizer", "quantity", "value"]),
+        "complexity": result.complexity,
+        "sensitivity": result.sensitivity,
     }
-
-
-def printed(result: Benchmark) -> dict[str, str]:
-    """The tables of a paper's experimental section, by the stem of their file."""
-    found = dict(_facts(result)) | dict(_means(result))
-    frames = statistics(result)
-    if len(result.optimizers) > 1:
-        caption = "Mean ranks; 1 is best."
-        if result.friedman:
-            caption += " Friedman's test gives χ² = {:.4g} and p = {:.2g}.".format(*result.friedman)
-        if "CEC score" in frames["ranks"]:
-            frames["ranks"]["CEC score"] = frames["ranks"]["CEC score"].map("{:,.1f}".format)
-            caption += (
-                " The CEC score counts the rivals' runs that an optimizer's runs beat, by error "
-                "or, where both found the optimum, by speed."
-            )
-        found["ranks"] = _frame(result, "ranks", caption, frames["ranks"])
-        caption = (
-            "Problems won, tied and lost; Vargha and Delaney's A, the chance that a run beats one "
-            "of the rival's; and Wilcoxon's test across problems, after Holm's correction."
-        )
-        pairs = frames["comparisons"].rename(columns={"effect": "A"})
-        found["comparisons"] = _frame(result, "comparisons", caption, pairs)
-    if designs := "".join(_designs(result)):
-        found["designs"] = designs
-    if len(times := result.complexity):
-        caption = (
-            f"Complexity, in seconds. T0 is the time of {times['rounds'].max():,} rounds of CEC's "
-            f"test loop, T1 that of evaluating the function {times['evaluations'].max():,} times, "
-            "and T2 that of a whole run of as many evaluations, as means of five runs."
-        )
-        times = times.drop(columns=["evaluations", "rounds"]).rename(columns={"dimensions": "D"})
-        found["complexity"] = _frame(result, "complexity", caption, times)
-    return found
-
-
-def appended(result: Benchmark) -> dict[str, str]:
-    """The tables for an appendix."""
-    captions = {
-        "summary": f"The {result.measure} of each optimizer on each problem.",
-        "tests": "Wilcoxon's test of the paired runs on each problem, after Holm's correction.",
-        "centre-bias": "Errors with the optimum at the centre, shifted, and near a corner.",
-    }
-    frames = statistics(result)
-    return {stem: _frame(result, stem, caption, frames[stem]) for stem, caption in captions.items()}
-
-
-def overview(result: Benchmark) -> tuple[str, pd.DataFrame]:
-    """The title and the table of typical errors, with a row a problem and a column an optimizer."""
-    wide = result.summary["median" if result.baselines is None else "mean"].unstack()
-    wide = wide.loc[result.problems, result.optimizers].rename_axis(columns=None)
-    title = f"{result.measure} of {result.setup.runs} runs"
-    if result.baselines is None:
-        return f"Median {title}", wide
-    each = zip(result.setup.problems.values(), result.baselines, strict=True)
-    wide[f"({result.baseline})"] = [entry.pooled(entry.sign * runs) for entry, runs in each]
-    return f"Pooled {title}", wide
 
 
 def measures(result: Benchmark) -> pd.DataFrame:
@@ -99,49 +57,83 @@ def measures(result: Benchmark) -> pd.DataFrame:
     return pd.concat(each, names=["measure"]).reset_index() if each else pd.DataFrame()
 
 
-def _facts(result: Benchmark) -> Iterator[tuple[str, str]]:
-    entries = result.setup.problems.items()
-    if rows := [{"problem": label, **entry.facts} for label, entry in entries if entry.facts]:
-        yield "problems", _frame(result, "problems", "The problems.", pd.DataFrame(rows))
-
-
-def _means(result: Benchmark) -> Iterator[tuple[str, str]]:
+def printed(result: Benchmark) -> Iterator[tuple[str, str]]:
+    """The tables of a paper's experimental section, after the stem of their file."""
+    if facts := [
+        {"problem": name, **e.facts} for name, e in result.setup.problems.items() if e.facts
+    ]:
+        yield _plain("problems", "The problems.", pd.DataFrame(facts))
     for suffix, place, part in result.parts():
-        stem = f"errors{suffix}"
-        yield stem, _marked(part, part.errors, part.signs, stem, f"{part.measure}{place}")
+        yield _means(f"errors{suffix}", part, place)
         for number, name in enumerate((n for n in part.measures if n != part.measure), start=1):
-            other, stem = part.by(name), f"measure-{number}{suffix}"
-            what = name + place + ", which flatters the model," * (name == SELECTION_SCORE)
-            yield stem, _marked(other, other.errors, other.signs, stem, what)
-        if several := [problem for problem in part.problems if part.setup.problems[problem].front]:
-            part, stem = part.only(several), f"hypervolume{suffix}"
-            volumes = part.runs["hypervolume"].to_numpy().reshape(part.errors.shape)
-            what = f"hypervolume{place}, up to {REFERENCE} in each scaled objective,"
-            yield stem, _marked(part, -volumes, np.full(len(several), -1), stem, what)
+            stem = name if name == "hypervolume" else f"measure-{number}"
+            yield _means(stem + suffix, part.by(name), place)
+    if result.pairs:
+        caption, ranks = "Mean ranks; 1 is best.", result.standings.reset_index()
+        if result.friedman:
+            caption += " Friedman's test gives χ² = {:.4g} and p = {:.2g}.".format(*result.friedman)
+        if "CEC score" in ranks:
+            ranks["CEC score"] = ranks["CEC score"].map("{:,.1f}".format)
+            caption += (
+                " The CEC score counts the rivals' runs that an optimizer's runs beat, by error "
+                "or, where both found the optimum, by speed."
+            )
+        yield _plain("ranks", caption, ranks)
+        pairs = result.comparisons.drop(columns=["optimizer"] * bool(result.control))
+        caption = f"{result.control} against each rival. " * bool(result.control) + (
+            "Problems won, tied and lost; Vargha and Delaney's A, the chance that a run beats one "
+            "of the rival's; and Wilcoxon's test across problems, after Holm's correction."
+        )
+        yield _plain("comparisons", caption, pairs.rename(columns={"effect": "A"}))
+    if designs := "".join(_designs(result)):
+        yield "designs", designs
+    if len(times := result.complexity):
+        caption = (
+            f"Complexity, in seconds. T0 is the time of {times['rounds'].max():,} rounds of CEC's "
+            f"test loop, T1 that of evaluating the function {times['evaluations'].max():,} times, "
+            "and T2 that of a whole run of as many evaluations, as means of five runs."
+        )
+        times = times.drop(columns=["evaluations", "rounds"]).rename(columns={"dimensions": "D"})
+        yield _plain("complexity", caption, times)
 
 
-def _marked(result: Benchmark, losses: Floats, signs: Indices, label: str, what: str) -> str:
-    """A row a problem and a column an optimizer. It shows each problem's losses times its sign."""
-    tests, headings = result.test(losses), list(result.setup.headings.values())
-    first = result.optimizers.index(result.control or result.optimizers[0])
-    entries = list(result.setup.problems.values())
-    cells = list(map(_cells, losses, signs, entries))
-    columns = [["Problem", *(text(entry.name) for entry in entries), "$+$/$=$/$-$", "Mean rank"]]
-    for j in sorted(range(len(headings)), key=lambda j: j != first):
-        column, counts = [row[j] for row in cells], ""
-        if j != first:
-            outcomes = [on_problem[first, j].outcome for on_problem in tests.by_problem]
-            column = [each + _MARKS[o] for each, o in zip(column, outcomes, strict=True)]
-            counts = "/".join(str(outcomes.count(outcome)) for outcome in _MARKS)
-        columns.append([_heading(headings[j]), *column, counts, f"{tests.mean_ranks[j]:.2f}"])
+def appended(result: Benchmark) -> Iterator[tuple[str, str]]:
+    """The tables for an appendix."""
+    caption = f"The {result.measure} of each optimizer on each problem."
+    yield _plain("summary", caption, result.summary.reset_index())
+    caption = "Wilcoxon's test of the paired runs on each problem, after Holm's correction."
+    yield _plain("tests", caption, result.tests)
+    caption = "Errors with the optimum at the centre, shifted, and near a corner."
+    yield _plain("centre-bias", caption, result.centre_bias.reset_index())
+
+
+def _plain(stem: str, caption: str, frame: pd.DataFrame) -> tuple[str, str]:
+    header = [name if name == "p" else name[:1].upper() + name[1:] for name in frame]
+    return stem, latex.table(stem, caption, [header, *frame.itertuples(index=False)], narrow=6)
+
+
+def _means(stem: str, result: Benchmark, place: str) -> tuple[str, str]:
+    """A row a problem and a column an optimizer, with marks against the control or the first."""
+    entries, first = result.entries, result.control or result.optimizers[0]
+    cells = np.array(list(map(_cells, result.errors, entries)), object)
+    outcomes = result.tests[result.tests["optimizer"] == first].set_index("rival")["outcome"]
+    columns = [["Problem", *(entry.name for entry in entries), Markup("$+$/$=$/$-$"), "Mean rank"]]
+    for name in sorted(result.optimizers, key=first.__ne__):
+        column, counts = cells[:, result.optimizers.index(name)], ""
+        if name != first:
+            marks = [_MARKS[outcome] for outcome in outcomes[[name]]]
+            column = column + [rf"\makebox[1.2em][r]{{${mark}$}}" for mark in marks]
+            counts = "/".join(str(marks.count(mark)) for mark in _MARKS.values())
+        columns.append([_heading(name), *map(Markup, column), counts, f"{result.ranks[name]:.2f}"])
+    what = result.measure + place + _QUALIFIED.get(result.measure, "")
     caption = f"Mean ± standard deviation of the {what} over {result.setup.runs} runs."
     caption += " The mean of an RMSE is pooled over the rows." * any(e.power == 2 for e in entries)
-    if tests.pairs:
+    if result.pairs:
         caption += (
-            f" The best mean is in bold. {headings[first]} is significantly better (+), not shown "
+            f" The best mean is in bold. {first} is significantly better (+), not shown "
             f"to differ (=) or significantly worse (−) by Wilcoxon's test at the level {ALPHA}"
             + ", and by the corrected t-test" * any(entry.held_out for entry in entries)
-            + (", with Holm's correction." if len(tests.pairs) > 1 else ".")
+            + (", with Holm's correction." if len(result.pairs) > 1 else ".")
         )
     for name in dict.fromkeys(e.ranked_by for e in entries if not e.ranked_by_optimum):
         those = [e.name for e in entries if e.ranked_by == name and not e.ranked_by_optimum]
@@ -150,33 +142,28 @@ def _marked(result: Benchmark, losses: Floats, signs: Indices, label: str, what:
             caption += f" For {listed(those)} the {given} is given."
     if result.baselines is not None:  # a further column, which takes no part in the tests
         caption += f" The last column is that of predicting by {result.baseline}."
-        column = [cell for (cell,) in map(_cells, result.baselines[:, None], signs, entries)]
-        columns.append([text(result.baseline.capitalize()), *column, "", ""])
-    if not np.isfinite(losses).all():
+        baselines = [Markup(cell) for (cell,) in map(_cells, result.baselines[:, None], entries)]
+        columns.append([result.baseline.capitalize(), *baselines, "", ""])
+    if not np.isfinite(result.errors).all():
         caption += " Where some runs found nothing feasible, the others are counted in brackets."
-    header, *rows = zip(*columns, strict=True)
-    footer, alignment = rows[-2:] if tests.pairs else [], "l" + "c" * len(columns)
-    return latex.table(label, caption, alignment, header, rows[:-2], footer, narrow=2, most=5)
+    rows = list(zip(*columns, strict=True))
+    footer = rows[-2:] * bool(result.pairs)
+    return stem, latex.table(stem, caption, rows[:-2], footer, narrow=2, most=5)
 
 
-def _cells(runs: Floats, sign: int, entry: ProblemEntry) -> list[str]:
+def _cells(errors: Floats, entry: ProblemEntry) -> list[str]:
     """Values with no optimum taken off need more digits. The best has the most feasible runs."""
+    brief = entry.held_out and not entry.baseline and entry.ranked_by != SELECTION_SCORE
+    digits = ".4G" if brief else ".6G"  # a count of features or a fitness needs few
+    form = ".4f" if entry.sign < 0 else ".2E" if entry.ranked_by_optimum else digits
     cells, merits = [], []
-    for feasible in (sign * row[np.isfinite(row)] for row in runs):
-        if not len(feasible):
-            cells.append("none feasible")
-            merits.append((0, 0.0))
-            continue
-        size = np.abs(feasible).max() or 1  # so that squares do not overflow
-        spread = size * np.std(feasible / size, ddof=1) if len(feasible) > 1 else 0
-        brief = entry.held_out and not entry.baseline and entry.ranked_by != SELECTION_SCORE
-        digits = ".4G" if brief else ".6G"  # a count of features or a fitness needs few
-        form = ".4f" if sign < 0 else ".2E" if entry.ranked_by_optimum else digits
-        mean, deviation = format(entry.pooled(feasible), form), format(float(f"{spread:.3g}"), form)
-        count = f" ({len(feasible)})" * (len(feasible) < runs.shape[1])
-        cells.append(f"{mean}\\,$\\pm$\\,{deviation}{count}".replace("-", "$-$"))
-        merits.append((-len(feasible), sign * float(mean)))
-    best = min(merits) if len(runs) > 1 and min(merits)[0] else None
+    for each in map(entry.summary, errors):
+        mean, std = format(each["mean"], form), float(f"{np.nan_to_num(each['std']):.3g}")
+        count = f" ({each['feasible']})" * (each["feasible"] < errors.shape[1])
+        cell = rf"{mean}\,$\pm$\,{std:{form}}{count}".replace("-", "$-$")
+        cells.append(cell if each["feasible"] else "none feasible")
+        merits.append((-each["feasible"], entry.sign * float(mean)))
+    best = min(merits) if len(errors) > 1 and min(merits)[0] else None
     return [rf"\textbf{{{c}}}" if m == best else c for c, m in zip(cells, merits, strict=True)]
 
 
@@ -186,34 +173,20 @@ def _designs(result: Benchmark) -> Iterator[str]:
         if designs.shape[1] > MOST_QUANTITIES or SELECTION_SCORE in designs:
             continue
         caption = f"The best feasible design of each optimizer for {problem}."
-        if "g1(x)" in designs:
-            caption += " A constraint g holds where it is at most 0."
-        header = ["", *(_heading(result.setup.headings[name]) for name in designs.index)]
+        caption += " A constraint g holds where it is at most 0." * ("g1(x)" in designs)
         *rows, value = [_design_row(*row) for row in designs.astype(object).T.itertuples()]
-        label, alignment = f"design-{number}", "l" + "r" * len(designs)
-        yield latex.table(label, caption, alignment, header, rows, [value], narrow=3, most=10)
+        header = ["", *map(_heading, designs.index)]
+        yield latex.table(f"design-{number}", caption, [header, *rows], [value], narrow=3, most=10)
 
 
 def _design_row(quantity: str, *values: object) -> list[str]:
     """Variables have digits enough to be tried again."""
     digits = 3 if re.fullmatch(r"[gh]\d+\(x\)", quantity) else 8
     whole = all(isinstance(v, float) and v.is_integer() and abs(v) < 1e8 for v in values)
-    return [text(quantity), *(f"${v:.0f}$" if whole else cell(v, digits) for v in values)]
+    return [quantity, *(Markup(f"${v:.0f}$" if whole else latex.cell(v, digits)) for v in values)]
 
 
-def _frame(result: Benchmark, label: str, caption: str, frame: pd.DataFrame) -> str:
-    names = {column: result.setup.headings for column in ("optimizer", "rival") if column in frame}
-    frame = frame.assign(**{column: frame[column].map(names[column]) for column in names})
-    if label == "comparisons" and result.control:
-        caption = f"{result.setup.headings[result.control]} against each rival. {caption}"
-        frame = frame.drop(columns="optimizer")
-    alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in frame.dtypes)
-    header = [text(name if name == "p" else name[:1].upper() + name[1:]) for name in frame]
-    rows = [list(map(cell, row)) for row in frame.itertuples(index=False)]
-    return latex.table(label, caption, alignment, header, rows, narrow=6)
-
-
-def _heading(name: str) -> str:
+def _heading(name: str) -> Markup:
     """With its settings on a second line."""
-    first, _, settings = text(name).partition(" (")
-    return rf"\shortstack{{{first} \\ ({settings}}}" if settings else first
+    first, _, settings = latex.text(name).partition(" (")
+    return Markup(rf"\shortstack{{{first} \\ ({settings}}}" if settings else first)

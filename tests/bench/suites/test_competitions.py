@@ -1,4 +1,5 @@
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 
@@ -63,9 +64,9 @@ def test_each_function_has_its_optimum_at_its_solution_also_in_another_process()
 def test_too_many_dimensions_and_a_missing_package_are_refused(monkeypatch):
     with pytest.raises(hk.InputError, match="at most 200"):
         competitions.bbob(1000)
-    monkeypatch.setattr("heurika.bench.suites.find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "ioh", None)
     with pytest.raises(hk.InputError, match="pip install ioh"):
-        competitions.bbob()
+        hk.suite("bbob", dimensions=199)
 
 
 def test_one_instance_and_several_are_not_both_taken():

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import heurika as hk
-from heurika.report.benchmark.method import Method
+from heurika.report.benchmark.method import findings
 
 
 def write_table(path, seed, signal=0.0, rows=80, features=20):
@@ -106,7 +106,7 @@ def test_on_signal_the_higher_accuracy_wins_and_is_printed_as_it_is(tmp_path):
 
 def test_the_paper_says_once_that_the_runs_are_too_few():
     result = hk.benchmark(["ga", "random"], "selection:tables=iris", runs=2, budget=5, workers=1)
-    assert Method(result).as_latex()[1].count("too few") == 1
+    assert findings(result).count("too few") == 1
 
 
 @pytest.mark.parametrize(

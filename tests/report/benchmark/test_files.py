@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 
 import heurika as hk
-from heurika.report.benchmark import tables
+from heurika.report.benchmark import method, tables
 from heurika.report.benchmark.files import ioh_archive
-from heurika.report.benchmark.method import Method
 
 HOSTILE = r"=1+1 <script> $\frac{$ & 5%_"
 
@@ -76,7 +75,7 @@ def test_one_run_of_one_optimizer_that_finds_nothing_feasible_has_a_report(tmp_p
 def test_the_papers_table_has_means_the_best_in_bold_marks_and_their_counts():
     places = {"better": -0.5, "ours": 0, "same": 0, "worse": 0.5}
     result = bench(places, [line("one"), line("two")], control="ours")
-    lines = tables.printed(result)["errors"].splitlines()
+    lines = dict(tables.printed(result))["errors"].splitlines()
     header, first, _, counts, ranks = (row[:-3].split(" & ") for row in lines if " & " in row)
     assert header == ["Problem", "ours", "better", "same", "worse"]
     errors = result.runs.query("problem == 'one' and optimizer == 'ours'")["error"]
@@ -90,19 +89,20 @@ def test_the_papers_table_has_means_the_best_in_bold_marks_and_their_counts():
 def test_the_method_cites_each_optimizer_suite_and_test_and_nothing_else():
     options = {"runs": 2, "budget": 30, "dimensions": [2, 3], "workers": 1, "control": "Ours"}
     optimizers = {"Ours": Staying(), "b": Staying(at=0.5), "c": Staying(at=0.1)}
-    method = Method(hk.benchmark(optimizers, "bbob:functions=1-2", **options))
-    cited = set(re.findall(r"\\cite\{(.*?)\}", method.as_latex()[0]))
-    assert cited == set(re.findall(r"@\w+\{(.*?),", method.bibliography()))
+    result = hk.benchmark(optimizers, "bbob:functions=1-2", **options)
+    paragraph, bibliography = method.as_latex(result)
+    cited = set(re.findall(r"\\cite\{(.*?)\}", paragraph))
+    assert cited == set(re.findall(r"@\w+\{(.*?),", bibliography))
     tests = {"wilcoxon1945", "holm1979", "vargha2000", "friedman1937", "demsar2006"}
     assert cited == {"staying2020", "hansen2009bbob", *tests}
     for fact in "at = 0.5", "2 problems of BBOB", "2 and 3 dimensions", "30 evaluations", "ioh ":
-        assert fact in method.as_text()
+        assert fact in method.as_text(result)[0]
 
 
 def test_a_paper_on_tuning_says_what_its_numbers_are():
     options = {"runs": 2, "budget": 5, "workers": 1}
     result = hk.benchmark(["random", "de"], "tuning:table=bifurcation,model=krr", **options)
-    printed, runs = tables.printed(result), result.runs.query("optimizer == 'de'")
+    printed, runs = dict(tables.printed(result)), result.runs.query("optimizer == 'de'")
     assert "of the held-out RMSE over 2 runs" in printed["errors"]
     pooled = np.sqrt(np.mean(runs["held-out RMSE"] ** 2))
     assert f"{pooled:.6G}" in printed["errors"]
@@ -110,7 +110,7 @@ def test_a_paper_on_tuning_says_what_its_numbers_are():
     assert "selection score, which flatters the model" in printed["measure-1"]
     assert f"{runs['value'].mean():.6G}" in printed["measure-1"]
     assert "designs" not in printed
-    assert "The ranks rest on the held-out RMSE." in Method(result).as_text()
+    assert "The ranks rest on the held-out RMSE." in method.as_text(result)[0]
 
 
 def test_the_logs_have_the_fields_that_ioh_itself_writes(tmp_path):
@@ -183,7 +183,9 @@ def test_a_citation_in_plain_words_is_kept():
         citation = "Rao & Savsani, 2011"
 
     problem = hk.Problem("line", sum, [(0, 1)])
-    method = Method(hk.benchmark(Cited(), problem, runs=1, budget=5))
-    key = re.search(r"\\cite\{(\w+)\}", method.as_latex()[0])[1]
-    assert method.bibliography().startswith(f"@misc{{{key},")
-    assert r"note = {Rao \& Savsani, 2011}" in method.bibliography()
+    result = hk.benchmark(Cited(), problem, runs=1, budget=5)
+    assert "(Rao & Savsani, 2011)" in method.as_text(result)[0]
+    paragraph, bibliography = method.as_latex(result)
+    key = re.search(r"\\cite\{(\w+)\}", paragraph)[1]
+    assert bibliography.startswith(f"@misc{{{key},")
+    assert r"note = {Rao \& Savsani, 2011}" in bibliography
