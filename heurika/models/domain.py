@@ -74,16 +74,21 @@ class ConstantSum(NamedTuple):
     total: float
     tolerance: float
 
+    def remainder(self, rows: pd.DataFrame, held: Collection[Hashable]) -> Floats:
+        """What the parts that are ``held`` leave of the total, in each row."""
+        given = [label for label in self.labels if label in held]
+        return np.asarray(self.total - rows[given].to_numpy(float).sum(axis=1))
+
     def rebalanced(self, rows: pd.DataFrame, held: Collection[Hashable]) -> pd.DataFrame:
         """The rows with the parts that are not ``held`` scaled alike, to make up the total."""
         free = [label for label in self.labels if label not in held]
         if not free:
             return rows
-        given = [label for label in self.labels if label in held]
-        left = self.total - rows[given].to_numpy(float).sum(axis=1, keepdims=True)
+        left = self.remainder(rows, held)[:, None]
         if left.min() < -self.tolerance:
+            given = listed(label for label in self.labels if label in held)
             raise InputError(
-                f"{listed(self.labels)} add up to {shown(self.total)}, and {listed(given)} alone "
+                f"{listed(self.labels)} add up to {shown(self.total)}, and {given} alone "
                 f"would be {shown(float(self.total - left.min()))}"
             )
         shares = rows[free].to_numpy(float, copy=True)

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from heurika.core.arrays import Floats, Indices, Mask
+from heurika.core.arrays import Floats, Indices
 from heurika.core.display import Plottable
 from heurika.core.errors import InputError
 from heurika.models.columns import Rows
 from heurika.models.model import Model
-from heurika.surrogates.solvers.kernels import nearest
+from heurika.surrogates.solvers.kernels import blocks, nearest
 
 MOST_ROWS, NEAREST = 2000, 3
 #: How many training rows are explained if no rows are given.
 TYPICAL_ROWS = 40
 #: The budget of predictions for one row, and the limits on the reference rows that it pays for.
 PREDICTIONS, LEAST_REFERENCES, MOST_REFERENCES = 2000, 8, 100
+#: A model of more training rows is slow to predict, and gets half as many references.
+LARGE_TABLE = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,8 +76,7 @@ def explain(model: Model, rows: Rows = None, *, label: object = None) -> Explana
             two, and else the likeliest for these rows.
     """
     measured_at, model = model.measured_at, model.as_numbers(label, rows)
-    training = model.columns.select(model.training)
-    frame = typical_rows(model, TYPICAL_ROWS) if rows is None else model.columns.select(rows)
+    frame = model.typical_rows(TYPICAL_ROWS) if rows is None else model.columns.select(rows)
     if len(frame) > MOST_ROWS:
         raise InputError(f"explain takes up to {MOST_ROWS:,} rows, not {len(frame):,}; give fewer")
     values = model.predict(frame)
@@ -83,23 +84,13 @@ def explain(model: Model, rows: Rows = None, *, label: object = None) -> Explana
     if not len(frame):
         raise InputError("there is no row to explain")
     count = len(model.columns.labels)
-    references = typical_rows(
-        model, min(max(PREDICTIONS // count // 2, LEAST_REFERENCES), MOST_REFERENCES)
-    )
-    # Each order is also taken in reverse, which makes the shares exact where effects come in pairs.
-    ranks = np.random.default_rng(0).random((len(references), count)).argsort(axis=1)
-    ranks = np.vstack([ranks, count - 1 - ranks])
-    taken = (ranks[:, None, :] < np.arange(count + 1)[:, None]).reshape(-1, count)
-    starts = np.tile(np.arange(len(references)), 2).repeat(count + 1)
-    inputs, shares = model.inputs(pd.concat([references, frame])), []
-    for row in range(len(references), len(inputs)):
-        path = _predict_mixed(model, inputs, row, starts, taken).reshape(len(ranks), -1)
-        shares.append(np.take_along_axis(np.diff(path), ranks, axis=1).mean(axis=0))
+    most = MOST_REFERENCES // 2 if len(model.training) > LARGE_TABLE else MOST_REFERENCES
+    references = model.typical_rows(min(max(PREDICTIONS // count // 2, LEAST_REFERENCES), most))
     distances, positions = nearest(
         model.domain.points, model.domain.standardised(model.columns.encode(frame)), NEAREST
     )
     neighbours = {
-        "neighbour": training.index[positions.ravel()],
+        "neighbour": model.training_rows.index[positions.ravel()],
         "distance": distances.ravel() / np.sqrt(count),
         "measured": measured_at(positions.ravel()),
     }
@@ -107,28 +98,33 @@ def explain(model: Model, rows: Rows = None, *, label: object = None) -> Explana
         model.target,
         float(model.predict(references).mean()),
         pd.Series(values, frame.index, name=model.target),
-        pd.DataFrame(shares, frame.index, frame.columns),
+        pd.DataFrame(_shapley_values(model, references, frame), frame.index, frame.columns),
         frame,
         pd.DataFrame(neighbours, frame.index.repeat(positions.shape[1])),
         typical=rows is None,
     )
 
 
-def typical_rows(model: Model, count: int) -> pd.DataFrame:
-    """``count`` training rows, spread evenly from the lowest prediction to the highest."""
-    training = model.columns.select(model.training)
-    training = training.iloc[:: 1 + len(training) // MOST_ROWS]
-    if len(training) <= count:
-        return training
-    places = ((np.arange(count) + 0.5) * len(training) / count).astype(int)
-    return training.iloc[np.sort(model.predict(training).argsort(stable=True)[places])]
+def _shapley_values(model: Model, references: pd.DataFrame, rows: pd.DataFrame) -> Floats:
+    """Each descriptor's mean step, on paths from each reference to each row."""
+    count, first = rows.shape[1], len(references)
+    # Each order is also taken in reverse, which makes the shares exact where effects come in pairs.
+    ranks = np.random.default_rng(0).random((first, count)).argsort(axis=1)
+    ranks, starts = np.vstack([ranks, count - 1 - ranks]), np.tile(np.arange(first), 2)
+    taken = ranks[:, None, :] <= np.arange(count)[:, None]  # by path, step and descriptor
+    inputs, shares = model.inputs(pd.concat([references, rows])), []
+    origins = model.predict(references)[starts, None]
+    for part in blocks(len(rows), ranks.size * inputs.shape[1]):
+        ends = np.arange(first, len(inputs))[part]
+        sources = np.where(taken, ends[:, None, None, None], starts[:, None, None])
+        paths = _predict_mixed(model, inputs, sources.reshape(-1, count)).reshape(-1, *ranks.shape)
+        steps = np.diff(paths - origins, prepend=0)
+        shares.append(np.take_along_axis(steps, ranks[None], axis=2).mean(axis=1))
+    return np.vstack(shares)
 
 
-def _predict_mixed(
-    model: Model, inputs: pd.DataFrame | Floats, row: int, others: Indices, taken: Mask
-) -> Floats:
-    """Predict the rows ``others``, each with the descriptors marked ``taken`` from ``row``."""
-    sources = np.where(taken, row, others[:, None])
+def _predict_mixed(model: Model, inputs: pd.DataFrame | Floats, sources: Indices) -> Floats:
+    """Predict rows that take each descriptor from the row of ``inputs`` that ``sources`` names."""
     if isinstance(inputs, pd.DataFrame):
         columns = zip(inputs.items(), sources.T, strict=True)
         mixed = pd.DataFrame({label: cells.array[rows] for (label, cells), rows in columns})

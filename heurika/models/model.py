@@ -7,12 +7,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist, squareform
 
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.display import Plottable
 from heurika.core.errors import InputError
 from heurika.core.surrogate import transform_of, uncertainty_of
-from heurika.core.transforms import spans_decades
+from heurika.core.transforms import Scaling, spans_decades
 from heurika.datasets.reading.headings import match
 from heurika.datasets.reading.sheet import Sheet
 from heurika.models.columns import Columns, Rows, impute
@@ -31,6 +32,8 @@ from heurika.surrogates.solvers.calibration import (
 #: Formulas give hundreds of descriptors, and some one of them is a little out of range for most new
 #: compounds. So these may pass their range by this share of it.
 SLACK_OF_FORMULAS = 0.1
+#: Typical rows are chosen from at most so many training rows.
+MOST_CANDIDATES = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -114,7 +117,7 @@ class Model(Plottable, page="model"):
         ``own`` is each fold's uncertainty. All is taken to this model's scale, whatever was theirs.
         """
         scale, y = transform_of(self.estimator), np.asarray(self.measured)
-        first = uncertainty_of(self.estimator, self.inputs(self.columns.select(self.training[:1])))
+        first = uncertainty_of(self.estimator, self.inputs(self.training_rows[:1]))
         known = [each for each in (first, *own) if each is not None]
         uncertainty = np.concatenate(known[1:]) if len(known) > len(own) else None
         values, uncertainty = on_scale(scale, y.min(), predicted, uncertainty)
@@ -188,6 +191,29 @@ class Model(Plottable, page="model"):
         return self.measured is not None and spans_decades(self.measured)
 
     @cached_property
+    def training_rows(self) -> pd.DataFrame:
+        """The descriptors of the training rows."""
+        return self.columns.select(self.training)
+
+    def typical_rows(self, count: int) -> pd.DataFrame:
+        """So many training rows, whose descriptors and predictions are spread as those of all."""
+        return self.training_rows.iloc[np.sort(self._typical_order[:count])]
+
+    @cached_property
+    def _typical_order(self) -> Indices:
+        """Kernel herding (Chen, Welling and Smola, 2010): near to all rows, far from the chosen."""
+        rows = np.random.default_rng(0).permutation(len(self.training))[:MOST_CANDIDATES]
+        points, values = self.domain.points[rows], self.predict(self.training_rows.iloc[rows])
+        values = Scaling.of(values).apply(values) * points.shape[1] ** 0.5
+        distances = squareform(pdist(np.column_stack([points, values]), "cityblock"))
+        usual, excess, chosen = distances.mean(axis=1), np.zeros(len(rows)), []
+        for _ in rows:
+            chosen.append(row := (excess + usual).argmin())
+            excess += usual - distances[row]
+            excess[row] = np.inf
+        return rows[chosen]
+
+    @cached_property
     def domain(self) -> Domain:
         """The region that the training rows cover."""
         columns = self.columns
@@ -198,9 +224,7 @@ class Model(Plottable, page="model"):
     @cached_property
     def constant_sums(self) -> list[ConstantSum]:
         """The sets of the table's own columns that add up to a constant."""
-        own = self.columns.select(self.training).drop(
-            columns=[*self.columns.levels, *self.columns.made]
-        )
+        own = self.training_rows.drop(columns=[*self.columns.levels, *self.columns.made])
         return constant_sums(self.columns.plain(own))
 
     def _described(self, rows: pd.DataFrame) -> Mask:

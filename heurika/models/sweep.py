@@ -1,22 +1,23 @@
-"""What a model predicts as one descriptor, or one amount in a formula, changes."""
+"""What a model predicts as one or two descriptors, or amounts in a formula, change."""
 
 import math
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from heurika.core.arrays import Floats
 from heurika.core.display import Plottable
-from heurika.core.errors import InputError, unknown, whole_number
+from heurika.core.errors import InputError, one_of, unknown, whole_number
 from heurika.core.surrogate import transform_of
 from heurika.core.wording import listed
 from heurika.datasets.chemistry.templates import Template
 from heurika.datasets.reading.headings import find, match
 from heurika.datasets.reading.sheet import ROW, Sheet
-from heurika.models.explanation import TYPICAL_ROWS, typical_rows
+from heurika.models.explanation import TYPICAL_ROWS
 from heurika.models.model import Model
 from heurika.surrogates.solvers.calibration import LEVEL
 
@@ -29,8 +30,8 @@ MOST_LEVELS = 12
 class Sweep(Plottable, page="sweep"):
     """``table`` has a row for each step: the columns of `Model.predict_interval`.
 
-    Its index holds what was varied, and it also has a template's ``formula``, or the other parts
-    of a mixture. ``base`` says in words where the other descriptors were held.
+    Its index holds what was varied, in two levels for a map. It also has a template's ``formula``,
+    or the other parts of a mixture. ``base`` says in words where the other descriptors were held.
     """
 
     table: pd.DataFrame
@@ -44,21 +45,23 @@ class Sweep(Plottable, page="sweep"):
 
 def sweep(
     model: Model,
-    vary: str,
-    values: ArrayLike | None = None,
+    vary: str | Sequence[str],
+    values: ArrayLike | Mapping[str, ArrayLike] | None = None,
     *,
     base: str | int | None = None,
     fixed: Mapping[str, float | str] | None = None,
     steps: int = STEPS,
     level: float = LEVEL,
 ) -> Sweep:
-    """Predict along one descriptor, or along a template such as ``Pb(Zr{x}Ti{1-x})O3``.
+    """Predict along a descriptor or a template such as ``Pb(Zr{x}Ti{1-x})O3``, or on a map of two.
 
     Args:
         model: A fitted model.
-        vary: A descriptor's name, or a template for a model of formulas.
-        values: The values to take. By default, ``steps`` across the training rows' range, every
-            value of a category, or as much of 0 to 1 as leaves no amount negative.
+        vary: A descriptor's name, or a template for a model of formulas; or a list of two. A
+            template may itself have two variables.
+        values: The values to take, or a mapping that has them by name. By default, ``steps``
+            across the training rows' range, every value of a category, or as much of 0 to 1 as
+            leaves no amount negative.
         base: Where the other descriptors are held: a training row's label in the index, or any
             formula for a model of formulas. By default, at their medians.
         fixed: Descriptors to hold at other values.
@@ -70,52 +73,43 @@ def sweep(
     >>> sweep(model, "field_T", [5, 6, 9], base="Ho2CuMnO6").table["outside"].tolist()
     [False, False, True]
     """
-    count = whole_number("steps", steps if values is None else np.size(values))
-    if count > MAX_STEPS:
-        raise InputError(f"a sweep has at most {MAX_STEPS:,} steps, not {count:,}")
-    columns = model.columns
-    training = columns.plain(columns.select(model.training))
-    is_template = match(vary, columns.labels) is None and "{" in vary
-    row, held = _base_row(model, training, base)
-    if base is None:  # a training row adds up as it is, and medians do not
-        for parts in model.constant_sums:
-            row = parts.rebalanced(pd.DataFrame([row]), ()).iloc[0].to_dict()
+    columns, row, held = model.columns, *_base_row(model, base)
+    names: Any = vary if isinstance(vary, list | tuple) and vary not in columns.labels else [vary]
+    templates = [Template(n) for n in names if match(n, columns.labels) is None and "{" in n]
+    if templates[1:] or (templates and not columns.formulas):
+        raise InputError("a sweep takes one template, and a model tuned with --formula COLUMN")
+    template = templates[0] if templates else None
+    varied = [find(name, columns.labels) for name in names if not template or name != template.text]
     given = {find(name, columns.labels): value for name, value in (fixed or {}).items()}
+    taken = [*varied, *(columns.made if template else ()), *given]
+    for label in (label for label in taken if taken.count(label) > 1):
+        raise InputError(f'"{label}" is varied by the sweep, so it cannot be given again')
     for label, value in given.items():
-        made = columns.made if is_template else ()
-        if label in (match(vary, columns.labels), *made):
-            raise InputError(f'"{label}" is varied by the sweep, so it cannot be held as well')
-        row[label] = _checked(model, label, [value])[0]
+        row[label] = _checked(model, label, [value])
         held += f", {label} = {value}"
-    changing: Hashable
-    cells: list[float] | list[str]
-    if is_template:
-        template = Template(vary)
-        if columns.formulas is None:
-            raise InputError("a template needs a model of formulas; tune one with --formula COLUMN")
-        index = pd.Index(_amounts(template, values, count), name=template.variable)
-        changing, cells = columns.formulas.column, [template.fill(x) for x in index]
-        held = vary if len(columns.made) == len(columns.labels) else f"{vary}, otherwise {held}"
-    else:
-        changing = find(vary, columns.labels)
-        if values is None and (values := columns.levels.get(changing)) is None:
-            seen = training[changing]
-            values = np.unique(np.linspace(seen.min(), seen.max(), count))
-        cells = _checked(model, changing, values)
-        index = pd.Index(cells, name=changing)
-    rows = _varied(model, pd.DataFrame([row]), changing, pd.Series(cells), given)
-    following = [
-        label
-        for parts in model.constant_sums
-        for label in parts.labels
-        if changing in parts.labels and label not in {changing, *given}
-    ]
-    table = pd.concat([rows[following], model.predict_interval(rows, level)], axis=1)
+    grid = _grid(model, template, varied, values, steps)
+    rows = _combined(row, grid[varied])
+    if grid.shape[1] > 1:  # a corner of a map may have a negative amount, and is then left blank
+        possible = np.ones(len(grid), bool)
+        if template:
+            possible &= [min(template.amounts(*at)) >= 0 for at in grid[template.variables].values]
+        for parts in model.constant_sums:
+            possible &= parts.remainder(rows, [*varied, *given]) >= -parts.tolerance
+        grid, rows = (each[possible] if possible.any() else each for each in (grid, rows))
+    rows = _rebalanced(model, rows, [*varied, *given])
+    mixed = (parts.labels for parts in model.constant_sums if {*varied} & {*parts.labels})
+    following = [label for labels in mixed for label in labels if label not in taken]
+    beside = rows[following]
+    if template and columns.formulas:
+        formulas = [template.fill(*at) for at in grid[template.variables].values]
+        rows[columns.formulas.column] = formulas
+        beside.insert(0, "formula", formulas)
+        others = set(columns.labels) - {*columns.made, *varied}
+        held = f"{template.text}, otherwise {held}" if others else template.text
     if following:
         held += f", with {listed(following, 4)} making up the total"
-    if changing not in columns.labels:
-        table.insert(0, "formula", cells)
-    table, said = table.set_axis(index), remarks(model, table, level)
+    table = pd.concat([beside, model.predict_interval(rows, level)], axis=1)
+    table, said = table.set_axis(grid.set_index(list(grid)).index), remarks(model, table, level)
     return Sweep(table, model.target, level, held, model.spans_decades, model.units, said)
 
 
@@ -131,7 +125,7 @@ def partial_dependence(model: Model, label: Hashable) -> pd.Series:
     {0.0: 3.0, 2.0: 1.0}
     """
     model = model.as_numbers()
-    bases, seen = typical_rows(model, TYPICAL_ROWS), model.columns.select(model.training)[[label]]
+    bases, seen = model.typical_rows(TYPICAL_ROWS), model.training_rows[[label]]
     if model.fill is not None:  # any other estimator may rely on the table's own types
         bases, seen = model.columns.plain(bases), model.columns.plain(seen)
     is_text = label in model.columns.levels
@@ -139,25 +133,66 @@ def partial_dependence(model: Model, label: Hashable) -> pd.Series:
     for parts in model.constant_sums:
         if label in parts.labels:  # a mistyped training row may exceed the total
             values = values.clip(upper=parts.total)
+    rows = _rebalanced(model, _combined(bases, values.to_frame(label)), [label])
     scale = transform_of(model.estimator)
-    predicted = scale.apply(model.predict(_varied(model, bases, label, values)))
-    means = scale.undo(predicted.reshape(len(values), -1).mean(axis=1))
+    means = scale.undo(scale.apply(model.predict(rows)).reshape(len(values), -1).mean(axis=1))
     index = pd.Index(values.astype(str if is_text else float), name=label)
     return pd.Series(means, index, name=model.target)
 
 
-def _varied(
-    model: Model,
-    bases: pd.DataFrame,
-    label: Hashable,
-    values: pd.Series,
-    fixed: Collection[Hashable] = (),
+def _grid(
+    model: Model, template: Template | None, varied: list[Hashable], values: Any, steps: int
 ) -> pd.DataFrame:
-    """Every base row at each value in turn. Parts of a mixture that are not fixed keep its sum."""
-    rows = bases.iloc[np.tile(np.arange(len(bases)), len(values))].reset_index(drop=True)
-    rows[label] = values.repeat(len(bases)).array
+    """Every combination of the values of a template's variables and of the varied descriptors."""
+    names: list[Hashable] = [*(template.variables if template else ()), *varied]
+    if not 0 < len(set(names)) == len(names) <= 2:
+        raise InputError(f"a sweep varies one or two different things, not {listed(names) or 0}")
+    if not isinstance(values, Mapping | None):
+        if names[1:]:
+            raise InputError(f'give the values of a map by name, as in {{"{names[0]}": [...]}}')
+        values = {names[0]: values}
+    given = {find(name, names): each for name, each in (values or {}).items()}
+    _check_size(whole_number("steps", steps))
+    axes: dict[Hashable, Any] = {}
+    for name in names:
+        if name in given:
+            axes[name] = _checked(model, name, given[name])
+        elif template and name not in varied:
+            axes[name] = np.linspace(*_allowed(template, name), steps).round(10)
+        elif name in model.columns.levels:
+            axes[name] = model.columns.levels[name]
+        else:
+            seen = model.columns.plain(model.training_rows[[name]])[name]
+            axes[name] = np.unique(np.linspace(seen.min(), seen.max(), steps))
+    _check_size(whole_number("steps", math.prod(map(len, axes.values()))))
+    return pd.DataFrame(product(*axes.values()), columns=names)
+
+
+def _check_size(steps: int) -> None:
+    if steps > MAX_STEPS:
+        raise InputError(f"a sweep has at most {MAX_STEPS:,} steps in all, not {steps:,}")
+
+
+def _allowed(template: Template, variable: Hashable) -> tuple[float, float]:
+    """The part of 0 to 1 in which this variable can leave no amount negative."""
+    place = template.variables.index(str(variable))
+    tried = [np.linspace(0, 1, 1201 if each == variable else 3) for each in template.variables]
+    allowed = [at[place] for at in product(*tried) if min(template.amounts(*at)) >= 0] or [0]
+    return min(allowed), max(allowed)
+
+
+def _combined(bases: pd.DataFrame, changes: pd.DataFrame) -> pd.DataFrame:
+    """Every base row with each row of changes in turn."""
+    rows = bases.iloc[np.tile(np.arange(len(bases)), len(changes))].reset_index(drop=True)
+    for label, values in changes.items():
+        rows[label] = values.repeat(len(bases)).array
+    return rows
+
+
+def _rebalanced(model: Model, rows: pd.DataFrame, held: Collection[Hashable]) -> pd.DataFrame:
+    """Where a part of a mixture is held, the other parts keep its sum."""
     for parts in model.constant_sums:
-        if held := {label, *fixed} & set(parts.labels):
+        if {*held} & {*parts.labels}:
             rows = parts.rebalanced(rows, held)
     return rows
 
@@ -199,27 +234,30 @@ def remarks(model: Model, table: pd.DataFrame, level: float) -> list[str]:
     return said
 
 
-def _base_row(
-    model: Model, rows: pd.DataFrame, base: str | int | None
-) -> tuple[dict[Hashable, object], str]:
-    """The descriptors to start from, and their name in words."""
-    columns, names = model.columns, list(map(str, rows.index))
+def _base_row(model: Model, base: str | int | None) -> tuple[pd.DataFrame, str]:
+    """The one row of descriptors to start from, and its name in words."""
+    columns, rows = model.columns, model.columns.plain(model.training_rows)
+    names = list(map(str, rows.index))
     numbered = pd.api.types.is_numeric_dtype(rows.index) and columns.row_names is None
     if base is not None and str(base) in names:
         name = f"{ROW} {base}" if numbered else str(base)
-        return rows.iloc[names.index(str(base))].to_dict(), name
-    usual = {
-        name: cells.mode()[0] if name in columns.levels else cells.median()
-        for name, cells in rows.items()
-    }
+        return rows.iloc[[names.index(str(base))]].copy(), name
+    usual = pd.DataFrame(
+        {
+            n: [cells.mode()[0] if n in columns.levels else cells.median()]
+            for n, cells in rows.items()
+        }
+    )
     if base is None:
+        for parts in model.constant_sums:  # a training row adds up as it is, and medians do not
+            usual = parts.rebalanced(usual, ())
         return usual, "the median row"
     if formulas := columns.formulas:
         try:
             made = formulas.apply(
                 Sheet.of(pd.DataFrame({formulas.column: [base]}, ["--base"])), formulas.column
             )
-            return usual | made.iloc[0].to_dict(), f"the formula {base}"
+            return usual.assign(**made.iloc[0]), f"the formula {base}"
         except InputError:
             if columns.row_names == formulas.column:  # else a row's name may have been meant
                 raise
@@ -229,25 +267,12 @@ def _base_row(
     raise unknown(ROW, base, dict.fromkeys(names))
 
 
-def _amounts(template: Template, values: ArrayLike | None, steps: int) -> Floats:
-    if values is not None:
-        return _numbers(template.variable, values)
-    allowed = [x for x in np.linspace(0, 1, 1201) if min(template.amounts(x)) >= 0] or [0]
-    return np.linspace(min(allowed), max(allowed), steps).round(10)
-
-
-def _checked(model: Model, label: Hashable, values: ArrayLike) -> list[float] | list[str]:
-    if label not in model.columns.levels:
-        return list(_numbers(label, values))
-    levels = model.columns.levels[label]
-    for value in np.ravel(values):
-        if str(value) not in levels:
-            raise unknown(f'value of "{label}"', value, levels)
-    return list(map(str, np.ravel(values)))
-
-
-def _numbers(name: Hashable, values: ArrayLike) -> Floats:
-    numbers: Floats = pd.to_numeric(np.ravel(values), errors="coerce").astype(float)
-    for position in np.flatnonzero(~np.isfinite(numbers))[:1]:
-        raise InputError(f'"{name}" takes finite numbers, not "{np.ravel(values)[position]}"')
-    return numbers
+def _checked(model: Model, name: Hashable, values: ArrayLike) -> list[Any]:
+    """Values of a category as it spells them, or else finite numbers."""
+    cells, levels = np.ravel(values), model.columns.levels.get(name)
+    if levels is not None:
+        return [one_of(f'value of "{name}"', str(cell), levels) for cell in cells]
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    for cell in cells[~np.isfinite(numbers)]:
+        raise InputError(f'"{name}" takes finite numbers, not "{cell}"')
+    return list(numbers)

@@ -43,7 +43,7 @@ def predictions_page(
     rows.isetitem(-1, flags)
     value = _place_of_value(table)
     rows.columns = [*table.columns[:value], target, *table.columns[value + 1 : -2], ""]
-    rows.index = rows.index.rename(rows.index.name or " ")  # with no name, numbers are not shown
+    rows = rows.rename_axis([name or " " for name in rows.index.names])  # else numbers are hidden
     return Page(
         f"Predictions of {target}",
         "\n".join(remarks),

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.arrays import Floats
-from heurika.core.wording import with_unit
+from heurika.core.wording import listed, with_unit
 from heurika.models.sweep import Sweep
+from heurika.report import style
 from heurika.report.page import Page, Picture, Section
 from heurika.report.predictions import predictions_page
 from heurika.report.style import BLUE, RED, name_levels, new_figure, plain, render, styled
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 FILES = ("sweep.csv", "sweep.svg", "sweep.png")
 _MOST_MARKERS = 60
+_OUTSIDE = "outside the training data"
 
 
 def page(sweep: Sweep) -> Page:
@@ -30,10 +32,11 @@ def page(sweep: Sweep) -> Page:
     picture = Picture("sweep", partial(plot_sweep, sweep))
     predicted = predictions_page(table, sweep.target, sweep.level, sweep.remarks)
     [section] = predicted.sections
-    varied = {"varied": table.index.name, "values": table.index, "base": sweep.base}
+    names = list(table.index.names)
+    varied = {"varied": names if names[1:] else names[0], "values": table.index, "base": sweep.base}
     return replace(
         predicted,
-        title=f"{sweep.target} along {table.index.name}",
+        title=f"{sweep.target} along {listed(names)}",
         sections=[Section(f"{sweep.target} for {sweep.base}", [picture, *section.blocks])],
         data=lambda: predicted.data() | varied,
         files=lambda: dict(
@@ -46,24 +49,62 @@ def page(sweep: Sweep) -> Page:
 def plot_sweep(sweep: Sweep) -> Figure:
     """The prediction with its interval. Hollow marks on a dashed line are extrapolations.
 
+    A map shows the prediction as a colour, and its extrapolations are hatched.
+
     >>> import heurika as hk
     >>> model = hk.tune("linear", hk.load("diabetes"), seed=0).model
     >>> plot_sweep(hk.sweep(model, "bmi")).axes[0].get_xlabel()
     'bmi'
     """
-    numeric = sweep.table.index.dtype.kind == "f"
-    table = sweep.table.sort_index() if numeric else sweep.table
-    x = table.index.to_numpy() if numeric else np.arange(len(table), dtype=float)
-    width = 4.8 if numeric else float(np.clip(0.16 * len(x), 4.8, 24))  # room for each name
-    figure, axes = new_figure(size=(width, 3.4))
-    (_draw_chances if "set" in table else _draw_values)(axes, x, table, sweep)
-    if not numeric:
-        name_levels(axes.xaxis, table.index, most=len(table))
-    axes.set_xlabel(plain(with_unit(table.index.name, sweep.units)))
+    figure, axes = new_figure()
+    (_draw_map if sweep.table.index.nlevels > 1 else _draw_curve)(axes, sweep)
+    axes.set_xlabel(plain(with_unit(sweep.table.index.names[0], sweep.units)))
     lines = wrap(sweep.base, 52, max_lines=3, placeholder=" …")
     axes.set_title("\n".join(plain(line, 52) for line in lines))
-    figure.legend(loc="outside lower center", ncols=3)
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside lower center", ncols=3)
     return figure
+
+
+def _places(axis: Any, values: pd.Index) -> Floats:
+    """Where values lie along an axis: numbers at themselves, and a category's by their names."""
+    if values.dtype.kind == "f":
+        return np.asarray(values)
+    name_levels(axis, values, most=len(values) if axis.axis_name == "x" else 20)
+    if axis.axis_name == "x":  # room for each name
+        axis.figure.set_figwidth(float(np.clip(0.16 * len(values), 4.8, 24)))
+    return np.arange(len(values), dtype=float)
+
+
+def _draw_map(axes: Axes, sweep: Sweep) -> None:
+    from matplotlib.colors import ListedColormap
+
+    table = sweep.table[~sweep.table.index.duplicated()]
+    value, outside = (table[[name]].iloc[:, -1] for name in ("value", "outside"))
+    look: dict[str, Any] = {"cmap": "viridis"}
+    if "set" in table:
+        codes, classes = pd.factorize(value, sort=True)
+        value, colours = pd.Series(codes, table.index), np.resize(style.COLOURS, len(classes))
+        look = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(classes) - 0.5}
+    elif sweep.logarithmic and (value > 0).all():
+        look["norm"] = "log"
+    cells = value.unstack(0)
+    x, y = _places(axes.xaxis, cells.columns), _places(axes.yaxis, cells.index)
+    mesh = axes.pcolormesh(x, y, cells, rasterized=True, **look)
+    bar = style.colour_bar(mesh, f"predicted {plain(with_unit(sweep.target, sweep.units), 32)}")
+    if "set" in table:
+        bar.set_ticks(range(len(classes)), labels=[plain(each, 16) for each in classes])
+    if outside.any():
+        hatch: dict[str, Any] = {"hatch": "////", "facecolor": "none", "linewidth": 0}
+        axes.pcolor(x, y, cells.where(outside.unstack(0, fill_value=False)), **hatch)
+        axes.fill([], [], label=_OUTSIDE, **hatch)
+    axes.set_ylabel(plain(with_unit(table.index.names[1], sweep.units)))
+
+
+def _draw_curve(axes: Axes, sweep: Sweep) -> None:
+    table = sweep.table.sort_index() if sweep.table.index.dtype.kind == "f" else sweep.table
+    x = _places(axes.xaxis, table.index)
+    (_draw_chances if "set" in table else _draw_values)(axes, x, table, sweep)
 
 
 def _draw_chances(axes: Axes, x: Floats, table: pd.DataFrame, sweep: Sweep) -> None:
@@ -94,10 +135,9 @@ def _draw_values(axes: Axes, x: Floats, table: pd.DataFrame, sweep: Sweep) -> No
         inside = np.where(outside, np.nan, value)
         axes.plot(x, inside, color=BLUE, marker=marker, linestyle=line, label="prediction")
     if outside.any():
-        style: Any = {"marker": marker, "markerfacecolor": "white", "color": RED, "linewidth": 1}
-        label = "outside the training data"
-        axes.plot(x[outside], value[outside], linestyle="", **style)
-        axes.plot([], [], linestyle="--" if numeric else "", label=label, **style)
+        hollow: Any = {"marker": marker, "markerfacecolor": "white", "color": RED, "linewidth": 1}
+        axes.plot(x[outside], value[outside], linestyle="", **hollow)
+        axes.plot([], [], linestyle="--" if numeric else "", label=_OUTSIDE, **hollow)
     if sweep.logarithmic and (value > 0).all():
         axes.set_yscale("log")
     axes.set_ylabel(plain(with_unit(sweep.target, sweep.units)))

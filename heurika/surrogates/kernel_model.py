@@ -16,7 +16,6 @@ from heurika.core.surrogate import ShortcutSurrogate, Surrogate
 from heurika.surrogates.solvers.kernels import (
     KERNELS,
     MAX_PACKED_ROWS,
-    MEASURES,
     WITHOUT_SIGMA,
     Kernel,
     kernel_equation,
@@ -115,8 +114,7 @@ class KernelMachine(KernelExpansion, ShortcutSurrogate):
         kernel = self.chosen_kernel(data.X.shape[1])
         if isinstance(kernel.sigma, np.ndarray) or len(data.X) > MAX_PACKED_ROWS:
             return kernel.gram(data.X)
-        name = MEASURES[kernel.name]
-        measured = data.shared(name, lambda: measure_pairs(name, data.X))
+        measured = data.shared(kernel.measure, lambda: measure_pairs(kernel.measure, data.X))
         return unpack(kernel.of(measured, kernel.sigma))
 
     def kernel_space(self, X: Floats) -> dict[str, Parameter]:

@@ -32,3 +32,9 @@ def test_a_sweep_keeps_a_mixtures_total(cathode):
     assert not hk.sweep(cathode, "T", [700]).table["outside"].any()
     with pytest.raises(hk.InputError, match="add up to 1, and Ni and Co alone"):
         hk.sweep(cathode, "Ni", [0.9], fixed={"Co": 0.2})
+
+
+def test_a_map_of_a_mixture_leaves_out_what_exceeds_the_total(cathode):
+    table = hk.sweep(cathode, ["Ni", "Co"], {"Ni": [0.2, 0.7], "Co": [0.1, 0.5]}).table
+    expected = {(0.2, 0.1): 0.7, (0.2, 0.5): 0.3, (0.7, 0.1): 0.2}
+    assert table["Mn"].to_dict() == pytest.approx(expected)

@@ -34,3 +34,10 @@ def test_a_pipeline_is_explained_by_the_tables_own_columns(fitted):
     model = fitted(make_pipeline(encoded, LinearRegression()), X, X["x"] + 10 * (X["gas"] == "Ar"))
     assert hk.explain(model, X[:1]).contributions.iloc[0].tolist() == pytest.approx([-1.5, 5])
     assert partial_dependence(model, "gas").to_dict() == pytest.approx({"Ar": 11.5, "air": 1.5})
+
+
+def test_typical_rows_match_the_means_of_all_far_better_than_chance(fitted):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 4)))
+    typical = fitted(hk.Linear(), X, X[0]).typical_rows(50)
+    assert typical.index.is_unique
+    assert (typical.mean() - X.mean()).abs().max() < 0.4 / 50**0.5

@@ -44,6 +44,23 @@ def test_a_template_is_swept_through_the_models_own_descriptors(titanates):
     assert table["value"].tolist() == pytest.approx([64.5, 70.25, 76])
 
 
+def test_a_map_has_every_pair_of_values(model):
+    table = hk.sweep(model, ["a", "furnace"], {"A": [1, 2]}, fixed={"b": 2}).table
+    expected = {(1, "box"): 6, (1, "tube"): 3, (2, "box"): 8, (2, "tube"): 5}
+    assert table["value"].to_dict() == pytest.approx(expected)
+
+
+def test_a_map_may_be_of_a_template_and_a_descriptor(titanates):
+    table = hk.sweep(titanates, ["PbZr{x}Ti{1-x}O3", "T"], steps=2).table
+    expected = {(0, 300): 63.5, (0, 500): 65.5, (1, 300): 75, (1, 500): 77}
+    assert table["value"].to_dict() == pytest.approx(expected)
+
+
+def test_a_map_of_a_template_leaves_out_negative_amounts(titanates):
+    table = hk.sweep(titanates, "PbZr{x}Hf{y}Ti{1-x-y}O3", steps=2).table
+    assert table.index.tolist() == [(0, 0), (0, 1), (1, 0)]
+
+
 def test_the_base_may_be_a_new_formula(titanates):
     assert hk.sweep(titanates, "T", [100], base="PbZrO3").table["value"].item() == pytest.approx(73)
 
@@ -69,6 +86,10 @@ def test_a_template_holds_only_arithmetic_in_one_variable(slot):
         (["a"], {"base": "s100"}, 'unknown row "s100"'),
         (["a"], {"base": 0}, 'unknown row "0"'),
         (["a"], {"steps": 10**9}, "at most 10,000 steps"),
+        ([["a", "b"]], {"steps": 101}, "at most 10,000 steps"),
+        ([["a", "b", "furnace"]], {}, "one or two"),
+        ([["a", "b"], [1, 2]], {}, "by name"),
+        ([["a", "b"], {"c": [1]}], {}, '"c"'),
         (["Ba{x}O"], {}, "--formula"),
     ],
 )

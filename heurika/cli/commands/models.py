@@ -101,7 +101,8 @@ SWEEP = [
     Option(
         "--vary NAME[=VALUES]",
         "A descriptor, or the template's variable: field=0:9, field=1,2,5, or just field for its "
-        "range in the training rows.",
+        "range in the training rows. Give two for a map.",
+        multiple=True,
     ),
     Option("--formula TEMPLATE", "Such as 'Pb(Zr{x}Ti{1-x})O3'."),
     Option("--base ROW", "Hold the rest as in this training row; else at their medians."),
@@ -118,9 +119,9 @@ STEPS = Option("--steps N", "Values in a range.", type=Whole(2, 10_000), default
 
 @command([MODEL, *SWEEP, OUT], [STEPS, LEVEL, TRUST, JSON, FORCE])
 def sweep_command(
-    saved: ModelInput, output: Output, vary: str | None, formula: str | None, **keywords: Any
+    saved: ModelInput, output: Output, vary: list[str] | None, formula: str | None, **keywords: Any
 ) -> None:
-    """Predict along one descriptor or a formula template; --out also draws it."""
+    """Predict along one or two descriptors, or a formula template; --out also draws it."""
     from heurika.cli.ranges import parse_values
     from heurika.datasets.chemistry.templates import Template
     from heurika.models.sweep import sweep
@@ -129,15 +130,18 @@ def sweep_command(
     if not (vary or formula):
         raise InputError("say what to sweep, with --vary NAME or --formula TEMPLATE")
     model = saved.load()
-    name, equals, span = (vary or "").rpartition("=")
-    if not equals or vary in model.columns.labels:
-        name, span = vary or "", ""
-    if formula and name.strip() not in ("", variable := Template(formula).variable):
-        raise InputError(f'the template varies "{variable}", not "{name}"; hold others with --set')
+    names, values = [formula] if formula else [], {}
+    for entry in vary or ():
+        name, equals, span = map(str.strip, entry.rpartition("="))
+        if not equals or entry in model.columns.labels:
+            name, span = entry, ""
+        if not (formula and name in Template(formula).variables):
+            names.append(name)
+        if span:
+            values[name] = parse_values(span, keywords["steps"])
     if output.out:
         claim_outputs(output.out, FILES, output.force)
-    values = parse_values(span, keywords["steps"]) or None
-    _show_and_write(sweep(model, formula or name, values, **keywords), output)
+    _show_and_write(sweep(model, names, values, **keywords), output)
 
 
 @command([MODEL, OUT], [TRUST, JSON, FORCE])

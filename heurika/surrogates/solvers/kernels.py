@@ -14,44 +14,32 @@ from heurika.core.equation import Equation
 KERNELS = ("gaussian", "laplacian", "polynomial", "sigmoid", "linear")
 MATERN = {0.5: "matern12", 1.5: "matern32", 2.5: "matern52"}
 
-#: What each kernel is a function of.
-MEASURES = {
-    "gaussian": "sqeuclidean",
-    "laplacian": "cityblock",
-    **dict.fromkeys(MATERN.values(), "euclidean"),
-    **dict.fromkeys(("polynomial", "sigmoid", "linear"), "dot"),
+#: The kernels that are (1 + at + bt²)·exp(−t), where t is a rate times a distance in units of σ:
+#: that distance, the rate, a and b. The others are functions of the dot product.
+RADIAL = {
+    "gaussian": ("sqeuclidean", 0.5, 0.0, 0.0),
+    "laplacian": ("cityblock", 1.0, 0.0, 0.0),
+    "matern12": ("euclidean", 1.0, 0.0, 0.0),
+    "matern32": ("euclidean", 3**0.5, 1.0, 0.0),
+    "matern52": ("euclidean", 5**0.5, 1.0, 1 / 3),
 }
 WITHOUT_SIGMA = ("polynomial", "linear")
 BLOCK = 2**20  # entries that are worked on at once, where a whole matrix would waste memory
 TILE, TILE_ROWS = 2**15, 64  # and those that stay in the cache through many operations
 MAX_PACKED_ROWS = 6_000  # beyond this, a triangle beside the matrix is too much memory
 MANY_DESCRIPTORS = 32  # from here on, Euclidean distances come far quicker from a matrix product
+MANY_PAIRS = 20_000_000  # from here on, a compiled loop repays the time of loading numba
 #: A k-d tree is quickest up to so many columns. Beyond that, brute force on up to so many rows
 #: takes less time than importing scikit-learn's search.
 TREE_COLUMNS, BRUTE_FORCE_ROWS = 8, 4_000
-_DISTANCE = "r = np.sqrt((((s - row) / sigma) ** 2).sum(axis=1))"
-_RADIUS = "r = √Σ_j ((z_j − s_ij) / σ_j)²"
-#: For a row of z and the support rows s: the kernel in words, and the lines that give its values.
+#: For a row of z and the support rows s: each measure, or whole kernel, in words and as code.
 _WRITTEN_OUT = {
-    "gaussian": (f"exp(−r² / 2), where {_RADIUS}", _DISTANCE, "k = np.exp(-(r**2) / 2)"),
-    "laplacian": (
-        "exp(−Σ_j |z_j − s_ij| / σ_j)",
-        "k = np.exp(-np.abs((s - row) / sigma).sum(axis=1))",
-    ),
-    "sigmoid": ("tanh(Σ_j z_j·s_ij / σ_j²)", "k = np.tanh((s / sigma) @ (row / sigma))"),
-    "polynomial": ("(1 + Σ_j z_j·s_ij)^{degree}", "k = (s @ row + 1) ** {degree}"),
-    "linear": ("Σ_j z_j·s_ij", "k = s @ row"),
-    "matern12": (f"exp(−r), where {_RADIUS}", _DISTANCE, "k = np.exp(-r)"),
-    "matern32": (
-        f"(1 + √3·r)·exp(−√3·r), where {_RADIUS}",
-        _DISTANCE,
-        "k = (1 + 3**0.5 * r) * np.exp(-(3**0.5) * r)",
-    ),
-    "matern52": (
-        f"(1 + √5·r + 5r²/3)·exp(−√5·r), where {_RADIUS}",
-        _DISTANCE,
-        "k = (1 + 5**0.5 * r + 5 * r**2 / 3) * np.exp(-(5**0.5) * r)",
-    ),
+    "sqeuclidean": ("Σ_j ((z_j − s_ij) / σ_j)²", "(((s - row) / sigma) ** 2).sum(axis=1)"),
+    "euclidean": ("√Σ_j ((z_j − s_ij) / σ_j)²", "np.linalg.norm((s - row) / sigma, axis=1)"),
+    "cityblock": ("Σ_j |z_j − s_ij| / σ_j", "np.abs((s - row) / sigma).sum(axis=1)"),
+    "sigmoid": ("tanh(Σ_j z_j·s_ij / σ_j²)", "np.tanh((s / sigma) @ (row / sigma))"),
+    "polynomial": ("(1 + Σ_j z_j·s_ij)^{degree}", "(s @ row + 1) ** {degree}"),
+    "linear": ("Σ_j z_j·s_ij", "s @ row"),
 }
 
 
@@ -71,6 +59,11 @@ class Kernel:
     sigma: float | Floats = 1.0
     degree: int = 3
 
+    @property
+    def measure(self) -> str:
+        """What it is a function of: a distance by scipy's name, or "dot"."""
+        return RADIAL[self.name][0] if self.name in RADIAL else "dot"
+
     def matrix(self, X: Floats, Z: Floats) -> Floats:
         """The kernel between each row of ``X`` and each row of ``Z``."""
         values = np.empty((len(X), len(Z)))
@@ -82,11 +75,11 @@ class Kernel:
         """The same as ``matrix(X, X)``, for half the work."""
         if len(X) > MAX_PACKED_ROWS:
             return self.matrix(X, X)
-        return unpack(self.of(measure_pairs(MEASURES[self.name], self._scaled(X))))
+        return unpack(self.of(measure_pairs(self.measure, self._scaled(X))))
 
     def diagonal(self, X: Floats) -> Floats:
         """The kernel between each row and itself."""
-        return self.of((self._scaled(X) ** 2).sum(axis=1) * (MEASURES[self.name] == "dot"))
+        return self.of((self._scaled(X) ** 2).sum(axis=1) * (self.measure == "dot"))
 
     def expand(self, X: Floats, support: Floats, coefficients: Floats) -> Floats:
         """Σ c·k(x, s) over the support rows s, for each row x."""
@@ -101,9 +94,22 @@ class Kernel:
     def _tiles(self, X: Floats, Z: Floats) -> Iterator[tuple[slice, slice, Floats]]:
         """The kernel's matrix in pieces, each with its rows and columns."""
         X, Z = self._scaled(X), self._scaled(Z)
+        tile = self._numpy_tile
+        if len(X) * len(Z) > MANY_PAIRS and self.name in RADIAL and _by_pairs(self.measure, X):
+            tile = self._compiled_tile
         for columns in blocks(len(Z), min(len(X), TILE_ROWS), TILE):
             for rows in blocks(len(X), len(Z[columns]), TILE):
-                yield rows, columns, self.of(measure(MEASURES[self.name], X[rows], Z[columns]))
+                yield rows, columns, tile(X[rows], Z[columns])
+
+    def _numpy_tile(self, X: Floats, Z: Floats) -> Floats:
+        return self.of(measure(self.measure, X, Z))
+
+    def _compiled_tile(self, X: Floats, Z: Floats) -> Floats:
+        from heurika.surrogates.solvers.pairwise import radial_matrix  # loads numba
+
+        distance, *shape = RADIAL[self.name]
+        power, root = 1 if distance == "cityblock" else 2, distance == "euclidean"
+        return radial_matrix(X.copy(), Z.T.copy(), power, root, *shape)
 
     def of(self, measured: Floats, sigma: float = 1.0) -> Floats:
         """The kernel of pairs of rows that measure so much, and are still to be divided by σ."""
@@ -118,21 +124,26 @@ class Kernel:
             return values
         if self.name == "sigmoid":
             return np.asarray(np.tanh(measured / sigma**2))
-        if self.name == "gaussian":
-            return _decay(measured, 0.5 / sigma**2)
-        if self.name in ("laplacian", "matern12"):
-            return _decay(measured, 1 / sigma)
-        r = measured * ((3 if self.name == "matern32" else 5) ** 0.5 / sigma)
-        values = _decay(r, 1.0)
-        values *= 1 + r if self.name == "matern32" else 1 + r * (1 + r / 3)
+        distance, rate, a, b = RADIAL[self.name]
+        minus_t = measured * (-rate / (sigma**2 if distance == "sqeuclidean" else sigma))
+        # Lower values change no sum, but their products are subnormal numbers, which are very slow.
+        np.maximum(minus_t, -46.0, out=minus_t)
+        values = np.exp(minus_t, out=None if a else minus_t)
+        if a:
+            values *= 1 + minus_t * (b * minus_t - a)
         return values
+
+
+def _by_pairs(name: str, X: Floats) -> bool:
+    """Whether this measure is quicker taken pair by pair than from a matrix product."""
+    return name == "cityblock" or (name != "dot" and X.shape[1] < MANY_DESCRIPTORS)
 
 
 def measure(name: str, X: Floats, Z: Floats) -> Floats:
     """A distance, or the dot product, between each row of ``X`` and each row of ``Z``."""
     if name == "dot":
         return np.asarray(X @ Z.T)
-    if name == "cityblock" or X.shape[1] < MANY_DESCRIPTORS or not len(Z):
+    if _by_pairs(name, X) or not len(Z):
         return np.asarray(cdist(X, Z, name))
     X, Z = X - Z[0], Z - Z[0]  # far from the origin, the sum below would cancel
     sizes = (X**2).sum(axis=1)[:, None] + (Z**2).sum(axis=1)
@@ -143,10 +154,7 @@ def measure(name: str, X: Floats, Z: Floats) -> Floats:
 
 def measure_pairs(name: str, X: Floats) -> Floats:
     """`measure` of each pair of rows once, and then of each row with itself."""
-    if name == "cityblock" or (name != "dot" and X.shape[1] < MANY_DESCRIPTORS):
-        pairs = pdist(X, name)
-    else:
-        pairs = squareform(measure(name, X, X), checks=False)
+    pairs = pdist(X, name) if _by_pairs(name, X) else squareform(measure(name, X, X), checks=False)
     return np.concatenate([pairs, (X**2).sum(axis=1) if name == "dot" else np.zeros(len(X))])
 
 
@@ -189,13 +197,6 @@ def blocks(rows: int, columns: int, entries: int | None = None) -> list[slice]:
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
-def _decay(values: Floats, rate: float) -> Floats:
-    exponents = values * -rate
-    # Lower values change no sum, but their products are subnormal numbers, which are very slow.
-    np.maximum(exponents, -46.0, out=exponents)
-    return np.asarray(np.exp(exponents, out=exponents))
-
-
 def kernel_equation(
     kernel: Kernel, support: Floats, coefficients: Floats, intercept: float, symbols: Sequence[str]
 ) -> Equation:
@@ -204,7 +205,15 @@ def kernel_equation(
     >>> kernel_equation(Kernel("linear"), np.ones((2, 1)), np.ones(2), 0.5, ["z1"]).text
     ['f = 0.5 + Σ_i c_i·k_i, over the 2 rows of weights', 'k_i = Σ_j z_j·s_ij']
     """
-    words, *lines = (text.format(degree=int(kernel.degree)) for text in _WRITTEN_OUT[kernel.name])
+    if kernel.name in RADIAL:
+        distance, rate, a, b = RADIAL[kernel.name]
+        factor = "(1 + t + t²/3)·" if b else "(1 + t)·" if a else ""
+        words = f"{factor}exp(−t), where t = {rate!r}·{_WRITTEN_OUT[distance][0]}"
+        lines = [f"t = {rate!r} * {_WRITTEN_OUT[distance][1]}"]
+        lines += [f"k = (1 + {a!r} * t + {b!r} * t**2) * np.exp(-t)"]
+    else:
+        words, code = (text.format(degree=int(kernel.degree)) for text in _WRITTEN_OUT[kernel.name])
+        lines = [f"k = {code}"]
     text = [
         f"f = {float(intercept)!r} + Σ_i c_i·k_i, over the {len(support)} rows of weights",
         f"k_i = {words}",
@@ -217,6 +226,6 @@ def kernel_equation(
         else:
             text += [f"σ of {z} = {width!r}" for z, width in zip(symbols, widths, strict=True)]
     rows = {f"s_{symbol}": column for symbol, column in zip(symbols, support.T, strict=True)}
-    code = ["f = np.empty(len(z))", "for i, row in enumerate(z):"]
-    code += [f"    {line}" for line in (*lines, "f[i] = k @ c + b")]
-    return Equation(text, {"c": coefficients, **rows}, code, constants)
+    loop = ["f = np.empty(len(z))", "for i, row in enumerate(z):"]
+    loop += [f"    {line}" for line in (*lines, "f[i] = k @ c + b")]
+    return Equation(text, {"c": coefficients, **rows}, loop, constants)

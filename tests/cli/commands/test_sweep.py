@@ -22,11 +22,19 @@ def test_it_writes_its_table_and_its_plot(cli, model, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"sweep.csv", "sweep.png", "sweep.svg"}
 
 
+def test_two_descriptors_make_a_map(cli, model, tmp_path):
+    options = ("--vary", "x=0,1", "--vary", "z", "--steps", 2, "--json", "--out", tmp_path)
+    found = json.loads(cli("sweep", model, *options).out)
+    assert (found["varied"], found["values"]) == (["x", "z"], [[0, 0], [0, 2], [1, 0], [1, 2]])
+    table = pd.read_csv(tmp_path / "sweep.csv")
+    assert table["value"].tolist() == pytest.approx(2 * table["x"] + 10 * table["z"], abs=1e-9)
+
+
 def test_a_mistaken_sweep_is_one_line(cli, model):
     assert cli("sweep", model).refused("--vary")
-    assert cli("sweep", model, "--vary", "x", "--vary", "z").refused("--vary is given 2 times")
+    assert cli("sweep", model, "--vary", "x", "--vary", "X").refused("varied")
     assert cli("sweep", model, "--vary", "x=0:nine").refused("low:high")
     assert cli("sweep", model, "--vary", "x", "--set", "z").refused("NAME=VALUE")
     assert cli("sweep", model, "--vary", "x", "--set", "z=1", "--set", "Z=2").refused("twice")
     assert cli("sweep", model, "--vary", "x", "--set", "x=1").refused("varied")
-    assert cli("sweep", model, "--formula", "Ba{x}O", "--vary", "y").refused('varies "x"')
+    assert cli("sweep", model, "--formula", "Ba{x}O", "--vary", "x").refused("--formula COLUMN")

@@ -20,7 +20,9 @@ PEERS = {
 
 @pytest.mark.parametrize("name", PEERS)
 @pytest.mark.parametrize("descriptors", [3, 50])
-def test_kernels_equal_scikit_learns_whole_or_in_blocks(name, descriptors, monkeypatch):
+@pytest.mark.parametrize("compiled_from", [0, 1000])
+def test_kernels_equal_scikit_learns_in_any_way(name, descriptors, compiled_from, monkeypatch):
+    monkeypatch.setattr(kernels, "MANY_PAIRS", compiled_from)
     monkeypatch.setattr(kernels, "TILE", 20)
     rng = np.random.default_rng(0)
     X, Z = rng.normal(size=(9, descriptors)), rng.normal(size=(7, descriptors))
