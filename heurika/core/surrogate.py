@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -122,7 +123,11 @@ class Surrogate(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
         """The parameters to search for these rows, in the units that the model takes."""
+        self._settings()
         return {}
+
+    def _settings(self) -> Any:
+        """A built-in's settings, checked. So a bad one is refused before a search, as in a fit."""
 
     def check_size(self, rows: int, descriptors: int) -> None:
         """Raise `InputError` for a table that is too large, before anything is allocated."""
@@ -192,9 +197,8 @@ class Surrogate(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Floats:
         """Predict the target, in its own units."""
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        return self.y_scaling_.undo(self.predict_scaled(self.x_scaling_.apply(X)))
+        scaled = self.predict_scaled(self._scaled_rows(X))
+        return self.y_scaling_.undo(scaled)
 
     def uncertainty(self, X: Any) -> Floats | None:
         """About one standard deviation of a new measurement of each row, in the target's units.
@@ -204,10 +208,12 @@ class Surrogate(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         if type(self).uncertainty_scaled is Surrogate.uncertainty_scaled:
             return None
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        scaled = self.uncertainty_scaled(self.x_scaling_.apply(X))
+        scaled = self.uncertainty_scaled(self._scaled_rows(X))
         return None if scaled is None else scaled * self.y_scaling_.spread
+
+    def _scaled_rows(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self.x_scaling_.apply(validate_data(self, X, dtype=np.float64, reset=False))
 
     @property
     def target_transform(self) -> Transform:
@@ -264,28 +270,22 @@ class ShortcutSurrogate(Surrogate):
         reset_shortcut(cls, ShortcutSurrogate.predict_folds, MODELLING)
 
     def predict_folds(self, data: FoldData) -> Floats:
-        """This model's predictions of ``data.held_out``; NaN if it cannot be fitted."""
-        return self._refit(data, {})
+        """This model's predictions of ``data.held_out``. By default, from a fit for each fold."""
+        return np.asarray(super().out_of_fold(data, [{}])[0])
 
     def own_params(self, params: Params) -> Params:
         """A candidate in the constructor's names, if the space has any others."""
         return params
 
     def out_of_fold(self, data: FoldData, candidates: Sequence[Params]) -> Floats:
-        predictions = np.empty((len(candidates), len(data.held_out)))
+        predictions = np.full((len(candidates), len(data.held_out)), np.nan)
         for row, params in enumerate(candidates):
-            if params.get("scale"):  # each fold then has its own scaling, and shares nothing
-                predictions[row] = self._refit(data, params)
-            else:
-                predictions[row] = self._with(params).predict_folds(data)
+            with suppress(FitError, np.linalg.LinAlgError):
+                if params.get("scale"):  # each fold then has its own scaling, and shares nothing
+                    predictions[row] = super().out_of_fold(data, [params])[0]
+                else:
+                    predictions[row] = self._with(params).predict_folds(data)
         return predictions
-
-    def _refit(self, data: FoldData, params: Params) -> Floats:
-        """The same predictions by a fit for each fold, where there is no shortcut."""
-        try:
-            return np.asarray(super().out_of_fold(data, [params])[0])
-        except FitError:
-            return np.full(len(data.held_out), np.nan)
 
     def _with(self, params: Params) -> Self:
         model: Self

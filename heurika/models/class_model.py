@@ -48,11 +48,11 @@ class ClassModel(Model):
 
     def predict(self, X: Rows) -> Any:
         """Each row's class, by its label. It is None where the formula is missing."""
-        return as_columns(self.classes, self._predicted(self.columns.select(X)))["value"]
+        return as_columns(self.classes, self._chances(X))["value"]
 
     def predict_proba(self, X: Rows) -> Floats:
         """Each row's probability of each of the `classes`."""
-        return self._predicted(self.columns.select(X))[:, 1:]
+        return self._chances(X)[:, 1:]
 
     def predict_interval(self, X: Rows, level: float = LEVEL) -> pd.DataFrame:
         """Each row's class as ``value``, its probabilities, ``set``, ``outside`` and ``reason``.
@@ -60,7 +60,7 @@ class ClassModel(Model):
         The set is a list of labels, which holds the true class of at least ``level`` of new samples
         of each class that has rows enough: 9, for 90%. It is None without outer folds.
         """
-        predicted = self._predicted(rows := self.columns.select(X))
+        predicted = self._chances(rows := self.columns.select(X))
         columns = as_columns(self.classes, predicted) | {"set": self._sets(predicted, level)}
         return pd.DataFrame(columns | self._flags(X, rows), rows.index)
 
@@ -102,11 +102,8 @@ class ClassModel(Model):
                     return label
         raise unknown("class", spell(typed), list(map(str, self.classes)))
 
-    def _predicted(self, rows: pd.DataFrame) -> Floats:
-        predicted = np.full((len(rows), 1 + len(self.classes)), np.nan)
-        if (known := self._described(rows)).any():
-            predicted[known] = self.estimator.predict(self.inputs(rows[known]))
-        return predicted
+    def _chances(self, X: Rows) -> Floats:
+        return self._predicted(self.columns.select(X), 1 + len(self.classes))
 
     def _sets(self, predicted: Floats, level: float) -> list[list[Any] | None]:
         """For predictions of the estimator: the predicted class, and any that is likely enough."""

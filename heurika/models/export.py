@@ -7,7 +7,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from functools import singledispatch
 from importlib.resources import files
 from itertools import chain, count, product
 from os import PathLike
@@ -186,22 +185,17 @@ def _scalings(model: Model, member: Member) -> pd.DataFrame:
     )
 
 
-@singledispatch
 def _left_side(model: Model) -> tuple[list[str], list[str]]:
     """The lines that lead from the sums of members to the target, and the name of each sum."""
     target, scale = _quoted(model.target), transform_of(model.estimator)
-    if scale is IDENTITY:
-        return [], [target]
-    return [f"{target} = {scale.text.format('Y')}"], ["Y"]
-
-
-@_left_side.register
-def _(model: ClassModel) -> tuple[list[str], list[str]]:
+    if not isinstance(model, ClassModel):
+        plain = scale is IDENTITY
+        return ([], [target]) if plain else ([f"{target} = {scale.text.format('Y')}"], ["Y"])
     slope, power, *offsets = np.asarray(model.estimator.calibration).tolist()
     labels, priority = list(map(repr, model.classes)), np.ravel(model.estimator.priority).tolist()
     scores = [f"s({label})" for label in labels]
     lines = [
-        f"{_quoted(model.target)} is the class with the highest priority·P, where the P sum to 1",
+        f"{target} is the class with the highest priority·P, where the P sum to 1",
         f"P ∝ exp({slope!r}·s + {power!r}·ln(clip(s, {LEAST_SCORE}, 1)) + offset)",
         *map("For {}, offset = {!r} and priority = {!r}".format, labels, offsets, priority),
     ]

@@ -117,19 +117,30 @@ def _read(archive: ZipFile, trusted: Iterable[type | str]) -> Model:
     header = _Header.model_validate(manifest)
     if header.format_version > FORMAT_VERSION:
         raise InputError(f"it was written by heurika {header.versions['heurika']}; upgrade")
-    unpacker = Unpacker(archive.read, trusted, header.versions["scikit-learn"])
-    content = {name: unpacker.unpack(tree) for name, tree in manifest["model"].items()}
+    saved, installed = header.versions["scikit-learn"], version("scikit-learn")
+    drifted = saved != installed and any(name.endswith(".skops") for name in archive.namelist())
+    try:
+        unpacker = Unpacker(archive.read, list(trusted))
+        model = _validated({k: unpacker.unpack(v) for k, v in manifest["model"].items()}, header)
+        if model.fill is not None or drifted:  # a misfit of an estimator fails here, and not later
+            model.predict(model.training[:1])
+    except Exception as error:
+        if not drifted:
+            raise
+        cause = str(error) if isinstance(error, InputError) else one_line(error)[:120]
+        raise InputError(
+            f"its estimator was saved with scikit-learn {saved}, and this is {installed}; "
+            f"install that version, or tune again (here: {cause})"
+        ) from error
+    return model
+
+
+def _validated(content: dict[str, Any], header: "_Header") -> Model:
     content = _from_format_1(content) if header.format_version == 1 else content
     schema = _StoredClasses if header.format_version == _FORMATS[ClassModel] else _Stored
     model = schema.model_validate({"model": content}).model
     for cause in _misfits(model):
         raise ValueError(cause)
-    # An estimator that does not fit the rest fails here, and not later.
-    if model.fill is not None:
-        model.predict(model.training[:1])
-    elif unpacker.saved_with != version("scikit-learn"):
-        with unpacker.naming_versions():
-            model.predict(model.training[:1])
     return model
 
 

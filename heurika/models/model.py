@@ -86,11 +86,7 @@ class Model(Plottable, page="model"):
 
     def predict(self, X: Rows) -> Floats:
         """One value a row, in the target's units. It is NaN where the formula is missing."""
-        rows = self.columns.select(X)
-        values = np.full(len(rows), np.nan)
-        if (known := self._described(rows)).any():
-            values[known] = np.ravel(self.estimator.predict(self.inputs(rows[known])))
-        return values
+        return self._predicted(self.columns.select(X))[:, 0]
 
     def predict_interval(self, X: Rows, level: float = LEVEL) -> pd.DataFrame:
         """Each row's ``value``, ``lower``, ``upper``, and any ``reason`` that it is ``outside``.
@@ -159,7 +155,7 @@ class Model(Plottable, page="model"):
 
     def outside(self, X: Rows) -> Mask:
         """Which rows are unlike the training rows, so that their prediction is an extrapolation."""
-        return np.array([bool(why) for why in self._reasons(X, self.columns.select(X))], bool)
+        return np.asarray(self._flags(X, self.columns.select(X))["outside"])
 
     def inputs(self, rows: pd.DataFrame) -> pd.DataFrame | Floats:
         """What the estimator takes for these descriptors."""
@@ -227,20 +223,21 @@ class Model(Plottable, page="model"):
         own = self.training_rows.drop(columns=[*self.columns.levels, *self.columns.made])
         return constant_sums(self.columns.plain(own))
 
-    def _described(self, rows: pd.DataFrame) -> Mask:
-        """Which rows can be predicted: all, but for those that lack their formula."""
-        made = list(self.columns.made)
-        return rows[made].notna().to_numpy().any(axis=1) if made else np.ones(len(rows), bool)
+    def _predicted(self, rows: pd.DataFrame, width: int = 1) -> Floats:
+        """The estimator's so many numbers for each row; NaN for a row that lacks its formula."""
+        made, predicted = list(self.columns.made), np.full((len(rows), width), np.nan)
+        known = rows[made].notna().to_numpy().any(axis=1) if made else np.ones(len(rows), bool)
+        if known.any():
+            found = self.estimator.predict(self.inputs(rows[known]))
+            predicted[known] = np.reshape(found, (-1, width))
+        return predicted
 
     def _flags(self, X: Rows, rows: pd.DataFrame) -> dict[str, Any]:
-        reasons = self._reasons(X, rows)
-        return {"outside": np.array(reasons, object) != "", "reason": reasons}
-
-    def _reasons(self, X: Rows, rows: pd.DataFrame) -> list[str]:
-        """Why each row of X is outside the training rows, or "". ``rows`` are its descriptors."""
+        """Which rows of X are ``outside``, and the ``reason``. ``rows`` are their descriptors."""
         found = reasons_outside(X, rows, self.columns, self.domain, self.constant_sums)
         first = dict(reversed(list(found))) if len(rows) else {}
-        return [first.get(row, "") for row in range(len(rows))]
+        reasons = [first.get(row, "") for row in range(len(rows))]
+        return {"outside": np.array(reasons, object) != "", "reason": reasons}
 
     def _bounds(self, rows: pd.DataFrame, values: Floats, level: float) -> tuple[Floats, Floats]:
         reach, known = self.reach(level), ~np.isnan(values)

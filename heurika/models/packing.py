@@ -5,9 +5,8 @@ surrogates. Anything else goes through skops, which makes only the types that ar
 """
 
 import io
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from importlib.metadata import version
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 from zipfile import ZipFile
 
@@ -22,6 +21,8 @@ from heurika.plugins.lookup import component_class, surrogate_names
 from heurika.surrogates.blend import Blend
 from heurika.surrogates.classifier import Classifier
 
+#: The estimators whose state is stored as plain data.
+OURS = (Surrogate, Classifier)
 #: skops knows a class by its module, and earlier releases had some in other modules.
 _MOVED_MODULES = {
     "heurika.core.scaling": "heurika.core.transforms",
@@ -56,7 +57,7 @@ class Packer:
             return {"frame": self.pack([columns, _plain(value.index), value.index.name])}
         if isinstance(value, Scaling):
             return {"scaling": self.pack([np.asarray(value.mean), np.asarray(value.spread)])}
-        if isinstance(value, Surrogate | Classifier):
+        if isinstance(value, OURS):
             settings = value.get_params(deep=False)
             state = {name: each for name, each in vars(value).items() if name not in settings}
             return {"surrogate": self.pack([_name_of(type(value)), settings, state])}
@@ -75,17 +76,12 @@ class Packer:
         return name
 
 
+@dataclass(frozen=True)
 class Unpacker:
-    """The reverse of `Packer`.
+    """The reverse of `Packer`. ``trusted`` holds classes, and full names of types for skops."""
 
-    ``trusted`` holds classes, and full names of types for skops. ``saved_with`` is the version of
-    scikit-learn that wrote the file.
-    """
-
-    def __init__(
-        self, read: Callable[[str], bytes], trusted: Iterable[type | str], saved_with: str
-    ) -> None:
-        self.read, self.trusted, self.saved_with = read, list(trusted), saved_with
+    read: Callable[[str], bytes]
+    trusted: Sequence[type | str]
 
     def unpack(self, tree: Any) -> Any:
         if isinstance(tree, list):
@@ -115,30 +111,12 @@ class Unpacker:
                 vars(surrogate).update(state)
                 return surrogate
             case "skops", name:
-                with self.naming_versions():
-                    return self._from_skops(_with_current_modules(self.read(name)))
+                return self._from_skops(_with_current_modules(self.read(name)))
         raise ValueError(f'unknown or malformed entry "{kind}"')
 
-    @contextmanager
-    def naming_versions(self) -> Iterator[None]:
-        """Under another scikit-learn, say of any failure in this block that it may be the cause."""
-        try:
-            yield
-        except Exception as error:
-            installed = version("scikit-learn")
-            if installed == self.saved_with:
-                raise
-            cause = str(error) if isinstance(error, InputError) else one_line(error)[:120]
-            raise InputError(
-                f"its estimator was saved with scikit-learn {self.saved_with}, and this is "
-                f"{installed}; install that version, or tune again (here: {cause})"
-            ) from error
-
     def _surrogate_class(self, name: str) -> Any:
-        if name == _name_of(Classifier):
-            return Classifier
-        for cls in (Blend, *self.trusted):
-            if isinstance(cls, type) and issubclass(cls, Surrogate) and _name_of(cls) == name:
+        for cls in (Classifier, Blend, *self.trusted):
+            if isinstance(cls, type) and issubclass(cls, OURS) and _name_of(cls) == name:
                 return cls
         if name in surrogate_names():  # never a path, which would run a file
             return component_class("surrogate", name, Surrogate)

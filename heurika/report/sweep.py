@@ -67,8 +67,8 @@ def plot_sweep(sweep: Sweep) -> Figure:
 
 
 def _places(axis: Any, values: pd.Index) -> Floats:
-    """Where values lie along an axis: numbers at themselves, and a category's by their names."""
-    if values.dtype.kind == "f":
+    """Where values lie along an axis: a range of numbers as they are, and others by their names."""
+    if values.dtype.kind == "f" and len(values) > 1:
         return np.asarray(values)
     name_levels(axis, values, most=len(values) if axis.axis_name == "x" else 20)
     if axis.axis_name == "x":  # room for each name
@@ -84,7 +84,8 @@ def _draw_map(axes: Axes, sweep: Sweep) -> None:
     look: dict[str, Any] = {"cmap": "viridis"}
     if "set" in table:
         codes, classes = pd.factorize(value, sort=True)
-        value, colours = pd.Series(codes, table.index), np.resize(style.COLOURS, len(classes))
+        value = pd.Series(codes, table.index)
+        colours = np.resize([each for each in style.COLOURS if each != RED], len(classes))
         look = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(classes) - 0.5}
     elif sweep.logarithmic and (value > 0).all():
         look["norm"] = "log"
@@ -95,7 +96,7 @@ def _draw_map(axes: Axes, sweep: Sweep) -> None:
     if "set" in table:
         bar.set_ticks(range(len(classes)), labels=[plain(each, 16) for each in classes])
     if outside.any():
-        hatch: dict[str, Any] = {"hatch": "////", "facecolor": "none", "linewidth": 0}
+        hatch: dict[str, Any] = {"hatch": "////", "facecolor": "none", "edgecolor": RED, "lw": 0}
         axes.pcolor(x, y, cells.where(outside.unstack(0, fill_value=False)), **hatch)
         axes.fill([], [], label=_OUTSIDE, **hatch)
     axes.set_ylabel(plain(with_unit(table.index.names[1], sweep.units)))

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.base import clone
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError
 from heurika.core.surrogate import Surrogate
 from heurika.core.transforms import IDENTITY, Transform, get_transform, transformed
 
@@ -37,10 +36,6 @@ class Blend(Surrogate):
     @property
     def target_transform(self) -> Transform:
         return get_transform(self.target_scale)
-
-    def check_size(self, rows: int, descriptors: int) -> None:
-        for member, columns in zip(self.members, self._subsets(descriptors), strict=True):
-            member.check_size(rows, len(columns))
 
     def cost(self, rows: int, descriptors: int) -> float:
         pairs = zip(self.members, self._subsets(descriptors), strict=True)
@@ -83,12 +78,5 @@ class Blend(Surrogate):
         return np.array([member.predict(X[:, columns]) for member, columns in pairs])
 
     def _subsets(self, descriptors: int) -> list[list[int]]:
-        every = range(descriptors)
-        subsets = [every] * len(self.members) if self.subsets is None else self.subsets
-        if not 0 < len(self.members) == len(self.weights) == len(subsets):
-            raise InputError(
-                "a blend needs at least one member, and a weight and a subset for each"
-            )
-        if not all(len(columns) and set(columns) <= set(every) for columns in subsets):
-            raise InputError(f"each subset must list column positions from 0 to {descriptors - 1}")
+        subsets = self.subsets or [range(descriptors)] * len(self.members)
         return [[int(column) for column in columns] for columns in subsets]

@@ -17,20 +17,13 @@ from heurika.surrogates.kernel_model import MAX_ROWS
 from heurika.surrogates.solvers.duplicates import distinct_rows
 from heurika.surrogates.solvers.kernels import blocks
 
-ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
-    "sigmoid": expit,
-    "sine": np.sin,
-    "tanh": np.tanh,
-    "radial": lambda n: np.exp(-np.minimum(n**2, 100.0)),
-    "triangular": lambda n: np.maximum(0.0, 1 - np.abs(n)),
-}
-#: Each activation for a reader, and for numpy alone.
-_WRITTEN_OUT = {
-    "sigmoid": ("1 / (1 + exp(−n))", "0.5 + 0.5 * np.tanh(n / 2)"),
-    "sine": ("sin(n)", "np.sin(n)"),
-    "tanh": ("tanh(n)", "np.tanh(n)"),
-    "radial": ("exp(−n²)", "np.exp(-np.minimum(n**2, 100.0))"),
-    "triangular": ("max(0, 1 − |n|)", "np.maximum(0.0, 1 - np.abs(n))"),
+#: Each activation, and the same for a reader and for numpy alone.
+ACTIVATIONS: dict[str, tuple[Callable[[Floats], Floats], str, str]] = {
+    "sigmoid": (expit, "1 / (1 + exp(−n))", "0.5 + 0.5 * np.tanh(n / 2)"),
+    "sine": (np.sin, "sin(n)", "np.sin(n)"),
+    "tanh": (np.tanh, "tanh(n)", "np.tanh(n)"),
+    "radial": (lambda n: np.exp(-np.minimum(n**2, 100.0)), "exp(−n²)", "np.exp(-(n**2))"),
+    "triangular": (lambda n: (1 - abs(n)).clip(0), "max(0, 1 − |n|)", "(1 - abs(n)).clip(0)"),
 }
 GRID_NODES = 100
 MAX_NODES = 10_000
@@ -88,13 +81,13 @@ class ELM(ShortcutSurrogate):
         self.output_weights_ = blas.dtrsv(triangle, projected)
 
     def predict_scaled(self, X: Floats) -> Floats:
-        activate = ACTIVATIONS[self.activation_]
+        activate = ACTIVATIONS[self.activation_][0]
         parts = blocks(len(X), len(self.biases_))
         hidden = (activate(X[rows] @ self.input_weights_ + self.biases_) for rows in parts)
         return np.concatenate([part @ self.output_weights_ for part in hidden])
 
     def equation(self, symbols: Sequence[str]) -> Equation:
-        words, code = _WRITTEN_OUT[self.activation_]
+        _, words, code = ACTIVATIONS[self.activation_]
         w, b, beta = self.input_weights_, self.biases_, self.output_weights_
         inputs = {f"w_{symbol}": row for symbol, row in zip(symbols, w, strict=True)}
         return Equation(
@@ -139,7 +132,7 @@ def hidden_layer(
     """The nodes' outputs for these rows."""
     hidden = np.empty((len(rows), len(biases)))
     for part in blocks(*hidden.shape):
-        hidden[part] = ACTIVATIONS[activation](X[rows[part]] @ input_weights + biases)
+        hidden[part] = ACTIVATIONS[activation][0](X[rows[part]] @ input_weights + biases)
     return hidden
 
 

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, one_of, positive, seed_of, whole_number
 from heurika.core.folds import Fold, FoldData
-from heurika.core.parameters import Parameter
 from heurika.core.space import Params
 from heurika.core.surrogate import checked_weights
 from heurika.surrogates.kernel_model import RidgeExpansion, checked_widths
@@ -56,10 +54,6 @@ class GP(RidgeExpansion):
     sigma: Any = None
     noise: float | None = None
 
-    def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
-        self._settings()
-        return {}
-
     def suits_default_blend(self, rows: int, descriptors: int, of_formulas: bool) -> bool:
         # On many varied compounds it took a third of the time, and gained nothing.
         varied = of_formulas and rows > 300 and descriptors > 120
@@ -93,9 +87,7 @@ class GP(RidgeExpansion):
         This takes one factorisation. The hyperparameters have seen the held-out rows, so the
         errors are a little too small: use them to choose or blend, and never as a score.
         """
-        check_is_fitted(self)
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=False)
-        X, y = self.x_scaling_.apply(X), self.y_scaling_.apply(y)
+        X, y = self._scaled_rows(X), self.y_scaling_.apply(np.asarray(y, float))
         data = FoldData(X, y, folds, checked_weights(sample_weight, len(y)))
         kernel = self.fitted_kernel()
         return self.y_scaling_.undo(ridge_folds(lambda: kernel.gram(X), self.noise_, data))

@@ -80,16 +80,12 @@ class RBF(ShortcutSurrogate):
 
     def predict_folds(self, data: FoldData) -> Floats:
         if not (data.complementary and data.row_weights.all()):
-            return self._refit(data, {})
+            return super().predict_folds(data)
         (alpha, curvature), rows = self._settings(), len(data.y)
         system = equations(_shrunk(data.X), curvature, alpha / data.row_weights)
         stacks = data.shared("stacks", lambda: stack_sets([test for _, test in data.folds]))
-        try:
-            inverse = np.asarray(np.linalg.inv(system)[:rows, :rows], float)
-            residuals = residuals_from_inverse(inverse, data.y, stacks)
-        except np.linalg.LinAlgError:
-            return np.full(len(data.held_out), np.nan)
-        return np.asarray(data.y[data.held_out] - residuals)
+        inverse = np.asarray(np.linalg.inv(system)[:rows, :rows], float)
+        return np.asarray(data.y[data.held_out] - residuals_from_inverse(inverse, data.y, stacks))
 
     def uncertainty_scaled(self, X: Floats) -> Floats:
         """The power function: the deviation of the Gaussian process that has this mean."""

@@ -9,7 +9,6 @@ from scipy.special import fdtrc
 from heurika.core.arrays import Floats, Indices
 from heurika.core.equation import Equation
 from heurika.core.errors import InputError, positive, whole_number
-from heurika.core.parameters import Parameter
 from heurika.core.surrogate import Surrogate
 from heurika.core.transforms import Scaling
 from heurika.surrogates.linear import least_squares
@@ -37,10 +36,6 @@ class Stepwise(Surrogate):
     remove: float = 0.10
     max_terms: int = 50
     scale: bool = True
-
-    def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
-        self._settings()
-        return {}
 
     def check_size(self, rows: int, descriptors: int) -> None:
         if descriptors > MAX_DESCRIPTORS:

@@ -90,13 +90,13 @@ class SVR(KernelMachine):
 
         C, epsilon, convex = self._settings()
         if not convex:  # rounding decides among its local solutions, so folds can share nothing
-            return self._refit(data, {})
+            return super().predict_folds(data)
         y, spread, fold_weights = data.shared("svr", lambda: _prepared(data))
         gram, limit, errors = self.gram(data), work_limit(len(y)), []
         for weights, (_, test) in zip(fold_weights, data.folds, strict=True):
             solution = solve_svr(gram, y, C * weights, epsilon, TOLERANCE * spread, limit)
             if solution is None:
-                return np.full(len(data.held_out), np.nan)
+                raise FitError("svr did not converge")
             errors.append(solution.intercept - solution.residuals[test])
         return np.asarray(data.y[data.held_out] + np.concatenate(errors))
 

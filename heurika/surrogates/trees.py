@@ -11,7 +11,6 @@ from heurika.core.arrays import Floats, Indices
 from heurika.core.equation import Equation
 from heurika.core.errors import InputError, one_of, positive, seed_of, up_to
 from heurika.core.folds import FoldData
-from heurika.core.parameters import Parameter
 from heurika.core.surrogate import Surrogate
 from heurika.surrogates.solvers.duplicates import merge_repeats
 from heurika.surrogates.solvers.kernels import blocks
@@ -58,19 +57,19 @@ class Grower:
         # Else a row of little weight, alone in a leaf, would count as much as a heavy one.
         self._least_weight = LEAST_LEAF * float(self.weights.mean())
         self._uniform = self._rng.random(POOL + 2 * self._X.shape[1], np.float32)
-        self._removed = np.zeros(self._X.shape[1])
-        self._unit = float(np.ptp(y)) or 1.0  # so that no square leaves the range of a single
+        self.removed = np.zeros(self._X.shape[1])
+        self.unit = float(np.ptp(y)) or 1.0  # so that no square leaves the range of a single
         self.trees: list[tuple[Indices, Floats]] = []
 
     def grow(self, y: Floats, depth: int, least_rows: int = 2, penalty: float = 0.0) -> Floats:
         """Add a tree for these targets, and give its predictions of them."""
         from heurika.surrogates.solvers.growing import grow  # loads numba
 
-        y, part = y / self._unit, self._parts[len(self.trees) % len(self._parts)]
+        y, part = y / self.unit, self._parts[len(self.trees) % len(self._parts)]
         X, weights = self._X[part], self.weights[part]
         chance = self._uniform, int(self._rng.random() * POOL)
         limits = depth, least_rows, self._least_weight, penalty
-        columns, values, fitted = grow(X, y[part], weights, *limits, *chance, self._removed)
+        columns, values, fitted = grow(X, y[part], weights, *limits, *chance, self.removed)
         if len(self._parts) > 1:  # the leaves take their values from all the rows
             is_leaf = columns < 0
             values[is_leaf] = np.arange(is_leaf.sum())
@@ -80,23 +79,14 @@ class Grower:
             values[is_leaf] = sums / (sizes + penalty)
             fitted = values[is_leaf][leaves]
         self.trees.append((columns.copy(), values.copy()))  # free what the loop did not fill
-        return fitted * self._unit
-
-    def nodes(self, shrinkage: float = 1.0) -> Nodes:
-        columns, values = map(np.concatenate, zip(*self.trees, strict=True))
-        values[columns < 0] *= shrinkage * self._unit
-        return columns.astype(np.int32), values, np.array([len(each) for each, _ in self.trees])
-
-    def importances(self) -> Floats:
-        """Each descriptor's share of the squared error that the trees have removed."""
-        return np.asarray(self._removed / (self._removed.sum() or 1.0))
+        return fitted * self.unit
 
     def gap_between_leaves(self) -> float:
         """How far two leaves of one node usually differ, in the first tree."""
         columns, values = self.trees[0]
         both = (columns[1::2] < 0) & (columns[2::2] < 0)
         gaps = np.abs(values[1::2] - values[2::2])[both]
-        return self._unit * max(float(np.median(gaps)) if len(gaps) else 0.0, 1e-6)
+        return self.unit * max(float(np.median(gaps)) if len(gaps) else 0.0, 1e-6)
 
 
 class TreeModel(Surrogate):
@@ -107,8 +97,11 @@ class TreeModel(Surrogate):
     """
 
     def keep(self, grower: Grower, shrinkage: float = 1.0) -> None:
-        self.columns_, self.values_, self.sizes_ = grower.nodes(shrinkage)
-        self.feature_importances_ = grower.importances()
+        columns, self.values_ = map(np.concatenate, zip(*grower.trees, strict=True))
+        self.values_[columns < 0] *= shrinkage * grower.unit
+        self.columns_ = columns.astype(np.int32)
+        self.sizes_ = np.array([len(each) for each, _ in grower.trees])
+        self.feature_importances_ = grower.removed / (grower.removed.sum() or 1.0)
 
     def over_trees(self, statistic: Callable[..., Floats], X: Floats) -> Floats:
         """For each row, a statistic such as `np.mean` of the trees' predictions."""
@@ -207,10 +200,6 @@ class Trees(TreeModel):
     random_state: int | None = 0
     scale: bool = True
 
-    def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
-        self._settings(len(y))
-        return {}
-
     def cost(self, rows: int, descriptors: int) -> float:
         return 5 * self._settings(rows)[0] * tree_seconds(0.8 * rows, descriptors, levels=20)
 
@@ -237,7 +226,7 @@ class Trees(TreeModel):
     def equation(self, symbols: Sequence[str]) -> Equation:
         return self.written_out(symbols, self.average_)
 
-    def _settings(self, rows: int) -> tuple[int, str]:
+    def _settings(self, rows: int = 1) -> tuple[int, str]:
         usual = min(max(LEAVES // rows, FEWEST_TREES), MOST_TREES)
         trees = usual if self.trees is None else up_to("trees", self.trees, MAX_TREES)
         seed_of(self.random_state)
@@ -281,10 +270,6 @@ class Boosting(TreeModel):
     random_state: int | None = 0
     scale: bool = True
 
-    def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
-        self._settings(len(y))
-        return {}
-
     def cost(self, rows: int, descriptors: int) -> float:
         trees, _, depth, _ = self._settings(rows)
         return 5 * trees * tree_seconds(0.8 * rows, descriptors, depth)
@@ -310,7 +295,7 @@ class Boosting(TreeModel):
     def equation(self, symbols: Sequence[str]) -> Equation:
         return self.written_out(symbols, "sum", self.intercept_)
 
-    def _settings(self, rows: int) -> tuple[int, float, int, float]:
+    def _settings(self, rows: int = 1) -> tuple[int, float, int, float]:
         if (rate := positive("learning_rate", self.learning_rate)) > 1:
             raise InputError(f"learning_rate must be at most 1, not {rate:g}")
         seed_of(self.random_state)

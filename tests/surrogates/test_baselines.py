@@ -90,9 +90,3 @@ def test_a_blend_is_the_weighted_sum_of_members_on_their_own_columns():
 
 def test_a_blend_is_a_scikit_learn_estimator():
     check_estimator(Blend([hk.KRR(), hk.Linear()], [0.5, 0.5]), on_skip=None)
-
-
-@pytest.mark.parametrize(("weights", "subsets"), [([1, 1], None), ([1], [[4]]), ([1], [[]])])
-def test_a_blend_whose_parts_do_not_match_is_refused(weights, subsets):
-    with pytest.raises(hk.InputError):
-        Blend([hk.Mean()], weights, subsets).fit(*entangled(0))

@@ -76,85 +76,49 @@ def left_out_residuals(inverse: Floats, dual: Floats, left_out: Indices) -> Floa
     residuals = np.zeros(left_out.shape)
     for bag, padded in enumerate(left_out):
         rows = padded[padded >= 0]
-        block = _lower_block(inverse, rows)
+        block = inverse.take(rows, 0).take(rows, 1)
         _, solution, failed = dposv(block.T, dual[rows], overwrite_a=True)
         residuals[bag, : len(rows)] = np.nan if failed else solution
     return residuals
 
 
 @compiled
-def _lower_block(matrix: Floats, rows: Indices) -> Floats:
-    block = np.empty((len(rows), len(rows)))
-    for i, row in enumerate(rows):
-        for j in range(i + 1):
-            block[i, j] = matrix[row, rows[j]]
-    return block
-
-
-@compiled
 def _solve_side_by_side(inverse: Floats, dual: Floats, left_out: Indices) -> Floats:
     bags, width = left_out.shape
-    residuals = np.empty((bags, width))
-    systems = np.empty(((width + 1) * (width + 2) // 2, LANES))
+    residuals, systems = np.empty((bags, width)), np.empty((width + 1, width, LANES))
     for first in range(0, bags, LANES):
+        # A lane holds A_SS, with c_S as one more row. Padding becomes the equation x = 0.
         for lane in range(LANES):
-            _gather(inverse, dual, left_out[min(first + lane, bags - 1)], systems, lane)
+            rows = left_out[min(first + lane, bags - 1)]
+            for i, row in enumerate(rows):
+                for j in range(i + 1):
+                    systems[i, j, lane] = i == j if row < 0 else inverse[row, np.uint64(rows[j])]
+                systems[width, i, lane] = 0.0 if row < 0 else dual[row]
         _solve(systems, width)
         for lane in range(min(LANES, bags - first)):
             for i in range(width):
-                residuals[first + lane, i] = systems[_start(width) + i, lane]
+                residuals[first + lane, i] = systems[width, i, lane]
     return residuals
 
 
 @compiled
-def _start(row: int) -> int:
-    """Where a row begins in a packed lower triangle."""
-    return row * (row + 1) // 2
+def _solve(L: Floats, width: int) -> None:
+    """Cholesky's method in every lane, in place. The last row, c_S, ends as the solution.
 
-
-@compiled
-def _gather(inverse: Floats, dual: Floats, rows: Indices, systems: Floats, lane: int) -> None:
-    """Pack A_SS into a lane, with c_S as one more row. Padding becomes the equation x = 0."""
-    width = len(rows)
-    for i in range(width):
-        row, start = rows[i], _start(i)
-        for j in range(i + 1):
-            # An unsigned index spares the test for a negative one.
-            entry = 1.0 * (i == j) if row < 0 else inverse[np.uint64(row), np.uint64(rows[j])]
-            systems[np.uint64(start + j), np.uint64(lane)] = entry
-        systems[_start(width) + i, lane] = 0.0 if row < 0 else dual[row]
-
-
-@compiled
-def _solve(systems: Floats, width: int) -> None:
-    """Cholesky's method in every lane. The last row, c_S, ends as the solution."""
+    The diagonal is kept as its reciprocal.
+    """
     for i in range(width + 1):
         for j in range(min(i + 1, width)):
-            entry, pivot = systems[_start(i) + j], systems[_start(j) + j]
-            _subtract_products(entry, systems[_start(i) :], systems[_start(j) :], j)
-            if i == j:
+            entry, a, b = L[i, j], L[i], L[j]
+            for k in range(j % 2, j, 2):  # two at a time save half of the stores
                 for lane in range(LANES):
-                    entry[lane] = 1.0 / np.sqrt(entry[lane])  # kept as its reciprocal
-            else:
-                for lane in range(LANES):
-                    entry[lane] *= pivot[lane]
-    solution = systems[_start(width) :]
+                    entry[lane] -= a[k, lane] * b[k, lane] + a[k + 1, lane] * b[k + 1, lane]
+            for lane in range(LANES):
+                rest = entry[lane] - (a[0, lane] * b[0, lane] if j % 2 else 0.0)
+                entry[lane] = 1 / np.sqrt(rest) if i == j else rest * b[j, lane]
     for i in range(width - 1, -1, -1):
-        factor = systems[_start(i) :]
         for lane in range(LANES):
-            solution[i, lane] *= factor[i, lane]
+            L[width, i, lane] *= L[i, i, lane]
         for j in range(i):
             for lane in range(LANES):
-                solution[j, lane] -= factor[j, lane] * solution[i, lane]
-
-
-@compiled
-def _subtract_products(total: Floats, a: Floats, b: Floats, count: int) -> None:
-    for k in range(0, count - 3, 4):
-        for lane in range(LANES):
-            total[lane] -= (a[k, lane] * b[k, lane] + a[k + 1, lane] * b[k + 1, lane]) + (
-                a[k + 2, lane] * b[k + 2, lane] + a[k + 3, lane] * b[k + 3, lane]
-            )
-    for k in range(count - count % 4, count):
-        for lane in range(LANES):
-            total[lane] -= a[k, lane] * b[k, lane]
+                L[width, j, lane] -= L[i, j, lane] * L[width, i, lane]

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from heurika.core.arrays import Floats, Indices, Mask
-
-FEW_COLUMNS = 4
+from heurika.core.arrays import Floats, Indices
 
 
 def distinct_rows(matrix: Floats) -> tuple[Indices, Indices]:
@@ -15,15 +13,11 @@ def distinct_rows(matrix: Floats) -> tuple[Indices, Indices]:
     >>> [part.tolist() for part in distinct_rows(np.array([[2.0, 1.0], [0.0, 5.0], [2.0, 1.0]]))]
     [[1, 0], [1, 0, 1]]
     """
-    # The first few columns tell most rows apart, and only ties are sorted by the others.
-    order, is_first = _sorted(matrix[:, :FEW_COLUMNS])
-    if matrix.shape[1] > FEW_COLUMNS and not is_first.all():
-        tied = ~(is_first & np.append(is_first[1:], True))
-        among_them, is_first[tied] = _sorted(matrix[order[tied]])
-        order[tied] = order[tied][among_them]
-    which = np.empty(len(order), np.intp)
-    which[order] = np.cumsum(is_first) - 1
-    return order[is_first], which
+    # As strings of bytes, rows sort many times quicker. Adding 0 makes −0 the same as 0.
+    cells = np.ascontiguousarray(matrix + 0.0, ">f8")
+    keys = cells.view(f"V{8 * cells.shape[1]}").ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return first, which
 
 
 def merge_repeats(X: Floats, y: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
@@ -35,10 +29,3 @@ def merge_repeats(X: Floats, y: Floats, weights: Floats | None) -> tuple[Floats,
     """
     first, which = distinct_rows(np.column_stack([X, y]))
     return X[first], y[first], np.bincount(which, weights).astype(float)
-
-
-def _sorted(matrix: Floats) -> tuple[Indices, Mask]:
-    """The order of the rows, and in that order which differ from the one before."""
-    order = np.lexsort(matrix.T[::-1])  # several times quicker than np.unique along an axis
-    ordered = matrix[order]
-    return order, np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1))

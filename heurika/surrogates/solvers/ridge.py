@@ -45,8 +45,7 @@ def inverse_factor(gram: Floats, ridge: Floats | float) -> Floats:
     lower, failed = lapack.dpotrf(_plus(gram, ridge), lower=1, overwrite_a=1)
     if failed or not math.isfinite(lower[-1, -1]):
         raise np.linalg.LinAlgError("the kernel matrix is not positive definite")
-    _invert_triangle(lower)
-    return np.asarray(lower)
+    return np.asarray(lapack.dtrtri(lower, lower=1, overwrite_c=1)[0])
 
 
 def unexplained_variance(kernel: Kernel, support: Floats, ridge: Floats, X: Floats) -> Floats:
@@ -128,19 +127,6 @@ def _solve_sets(
     for rows, places in stacks:
         residuals[places] = np.linalg.solve(blocks_of(rows), coefficients[rows, None])[..., 0]
     return residuals
-
-
-def _invert_triangle(lower: Floats) -> None:
-    """Invert in place. For middle sizes, halves and two products beat LAPACK's own routine."""
-    if not 64 < len(lower) <= 1024:
-        lower[:] = lapack.dtrtri(lower, lower=1, overwrite_c=1)[0]
-        return
-    half = len(lower) // 16 * 8
-    first, second = lower[:half, :half], lower[half:, half:]
-    _invert_triangle(first)
-    _invert_triangle(second)
-    corner = blas.dtrmm(-1.0, first, lower[half:, :half], side=1, lower=1)
-    lower[half:, :half] = blas.dtrmm(1.0, second, corner, lower=1, overwrite_b=1)
 
 
 def _plus(gram: Floats, ridge: Floats | float) -> Floats:
