@@ -79,9 +79,14 @@ def refit_folds(estimator: Any, data: FoldData, candidates: Sequence[Params]) ->
     return np.concatenate(predictions).reshape(len(candidates), -1)
 
 
+def with_params(estimator: Any, params: Params) -> Any:
+    """An unfitted copy with these parameters, which may be estimators themselves."""
+    return clone(estimator).set_params(**clone(params, safe=False))
+
+
 def fit_copy(estimator: Any, params: Params, X: Any, y: Floats, weights: Floats | None) -> Any:
     """A copy of the estimator with these parameters, fitted to these rows."""
-    model = clone(estimator).set_params(**clone(params, safe=False))
+    model = with_params(estimator, params)
     return model.fit(X, y, **({} if weights is None else {weight_keyword(model): weights}))
 
 

@@ -119,10 +119,10 @@ def as_csv(frame: "pd.DataFrame", *, index: bool = False, delimiter: str = ",") 
 
 
 def _as_text(cell: object) -> object:
-    if not isinstance(cell, str):
+    if not isinstance(cell, str | list):
         return cell
-    cell = cell.replace("\r\n", "\n").replace("\r", "\n")  # the writer quotes only its own breaks
-    return f"'{cell}" if FORMULA_START.match(cell) and not _NUMBER.fullmatch(cell) else cell
+    text = re.sub(r"\r\n?", "\n", str(cell))  # the writer quotes only its own breaks
+    return f"'{text}" if FORMULA_START.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def _workbook(frame: "pd.DataFrame", index: bool) -> bytes:

@@ -17,6 +17,13 @@ from heurika.surrogates.classifier import Classifier
 from heurika.surrogates.solvers.calibration import LEVEL, checked_level
 
 
+class Labels(list[Any]):
+    """A set of classes. In the cell of a file it reads ``BCC; FCC``."""
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self))
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ClassModel(Model):
     """A `Model` of classes. ``measured`` holds positions among them.
@@ -113,7 +120,7 @@ class ClassModel(Model):
         codes = np.arange(len(self.classes))
         reaches = [self._reach_of(code, level) for code in codes.tolist()]
         held: Mask = (1 - predicted[:, 1:] <= reaches) | (predicted[:, :1] == codes)
-        return [[self.classes[code] for code in codes[row]] for row in held]
+        return [Labels(self.classes[code] for code in codes[row]) for row in held]
 
     def _reach_of(self, code: int, level: float) -> float:
         """The conformal quantile of a class's residuals (Vovk, 2012), or of too few the largest."""

@@ -241,9 +241,9 @@ def _check_names(model: object, optimizer: "OptimizerLike | None") -> None:
 
         get_optimizer(optimizer)
     if model is not None:
-        from heurika.tuning.tune import tuner_for
+        from heurika.tuning.tune import tuners_for
 
-        tuner_for(model, "auto", None, None, None)
+        tuners_for([(model, None)], "auto")
 
 
 def _levels(experiments: Experiments, among: Among) -> dict[Hashable, list[str]]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import auc, roc_curve
+from sklearn.metrics import auc, confusion_matrix, roc_curve
 
 from heurika.core.arrays import Floats
 from heurika.report import style
@@ -26,21 +26,21 @@ BINS, ROWS_A_BIN = 10, 15
 
 def pictures(held_out: HeldOut, labels: Sequence[Any], how: str) -> list[Picture]:
     """Of the first repeat's predictions, which were made ``how``."""
-    first = held_out.places[0]
-    y, chances = held_out.dataset.y[held_out.rows[first]], held_out.predicted[first, 1:]
+    rows, predicted = held_out.parts[0]
+    y, chances = rows.y, predicted[:, 1:]
     codes = pd.Series(y.astype(int)).value_counts().index[:MOST_CURVES].sort_values()
     each = {plain(labels[k], 18): (y == k, chances[:, k]) for k in codes[int(len(labels) == 2) :]}
     curves = [_roc(each), _calibration(each)] if len(codes) > 1 else []
-    return [confusions({"": held_out.frame()}, labels).adding(how), *curves]
+    measured, own = (np.take(labels, each.astype(int)) for each in (y, predicted[:, 0]))
+    return [confusions(measured, {"": own}, labels).adding(how), *curves]
 
 
 @picture("confusion", "How many rows of each class went to each. The shade is their share of it.")
-def confusions(frames: Mapping[str, pd.DataFrame], labels: Sequence[Any]) -> Figure:
-    """A panel for each model's ``measured`` and ``predicted`` classes."""
-    figure, panels = panel_figure(len(frames), height=2.5 if len(frames) > 1 else 3.0)
-    for axes, (name, frame) in zip(panels, frames.items(), strict=True):
-        table = pd.crosstab(frame["measured"].to_numpy(), frame["predicted"].to_numpy())
-        counts = table.reindex(index=labels, columns=labels, fill_value=0).to_numpy()
+def confusions(measured: Any, predicted: Mapping[str, Any], labels: Sequence[Any]) -> Figure:
+    """A panel for each model's predicted classes."""
+    figure, panels = panel_figure(len(predicted), height=2.5 if len(predicted) > 1 else 3.0)
+    for axes, (name, own) in zip(panels, predicted.items(), strict=True):
+        counts = confusion_matrix(measured, own, labels=labels)
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
         axes.imshow(shares, cmap=style.SEQUENTIAL, vmin=0, vmax=1)
         for row, column in np.argwhere(counts) if len(labels) <= MOST_COUNTED else ():

@@ -39,9 +39,13 @@ def page(comparison: Comparison) -> Page:
         *comparison.notes,
     ]
     training = labelled(comparison.training_scores.dropna(how="all"), metrics)
+    predictions, target = comparison.predictions, with_unit(dataset.target, dataset.table.units)
+    names = scores.index.drop(comparison.baselines)[:MOST_PANELS]
+    models = {name: predictions[name].to_numpy() for name in names}
+    panels = _panels(dataset.kind, predictions["measured"].to_numpy(), models, target)
     sections = [
         Section("Scores", held_out),
-        Section("Predictions", [_panels(comparison.dataset.kind, comparison)]),
+        Section("Predictions", [panels]),
         Section("Superiority", _superiority(comparison, metrics)),
         Section("On the training rows, which flatter a model", [training]),
         Section("Method", [Detail(lambda: [Quotation(_method(comparison))])]),
@@ -66,19 +70,13 @@ def page(comparison: Comparison) -> Page:
 
 
 @singledispatch
-def _panels(kind: Numbers, comparison: Comparison) -> Picture:
-    predictions, dataset = comparison.predictions, comparison.dataset
-    names = comparison.scores.index.drop(comparison.baselines)[:MOST_PANELS]
-    models = {name: predictions[name].to_numpy() for name in names}
-    target = with_unit(dataset.target, dataset.table.units)
-    return fit_figures.parities(predictions["measured"].to_numpy(), models, target)
+def _panels(kind: Numbers, measured: Any, models: dict[str, Any], target: str) -> Picture:
+    return fit_figures.parities(measured, models, target)
 
 
 @_panels.register
-def _(kind: Classes, comparison: Comparison) -> Picture:
-    predictions, names = comparison.predictions, comparison.scores.index.drop(comparison.baselines)
-    frames = {name: predictions.assign(predicted=predictions[name]) for name in names[:MOST_PANELS]}
-    return classes.confusions(frames, kind.labels)
+def _(kind: Classes, measured: Any, models: dict[str, Any], target: str) -> Picture:
+    return classes.confusions(measured, models, kind.labels)
 
 
 def _superiority(comparison: Comparison, metrics: list[Metric]) -> list[Block]:

@@ -8,10 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 
 from heurika.core.folds import Fold
-from heurika.core.optimizer import Optimizer
 from heurika.core.result import Result
 from heurika.core.space import Params
-from heurika.core.surrogate import Surrogate, is_scaled, transform_of
+from heurika.core.surrogate import Surrogate, is_scaled
 from heurika.core.wording import listed, shown
 from heurika.datasets.chemistry import sites
 from heurika.models.class_model import ClassModel
@@ -19,11 +18,10 @@ from heurika.models.columns import Columns
 from heurika.models.model import Model
 from heurika.report.progress import searched
 from heurika.report.references import References
+from heurika.report.scores import in_words, telling
 from heurika.surrogates.blend import Blend
 from heurika.surrogates.classifier import scorer_of
 from heurika.tuning.dataset import Dataset
-from heurika.tuning.held_out import LATEST_ROWS
-from heurika.tuning.metrics import CC, MAPE
 from heurika.tuning.splitting import splits_groups
 from heurika.tuning.subsets import SUBSET
 from heurika.tuning.tuned import Tuned
@@ -39,27 +37,24 @@ _SCALES = {
 
 def tuning_method(tuned: Tuned, references: References, choice: str = "") -> str:
     """``choice`` tells of any choice of descriptors."""
-    searches, scale = searched(tuned.searches), transform_of(tuned.model.estimator)
-    model = _model(tuned, references)
-    sentences = [
-        f"We modelled {tuned.dataset.target} by {model}, {data(tuned.dataset)}.",
-        origin(tuned.dataset.columns, references),
-        _probabilities(tuned.model, tuned, references),
-        preparation(tuned.dataset, scorer_of(tuned.model.estimator)),
-        _SCALES.get(scale.name, ""),
+    searches, dataset = searched(tuned.searches), tuned.dataset
+    sampled = searches and tuned.search_rows < len(dataset)
+    probabilities, intervals = _of_its_kind(tuned.model, tuned, references)
+    return paragraph(
+        f"We modelled {dataset.target} by {_model(tuned, references)}, {data(dataset)}.",
+        origin(dataset.columns, references),
+        probabilities,
+        preparation(dataset, scorer_of(tuned.model.estimator)),
+        _SCALES.get(tuned.transform, ""),
         choice,
         *(_search(name, search, tuned, references) for name, search in searches.items()),
         _weights(tuned) if tuned.is_blend else "",
-    ]
-    if searches and tuned.search_rows < len(tuned.dataset):
-        sentences.append(f"Each search used {tuned.search_rows:,} samples drawn at random.")
-    if tuned.params:
-        sentences.append(f"The final model has {_final(tuned)}.")
-    sentences += [
-        _evaluation(tuned, bool(searches), references),
-        _intervals(tuned.model, references),
-    ]
-    return paragraph(*sentences, software(tuned.seed))
+        f"Each search used {tuned.search_rows:,} samples drawn at random." if sampled else "",
+        f"The final model has {_final(tuned)}." if tuned.params else "",
+        _evaluation(tuned, references),
+        intervals,
+        software(tuned.seed),
+    )
 
 
 def origin(columns: Columns, references: References) -> str:
@@ -92,12 +87,6 @@ def model_name(estimator: BaseEstimator, label: str = "") -> str:
     name = getattr(estimator, "name", type(estimator).__name__)
     settings = label.partition(":")[2]
     return (getattr(estimator, "title", "") or name) + (f" ({settings})" if settings else "")
-
-
-def optimizer_name(optimizer: Optimizer) -> str:
-    if optimizer.title:
-        return f'the optimizer "{optimizer.label}", {optimizer.title}'
-    return f'the optimizer "{optimizer.label}"'
 
 
 def data(dataset: Dataset) -> str:
@@ -162,16 +151,17 @@ def _search(label: str, search: Result, tuned: Tuned, references: References) ->
     whose = f" of {model_name(tuned.estimators[label], label)}" if tuned.is_blend else ""
     subject = f"The hyperparameters{whose} ({'; '.join(ranges)})" if ranges else "They"
     rows = "on a holdout set" if tuned.protocol == "holdout" else "in an inner cross-validation"
-    metric = tuned.dataset.kind.blend_metrics(tuned.metric)[0] if tuned.is_blend else tuned.metric
+    metric = tuned.dataset.kind.blend_metrics[0] if tuned.is_blend else tuned.metric
+    optimizer = f'"{search.optimizer.label}", {search.optimizer.title}'.removesuffix(", ")
     return (
-        f"{subject} were chosen among {search.evaluations:,} candidates by "
-        f"{optimizer_name(search.optimizer)}{references.cite(search.optimizer.bibliography)}, "
+        f"{subject} were chosen among {search.evaluations:,} candidates by the optimizer "
+        f"{optimizer}{references.cite(search.optimizer.bibliography)}, "
         f"for the best {metric.label.removesuffix(' %')} {rows}."
     )
 
 
 def _weights(tuned: Tuned) -> str:
-    _, metric = tuned.dataset.kind.blend_metrics(tuned.metric)
+    _, metric = tuned.dataset.kind.blend_metrics
     said = (
         "The members' weights, which are not negative and sum to 1, were chosen for the best "
         f"{metric.label.removesuffix(' %')} of their inner out-of-fold predictions."
@@ -194,9 +184,9 @@ def _final(tuned: Tuned) -> str:
     )
 
 
-def _evaluation(tuned: Tuned, was_searched: bool, references: References) -> str:
+def _evaluation(tuned: Tuned, references: References) -> str:
     if not tuned.folds:
-        return "The model's error on new samples was not estimated."
+        return tuned.verdict
     together = grouping(tuned.dataset, tuned.folds[0])
     if (groups := tuned.grouping) and groups.is_curve:
         together = (
@@ -205,44 +195,43 @@ def _evaluation(tuned: Tuned, was_searched: bool, references: References) -> str
         )
     elif groups:
         together = f"Samples with one value of {groups.names} were held out together."
-    error, plain = tuned.dataset.kind.error, tuned.model.baseline_name
-    rows = "the" if tuned.baseline_name == plain else f"the {LATEST_ROWS} latest"
-    figure = f"{error.label} {shown(tuned.baseline[error.name])}"
-    baseline = f"{figure} for the {plain} of {rows} training samples"
-    found = f"{_scores(tuned)}, against {baseline}"
-    if tuned.protocol == "holdout":
-        caution = "As they also chose the model, this understates the error on new samples."
-        on = f"On the {len(tuned.predictions):,} holdout samples, the model had {found}."
-        return paragraph(together, on, caution if was_searched else "")
+    nested = (
+        f"{references.cite_own('varma2006')}: all of the above was repeated without each outer "
+        "fold, which was then predicted"
+        if tuned.protocol == "nested"
+        else ""
+    )
+    found = in_words(tuned.score, telling(tuned.score, tuned.dataset.y, tuned.metric))
     return paragraph(
-        f"The error was estimated by {tuned.evaluation}{references.cite_own('varma2006')}: all "
-        "of the above was repeated without each outer fold, which was then predicted.",
+        f"The error was estimated by {tuned.evaluation}{nested}.",
         together,
         f"The pooled predictions had{', on average,' * (len(tuned.folds) > 1)} {found}.",
-        "The gain exceeds two paired standard errors."
-        if tuned.beats_baseline
-        else "The model is not shown to be better by two paired standard errors.",
         *(
-            f"Refitted without a new search, it had {error.label} {shown(score[error.name])} for "
-            f"{rows}."
+            f"Refitted without a new search, it had {figure} for {rows}."
             for rows, score in tuned.other_scores.items()
-            if score[error.name] is not None
+            if (figure := in_words(score, [tuned.dataset.kind.error]))
         ),
-        tuned.condition,
+        tuned.verdict,
     )
 
 
 @singledispatch
-def _probabilities(model: Model, tuned: Tuned, references: References) -> str:
-    return ""
+def _of_its_kind(model: Model, tuned: Tuned, references: References) -> tuple[str, str]:
+    """How a model's outputs became predictions, and how those got their intervals."""
+    if model.calibration is None or np.isinf(model.reach()):
+        return "", ""
+    return "", (
+        "Prediction intervals are locally weighted conformal ones, calibrated on those held-out "
+        f"predictions{references.cite_own('lei2018')}."
+    )
 
 
-@_probabilities.register
-def _(model: ClassModel, tuned: Tuned, references: References) -> str:
+@_of_its_kind.register
+def _(model: ClassModel, tuned: Tuned, references: References) -> tuple[str, str]:
     counts = tuned.dataset.table.y.value_counts(sort=False)
     regressed = "Each class's score came from regressing its indicator, 1 or 0, as the target."
     factors = listed(map(shown, np.ravel(priority := model.estimator.priority)))
-    return paragraph(
+    probabilities = paragraph(
         f"The classes were {listed(f'{name} ({n:,} samples)' for name, n in counts.items())}.",
         "" if is_classifier(scorer_of(model.estimator)) else regressed,
         "A softmax of the scores and their logarithms, fitted to inner out-of-fold predictions, "
@@ -252,28 +241,9 @@ def _(model: ClassModel, tuned: Tuned, references: References) -> str:
         if np.ptp(priority)
         else "The likeliest class was predicted.",
     )
-
-
-@singledispatch
-def _intervals(model: Model, references: References) -> str:
-    if model.calibration is None or np.isinf(model.reach()):
-        return ""
-    return (
-        "Prediction intervals are locally weighted conformal ones, calibrated on those held-out "
-        f"predictions{references.cite_own('lei2018')}."
-    )
-
-
-@_intervals.register
-def _(model: ClassModel, references: References) -> str:
-    return (model.residuals is not None) * (
+    if model.residuals is None:
+        return probabilities, ""
+    return probabilities, (
         "Sets of classes are conformal ones for each class, calibrated on those held-out "
         f"predictions{references.cite_own('vovk2012')}, and always hold the predicted class."
     )
-
-
-def _scores(tuned: Tuned) -> str:
-    usual = (each for each in tuned.metric.usual if each not in (MAPE, CC))
-    labels = {metric.name: metric.label for metric in (*usual, tuned.metric)}
-    known = (name for name in labels if tuned.score[name] is not None)
-    return listed(f"{labels[name]} {shown(tuned.score[name])}" for name in known)

@@ -189,10 +189,9 @@ def _largest_errors(tuned: Tuned) -> list[Block]:
     if tuned.predictions is None:
         return []
     rows = with_row_label(_predictions(tuned)).filter(regex=r"^(?!predicted_\d)")
-    held_out, first = tuned.held_out, tuned.held_out.places[0]
-    measured, predicted = tuned.dataset.y[held_out.rows[first]], held_out.predicted[first]
-    by_ratio = fit_figures.is_logarithmic(measured, predicted)
-    misses = np.log(measured / predicted) if by_ratio else held_out.residuals[first]
+    first, predicted = tuned.held_out.parts[0]
+    by_ratio = fit_figures.is_logarithmic(first.y, predicted)
+    misses = np.log(first.y / predicted) if by_ratio else first.kind.residuals(first.y, predicted)
     blocks: list[Block] = [
         f"The rows that were predicted worst{', as a ratio' * by_ratio}, when they were held out:",
         rows.iloc[np.argsort(-np.abs(misses), stable=True)[:MOST_WORST]],

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import combinations, count
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,9 @@ from heurika.plugins.lookup import OptimizerLike, get_optimizer
 from heurika.tuning.dataset import numeric_column
 from heurika.tuning.held_out import HeldOut
 from heurika.tuning.metrics import USUAL, Metric, Scores, reported
-from heurika.tuning.nested_cv import DEFAULTS, NestedCV, Options, nested_cv
-from heurika.tuning.search_space import get_regressor, is_blend
-from heurika.tuning.tune import check_members, tuner_for
+from heurika.tuning.nested_cv import DEFAULTS, NestedCV, nested_cv
+from heurika.tuning.search_space import is_blend
+from heurika.tuning.tune import tuners_for
 from heurika.tuning.tuned import Tuned
 from heurika.tuning.tuner import Tuner
 
@@ -47,30 +47,21 @@ class Comparison(Plottable, page="comparison"):
     """
 
     def __init__(
-        self,
-        nested: NestedCV,
-        tuned: dict[str, Tuned],
-        existing: dict[str, HeldOut],
-        notes: list[str],
+        self, outer: HeldOut, tuned: dict[str, Tuned], others: dict[str, HeldOut], notes: list[str]
     ) -> None:
-        self.dataset, self.metric, self.seed = nested.dataset, nested.metric, nested.seed
-        self.grouping, self.folds = nested.grouping, nested.outer.repeats
+        mean = tuned[MEAN]
+        self.dataset, self.metric, self.seed = mean.dataset, mean.metric, mean.seed
+        self.grouping, self.folds, self.reused = mean.grouping, mean.folds, mean.reused
         self.notes = [*notes, self.grouping.reason] if self.grouping else notes
-        self.baselines = list(nested.outer.baselines)
-        self.evaluation, self.reused = tuned[MEAN].evaluation, tuned[MEAN].reused
+        self.baselines, self.evaluation = list(outer.baselines), mean.evaluation
         plain = self.baselines[0]  # what the model of the mean predicts
-        tuned = {plain if name == MEAN else name: each for name, each in tuned.items()}
-        held_out = {name: each.held_out for name, each in tuned.items()}
-        held_out |= nested.outer.baselines | existing
-        self.tuned = tuned
-        scores = {name: each.score for name, each in held_out.items()}
-        scores |= {name: held_out[name].baseline_score for name in self.baselines}
-        self.scores = _frame(scores).sort_values(
+        self.tuned = tuned = {plain if name == MEAN else name: tuned[name] for name in tuned}
+        held_out = {name: each.held_out for name, each in tuned.items()} | outer.baselines | others
+        self.scores = _frame({name: each.score for name, each in held_out.items()}).sort_values(
             self.metric.name, ascending=self.metric.direction == "minimize", kind="stable"
         )
-        self.training_scores = _frame({n: each.training_score for n, each in self.tuned.items()})
-        self.training_scores.loc[plain, self.scores.loc[plain].isna()] = np.nan
-        self.training_scores = self.training_scores.reindex(self.scores.index)
+        training = _frame({name: each.training_score for name, each in tuned.items()})
+        self.training_scores = training.reindex(self.scores.index).where(self.scores.notna())
         rows, metrics = self.scores.loc, reported(self.metric)
         self.superiority = pd.DataFrame(
             {"model": better, "over": worse}
@@ -111,7 +102,7 @@ def compare(
     ranges: Any = None,
     members: Sequence[Any] | None = None,
     existing: Any = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Comparison:
     """Tune each model with each optimizer, and score all on the same outer folds.
 
@@ -134,21 +125,23 @@ def compare(
     optimizers = [optimizers] if isinstance(optimizers, str) else list(optimizers)
     if not optimizers:
         raise InputError("name at least one optimizer")
-    check_members(members, models)
     pairs = [model if isinstance(model, tuple) else (model, None) for model in models]
-    given = [tuner_for(model, optimizers[0], space, None, members) for model, space in pairs]
-    given = _with_ranges(given, ranges or {})
-    with nested_cv(X, y, options, compare, given) as nested:
+    given = _with_ranges(tuners_for(pairs, optimizers[0], members), ranges or {})
+    with nested_cv(compare, X, y, options, given) as nested:
         tuners, notes = _tuners(given, optimizers, nested)
-        others = {} if existing is None else _existing(existing, nested, tuners)
-        notes += [
-            f'"{name}" is scored as given. If it was fitted to these rows, that flatters it.'
-            for name in others
-        ]
-        nested.claim_journal(given)
+        outer, others = nested.outer, {}
+        if existing is not None:
+            name = str(getattr(existing, "name", None) or "existing")
+            name = _unused(name, [*tuners, *outer.baselines, "measured"])
+            what = f'the predictions "{name}"'
+            values = numeric_column(existing, what, outer.dataset.given)
+            others[name] = outer.of([outer.dataset.kind.given(values, what)[outer.rows]])
+            notes.append(
+                f'"{name}" is scored as given. If it was fitted to these rows, that flatters it.'
+            )
         fits = zip(tuners.items(), nested.run(list(tuners.values())), strict=True)
         tuned = {name: Tuned(nested, tuner, each) for (name, tuner), each in fits}
-        return Comparison(nested, tuned, others, notes)
+        return Comparison(outer, tuned, others, notes)
 
 
 def superiority(ours: Any, theirs: Any, metrics: Sequence[Metric] = USUAL) -> dict[str, float]:
@@ -197,18 +190,10 @@ def _tuners(
     notes = []
     for name in (name for name in BASELINES if name not in tuners):
         try:
-            tuners[name] = nested.prepare(Tuner(*get_regressor(name), get_optimizer("auto")))
+            tuners[name] = nested.prepare(*tuners_for([(name, None)], "auto"))
         except InputError as error:  # a table too large for a baseline is no reason to stop
             notes.append(f"The baseline {name} is left out: {error}.")
     return tuners, notes
-
-
-def _existing(existing: Any, nested: NestedCV, taken: Collection[str]) -> dict[str, HeldOut]:
-    name = str(getattr(existing, "name", None) or "existing")
-    dataset, what = nested.dataset, f'the predictions "{name}"'
-    predicted = dataset.kind.given(numeric_column(existing, what, dataset.given), what)
-    held_out = nested.outer.of([predicted[nested.outer.rows]])
-    return {_unused(name, [*taken, *nested.outer.baselines, "measured"]): held_out}
 
 
 def _unused(label: str, taken: Collection[str]) -> str:

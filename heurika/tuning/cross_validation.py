@@ -11,21 +11,29 @@ from typing import Any
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
-from heurika.core.folds import Fold, FoldData, fit_copy
+from heurika.core.folds import Fold, FoldData, fit_copy, with_params
 from heurika.core.objective import Objective, Outcome
 from heurika.core.space import Params, Space
-from heurika.core.transforms import IDENTITY, get_transform, transformed
+from heurika.core.surrogate import is_scaled
+from heurika.core.transforms import IDENTITY, Scaling, Transform, get_transform, transformed
 from heurika.plugins.lookup import check_parameter_names
-from heurika.tuning.dataset import Dataset, digest, is_count
+from heurika.tuning.dataset import Dataset, digest
 from heurika.tuning.groupings import regrouped
 from heurika.tuning.metrics import Metric
-from heurika.tuning.search_space import Ranges, get_regressor, model_identity, search_space
+from heurika.tuning.search_space import (
+    Ranges,
+    get_regressor,
+    model_identity,
+    search_space,
+    takes_classes,
+)
 from heurika.tuning.splitting import Splitting, inner_folds, make_folds, warn_of_leaks
+from heurika.tuning.target_kinds import Scored
 
 LEAST_ROWS = 5
 #: The most predictions to hold at once, over all the candidates of a batch.
@@ -51,6 +59,49 @@ class HoldOut:
     ratio: float
     power: int = 1
     higher_is_better: bool = False
+
+
+class Folded:
+    """A dataset as a model takes it: the ``parts`` for each of its targets, on a ``scale``.
+
+    ``rows`` are those that the folds hold out, in the order of their scores.
+    """
+
+    def __init__(self, model: Any, dataset: Dataset, folds: list[Fold], scale: Transform) -> None:
+        X, weights = dataset.inputs(dataset.fill_for(model)), dataset.weights
+        X = Scaling.of(X, weights).apply(X) if is_scaled(model) else X
+        targets = dataset.kind.targets(transformed(scale, dataset.y))
+        self.scalings = [Scaling.of(y, weights, is_scaled(model)) for y in targets]
+        scaled = map(Scaling.apply, self.scalings, targets)
+        self.parts = [FoldData(X, y, folds, weights) for y in scaled]
+        self.model, self.scale, self.rows = model, scale, dataset.take(self.parts[0].held_out)
+
+    def unscaled(self, scores: Sequence[Floats]) -> Floats:
+        """Scores of the ``parts``, no longer standardised."""
+        return np.array(list(map(Scaling.undo, self.scalings, scores)))
+
+    def scores(self, candidates: Sequence[Params], columns: Sequence[int] = ()) -> Floats:
+        """By target, candidate and row, in the target's units; perhaps from some columns alone."""
+        parts = [_narrowed(data, columns) for data in self.parts] if columns else self.parts
+        with one_thread():
+            scores = self.rows.kind.out_of_fold(self.model, parts, candidates)
+        return self.scale.undo(self.unscaled(scores))
+
+
+def _narrowed(data: FoldData, columns: Sequence[int]) -> FoldData:
+    part = FoldData(data.X.take(columns, axis=1), data.y, data.folds, data.weights)
+    part.held_out, part.complementary = data.held_out, data.complementary
+    return part
+
+
+def predictor(model: Any, dataset: Dataset, seed: int) -> Any:
+    """The unfitted estimator that predicts the dataset's target by a model with its settings."""
+
+    def scored() -> Scored:  # on other folds than a search's, which flatter what it chose
+        folded = Folded(model, dataset, inner_folds(None, dataset, seed + 1), IDENTITY)
+        return folded.scores([{}])[:, 0], folded.rows.y, folded.rows.row_weights
+
+    return dataset.kind.predictor([model] * len(dataset.kind.targets(dataset.y)), scored)
 
 
 class CrossValidation(Objective):
@@ -102,90 +153,58 @@ class CrossValidation(Objective):
         transform: str = "none",
     ) -> None:
         self.estimator, self.label = get_regressor(model)
-        classes = is_classifier(self.estimator) or None if classes is None else classes
-        dataset = Dataset.of(X, y, LEAST_ROWS, groups, sample_weight, cv, classes)
-        self.dataset = dataset = dataset if dataset is X else regrouped(dataset, cv)[0]
-        self.metric = dataset.kind.metric(metric, dataset.y, dataset.weights)
-        self.directions = (self.metric.direction,)
-        self.space = search_space(self.estimator, dataset, space, ranges)
-        self.folds: list[Fold] = make_folds(cv, dataset, seed)
-        if dataset is not X:  # a tuning that passes its own dataset has warned already
+        classes = takes_classes(classes, [self.estimator])
+        dataset = Dataset.of(X, y, LEAST_ROWS, groups, sample_weight, cv, classes, metric)
+        self.metric, self.directions = dataset.metric, (dataset.metric.direction,)
+        self.transform = get_transform(dataset.kind.transform(transform, dataset.y))
+        self._ranges = space, ranges
+        if dataset is X:  # a part of a tuning, which has settled its groups and warned already
+            self._divide(dataset, inner_folds(dataset.cv, dataset, seed))
+        else:
+            dataset, _ = regrouped(dataset)
+            self._divide(dataset, make_folds(dataset.cv, dataset, seed))
             warn_of_leaks(self.folds, dataset)
-        inputs = dataset.inputs(dataset.fill_for(self.estimator))
-        self.transform = get_transform(dataset.kind.transform(transform))
-        rows = inputs, transformed(self.transform, dataset.y), self.folds, dataset.weights
-        self.data, self._y_scaling = dataset.kind.fold_data(self.estimator, *rows)
-        held_out = dataset.take(self.data.held_out)
-        self.measured, self.weights = held_out.y, held_out.weights
-        self._targets = len(dataset.kind.targets(self.measured))
+
+    def _divide(self, dataset: Dataset, folds: list[Fold]) -> None:
+        self.dataset, self.folds = dataset, folds
+        self.space = search_space(self.estimator, dataset, *self._ranges)
+        self.folded = Folded(self.estimator, dataset, folds, self.transform)
         self._known = {*self.estimator.get_params(), *self.space.parameters}
-        reusable = is_count(cv) or hasattr(cv, "split")
-        self._given = space, ranges, cv if reusable else None, reusable
 
-    @property
-    def perfect(self) -> float:
-        """The value of predictions without error."""
-        exact = self.dataset.kind.perfect(self.measured)
-        return float(self.metric(self.measured, exact, self.weights))
+    def evaluate(self, candidates: Sequence[Params], columns: Sequence[int] = ()) -> list[Any]:
+        """The metric of each candidate, or an `Outcome` with an error if it cannot be fitted.
 
-    def evaluate(self, candidates: Sequence[Params]) -> list[float | Outcome]:
-        """The metric of each candidate, or an `Outcome` with an error if it cannot be fitted."""
-        return self.evaluate_on(self.data, candidates)
-
-    def evaluate_on(self, data: FoldData, candidates: Sequence[Params]) -> list[float | Outcome]:
-        """The same for some of the descriptors, which ``data`` holds."""
-        values: list[float | Outcome] = []
-        step = max(1, PREDICTIONS_AT_ONCE // len(self.measured) // self._targets)
-        for first in range(0, len(candidates), step):
-            predicted = self.predictions(data, candidates[first : first + step])
-            with np.errstate(over="ignore", invalid="ignore"):
-                measured = self.metric(self.measured, predicted, self.weights)
-            values += [
-                value if math.isfinite(value) else Outcome(error="the model could not be fitted")
-                for value in measured.tolist()
-            ]
-        return values
-
-    def predictions(self, data: FoldData, candidates: Sequence[Params]) -> Floats:
-        """Out-of-fold predictions in the target's units, in the order of ``data.held_out``."""
+        With ``columns``, the model gets only the descriptors at these positions.
+        """
         if strange := set().union(*candidates) - self._known:
             check_parameter_names(self.estimator, strange)
-        with one_thread():
-            predicted = self.dataset.kind.out_of_fold(self.estimator, data, candidates, self.metric)
-        return self.transform.undo(self._y_scaling.undo(predicted))
+        rows, values = self.folded.rows, []
+        step = max(1, PREDICTIONS_AT_ONCE // len(rows) // len(self.folded.parts))
+        for first in range(0, len(candidates), step):
+            scores = self.folded.scores(candidates[first : first + step], columns)
+            values += rows.score(rows.kind.predictions(scores, rows.y, rows.row_weights)).tolist()
+        failed = Outcome(error="the model could not be fitted")
+        return [value if math.isfinite(value) else failed for value in values]
 
     def hold_out(self, seed: int) -> HoldOut:
         """Set aside one fold, drawn by this seed, to judge what a search on the rest finds."""
-        (space, ranges, cv, reusable), kind = self._given, self.dataset.kind
-        folds = make_folds(cv, self.dataset, seed) if reusable else self.folds
+        folds = make_folds(self.dataset.cv, self.dataset, seed)
         train, test = map(self.dataset.take, fold := folds[seed % len(folds)])
         inner = copy(self)  # a subclass keeps what it has added
-        CrossValidation.__init__(
-            inner,
-            self.estimator,
-            train,
-            space=space,
-            ranges=ranges,
-            cv=inner_folds(cv, train, seed),
-            metric=self.metric,
-            transform=self.transform.name,
-        )
-
-        def score(predicted: Floats) -> float:
-            return float(self.metric(test.y, predicted, test.weights))
+        inner._divide(train, inner_folds(train.cv, train, seed))
 
         def error(params: Params) -> float:
-            fill, y = train.fill_for(self.estimator), transformed(self.transform, train.y)
+            fill, y = train.fill_for(self.estimator), self.transform.apply(train.y)
             with one_thread(), suppress(InputError):  # it may not fit on more rows than it had
-                model = clone(self.estimator).set_params(**clone(params, safe=False))
-                model = kind.predictor(model, lambda: inner.data, self.metric)
+                model = predictor(with_params(self.estimator, params), train, seed)
                 model = fit_copy(model, {}, train.inputs(fill), y, train.weights)
-                return score(self.transform.undo(kind.predict(model, test.inputs(fill))))
+                predicted = test.kind.predict(model, test.inputs(fill))
+                return float(test.score(self.transform.undo(predicted)))
             return math.inf
 
-        mean = score(self.dataset.baseline(fold))
+        mean = float(test.score(self.dataset.baseline(fold)))
         ratio = float(np.mean([len(held) / len(kept) for kept, held in folds]))
-        measure, name = f"held-out {self.metric.label}", f"the {kind.baseline_name}"
+        measure, name = f"held-out {self.metric.label}", f"the {test.kind.baseline_name}"
         higher = self.metric.direction == "maximize"
         return HoldOut(inner, error, measure, mean, name, ratio, self.metric.power, higher)
 

@@ -1,6 +1,7 @@
 """The rows that a model is tuned on: checked, encoded, and linked into groups."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Self
@@ -18,6 +19,7 @@ from heurika.datasets.table import Table, as_codes
 from heurika.models.columns import Columns, fill_values, impute
 from heurika.surrogates.classifier import scorer_of
 from heurika.surrogates.solvers.duplicates import distinct_rows
+from heurika.tuning.metrics import Metric, Scores, check_metric, get_metric, scores
 from heurika.tuning.target_kinds import Classes, Numbers
 
 #: Nested folds need so many groups, and one of them should hold at most this share of the rows.
@@ -26,12 +28,12 @@ LEAST_GROUPS, LARGEST_GROUP = 3, 0.8
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows of a table.
+    """Rows of a table, with how to divide them and to judge predictions of them.
 
     ``given`` is X as the user gave it, and ``matrix`` is X as numbers, NaN where one is missing.
     Rows with the same number in ``groups`` belong in one fold; ``labels`` are the user's groups.
     With a ``time``, folds go forward in it. ``table`` is the whole, with its notes and warnings.
-    ``kind`` is that of the target, and for classes ``y`` holds their codes.
+    ``kind`` is that of the target, and for classes ``y`` holds their codes. ``cv`` is the user's.
     """
 
     given: Any
@@ -45,6 +47,7 @@ class Dataset:
     target: str
     table: Table
     kind: Numbers
+    cv: Any
 
     @classmethod
     def of(
@@ -56,6 +59,7 @@ class Dataset:
         sample_weight: Any = None,
         cv: object = None,
         classes: bool | None = None,
+        metric: str | Metric | None = None,
     ) -> "Dataset":
         """Check a user's data. ``X`` may also be a `Table`, with no ``y``.
 
@@ -83,6 +87,8 @@ class Dataset:
         )
         target, y = str(series.name), as_codes(series).to_numpy()
         kind = Classes.of(series) if series.dtype == "category" else Numbers()
+        kind = kind.judged_by(get_metric(metric or kind.error))
+        check_metric(kind.metric, y, kind.perfect(y), weights)
         for column, values in zip(columns.names, matrix.T, strict=True):
             _check_size(column, values)
         frame = X if isinstance(X, pd.DataFrame) else columns.select(X)
@@ -104,7 +110,8 @@ class Dataset:
         timed = table.time is not None and table.time.nunique() > 1
         time = np.asarray(table.time, float) if timed else None
         together = _link(matrix, frame.index, labels)
-        return cls(X, matrix, y, weights, together, labels, time, columns, target, table, kind)
+        cv = list(cv) if isinstance(cv, Iterable) and not hasattr(cv, "split") else cv
+        return cls(X, matrix, y, weights, together, labels, time, columns, target, table, kind, cv)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -119,18 +126,38 @@ class Dataset:
         """The weights, or ones if there are none."""
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def metric(self) -> Metric:
+        return self.kind.metric
+
+    @property
+    def cv_of_parts(self) -> Any:
+        """How some of the rows are divided. A list of folds names the rows of the whole."""
+        return None if isinstance(self.cv, list) else self.cv
+
+    def score(self, predicted: Floats) -> Floats:
+        """The metric of predictions of these rows, or of each of several sets of them."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return self.metric(self.y, predicted, self.weights)
+
+    def scores(self, predicted: Floats) -> Scores:
+        return scores(self.y, predicted, self.weights, self.metric)
+
     def baseline(self, fold: Fold) -> Floats:
         """The predictions of a fold's test rows that use no descriptor, such as the mean."""
         train, test = fold
-        return np.repeat(
-            self.kind.baseline(self.y[train], self.row_weights[train])[None], len(test), 0
-        )
+        return np.array([self.kind.baseline(self.y[train], self.row_weights[train])] * len(test))
 
     def take(self, rows: Indices) -> Self:
         """These rows alone."""
         parts = ("given", "matrix", "y", "weights", "groups", "labels", "time")
         present = {name: part for name in parts if (part := getattr(self, name)) is not None}
-        return replace(self, **{name: take_rows(part, rows) for name, part in present.items()})
+        taken = {name: take_rows(part, rows) for name, part in present.items()}
+        return replace(self, **taken, cv=self.cv_of_parts)
+
+    def narrowed(self, columns: list[int]) -> Self:
+        """With these columns of the matrix alone."""
+        return replace(self, matrix=self.matrix[:, columns])
 
     def numbers_only(self) -> Self:
         """Without X as it was given, which a surrogate does not need. That halves its memory."""

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import chdtri
 
 from heurika.core.folds import Fold
-from heurika.core.wording import shown
+from heurika.core.wording import row_name, shown
 from heurika.tuning.cross_validation import one_thread
 from heurika.tuning.dataset import Dataset
 from heurika.tuning.groupings import DOUBTFUL, MUCH_WORSE, WORSE, Grouping, harder_groupings
@@ -34,18 +34,16 @@ def dominant_rows(held_out: HeldOut) -> Iterator[str]:
     """Name the row or two that make most of the error, as a slip in typing does."""
     if not held_out.dataset.kind.has_outliers:
         return
-    frame = held_out.frame()
-    predicted = frame.drop(columns="measured").mean(axis=1).to_numpy()
-    measured, rows = frame["measured"].to_numpy(), held_out.rows[held_out.places[0]]
-    squares = (measured - predicted) ** 2 * held_out.dataset.row_weights[rows]
-    if len(frame) < LEAST_ROWS or not squares.sum() > 1e-6 * len(frame) * measured.var():
+    (rows, _), names = held_out.parts[0], held_out.frame().index.tolist()
+    predicted = np.mean([each for _, each in held_out.parts], axis=0)
+    squares = (rows.y - predicted) ** 2 * rows.row_weights
+    if len(rows) < LEAST_ROWS or not squares.sum() > 1e-6 * len(rows) * rows.y.var():
         return
     for count, least in enumerate(DOMINANT, start=1):
         worst = np.argsort(-squares, stable=True)[:count]
         if (share := squares[worst].sum() / squares.sum()) > least:
-            noun = "row " if frame.index.dtype.kind == "i" else ""
             named = " and ".join(
-                f"{noun}{frame.index[row]} (measured {shown(measured[row])}, "
+                f"{row_name(names[row])} (measured {shown(rows.y[row])}, "
                 f"predicted {shown(predicted[row])})"
                 for row in worst
             )
@@ -65,14 +63,7 @@ class NewGroups:
     @cached_property
     def beats_mean(self) -> bool:
         """Few groups can show nothing by a test, so half of the mean's error counts too."""
-        return self.model.beats(self.mean) or 2 * _error(self.model) < _error(self.mean)
-
-    @property
-    def figures(self) -> str:
-        tested = self.model.metric.tested
-        ours, theirs = (each.score[tested.name] for each in (self.model, self.mean))
-        own = "no prediction" if ours is None else f"{tested.label} {shown(ours)}"
-        return f"{own} against {shown(theirs)}"
+        return self.model.beats(self.mean) or 2 * self.model.error < self.mean.error
 
     @property
     def caution(self) -> str:
@@ -80,7 +71,7 @@ class NewGroups:
         count = len(np.unique(self.grouping.groups[self.model.rows]))
         # Each group has one offset, so the squared error is χ² with so many degrees of freedom.
         factor = np.sqrt(count / chdtri(count, 0.95))
-        if factor < MUCH_WORSE or np.isnan(_error(self.model)):
+        if factor < MUCH_WORSE or np.isnan(self.model.error):
             return ""
         return f" If these {count} are batches, that figure may be {factor:.1f} times too low."
 
@@ -97,12 +88,12 @@ def new_groups(held_out: HeldOut, fit: Fit) -> Iterator[NewGroups]:
         tests = (tested[test] for _, test in grouped_folds(grouped.take(tested), FOLDS, seed=0))
         folds: list[Fold] = [(np.delete(rows, test), test) for test in tests]
         folds = folds[:3] if grouping.groups.max() >= MANY_GROUPS else folds
-        mean = HeldOut(grouped, held_out.metric, [folds]).baselines[dataset.kind.baseline_name]
+        mean = HeldOut(grouped, [folds]).baselines[dataset.kind.baseline_name]
         found = NewGroups(grouping, refitted(fit, mean, grouping.columns[0]), mean)
         same = grouping.tested[held_out.rows]
         y, predicted = dataset.y[held_out.rows[same]], held_out.predicted[same]
         error = float(dataset.kind.error(y, predicted)) if same.any() else 0.0
-        ratio = _error(found.model) / max(error, 1e-6 * dataset.y.std())
+        ratio = found.model.error / max(error, 1e-6 * dataset.y.std())
         if not ratio < (MUCH_WORSE if found.beats_mean else WORSE):  # also where it is NaN
             yield found
             if not found.beats_mean:
@@ -122,15 +113,10 @@ def refitted(fit: Fit, like: HeldOut, column: Hashable = None) -> HeldOut:
         new.matrix[:, indicators & ~known.matrix.any(axis=0)] = 0  # as an unseen value is encoded
         try:
             with one_thread(), warnings.catch_warnings(action="ignore"):
-                predicted.append(Fit.of(fit.estimator, {}, known).predict(new))
+                predicted.append(Fit.of(fit.estimator, known).predict(new))
         except Exception:
             predicted.append(np.nan * dataset.baseline((train, test)))
     return like.of(predicted)
-
-
-def _error(held_out: HeldOut) -> float:
-    error = held_out.score[held_out.dataset.kind.error.name]
-    return np.nan if error is None else error
 
 
 def importance(dataset: Dataset, folds: list[Fold], fits: list[Fit], seed: int) -> pd.Series:

@@ -109,7 +109,7 @@ class Grouping:
         return "a new point of a known curve" if self.is_curve else f"a known {self.names}"
 
 
-def regrouped(dataset: Dataset, cv: object = None) -> tuple[Dataset, Grouping | None]:
+def regrouped(dataset: Dataset) -> tuple[Dataset, Grouping | None]:
     """The dataset with its curves or batches as groups, if they matter and the folds are ours.
 
     >>> sample, T = np.divmod(np.arange(60), 10)
@@ -118,7 +118,7 @@ def regrouped(dataset: Dataset, cv: object = None) -> tuple[Dataset, Grouping | 
     >>> grouping.new, dataset.groups.tolist() == sample.tolist()
     ('a new curve along "T"', True)
     """
-    if not is_count(cv) or dataset.table.groups_given or dataset.time is not None:
+    if not is_count(dataset.cv) or dataset.table.groups_given or dataset.time is not None:
         return dataset, None
     found = harder_groupings(dataset, samples_only=True)
     if (best := next((each for each in found if each.is_harder(MUCH_WORSE)), None)) is None:

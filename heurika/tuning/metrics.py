@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from heurika.core.arrays import Floats, Mask
+from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.objective import Direction
 from heurika.plugins.registry import installed
@@ -92,10 +92,7 @@ class Metric:
 
 @dataclass(frozen=True)
 class ClassMetric(Metric):
-    """A measure of a `Classifier`'s predictions, which a ``vectorized`` function takes as they are.
-
-    Any other is given the user's ``labels``, or probabilities.
-    """
+    """A measure of a `Classifier`'s predictions: as they are, or by the user's ``labels``."""
 
     labels: tuple[Any, ...] = ()
 
@@ -109,17 +106,15 @@ class ClassMetric(Metric):
         return LOG_LOSS, ACCURACY, BALANCED_ACCURACY, AUC
 
     def __call__(self, y: Floats, predicted: Floats, weights: Floats | None = None) -> Floats:
-        given = {} if weights is None else {"sample_weight": weights}
-        failed = np.isnan(predicted).any(axis=(-2, -1))
-        if self.vectorized:
-            return np.where(failed, np.nan, self.function(y, predicted, **given))
-        if predicted.ndim > 2 or failed:
-            return np.array(
-                [self(y, each, weights) for each in predicted] if failed.ndim else np.nan
-            )
-        measured, labels = (np.take(self.labels, each.astype(int)) for each in (y, predicted[:, 0]))
-        chances = predicted[:, 2] if len(self.labels) == 2 else predicted[:, 1:]
-        return np.array(self.function(measured, chances if self.probabilities else labels, **given))
+        if predicted.ndim > 2:
+            return np.array([self(y, each, weights) for each in predicted])
+        if np.isnan(predicted).any():
+            return np.array(np.nan)
+        if self.labels:
+            y, labels = (np.take(self.labels, each.astype(int)) for each in (y, predicted[:, 0]))
+            chances = predicted[:, 2] if len(self.labels) == 2 else predicted[:, 1:]
+            predicted = chances if self.probabilities else labels
+        return super().__call__(y, predicted, weights)
 
 
 def rmse(y: Floats, predicted: Floats, sample_weight: Floats | None = None) -> Floats:
@@ -180,39 +175,33 @@ def balanced_accuracy(y: Floats, predicted: Floats, sample_weight: Floats | None
     return accuracy(y, predicted, weights / np.bincount(codes, weights).clip(1e-300)[codes])
 
 
-def auc(y: Floats, predicted: Floats, sample_weight: Floats | None = None) -> Floats:
+def auc(y: Floats, predicted: Floats, sample_weight: Floats | None = None) -> float:
     """The area under the ROC curve of each class against the rest, averaged over the classes."""
-    weights = np.ones(len(y)) if sample_weight is None else sample_weight
+    weights, areas = np.ones(len(y)) if sample_weight is None else sample_weight, []
     if len(codes := np.unique(y[weights > 0]).astype(int)) < 2:
-        return np.full(predicted.shape[:-2], np.nan)
-
-    def area(chances: Floats, own: Mask) -> float:
-        ranks = np.unique(chances, return_inverse=True)[1]
-        ours, others = np.bincount(ranks, weights * own), np.bincount(ranks, weights * ~own)
-        return float(ours @ (others.cumsum() - others / 2) / ours.sum() / others.sum())
-
-    areas = [np.apply_along_axis(area, -1, predicted[..., 1 + code], y == code) for code in codes]
-    return np.asarray(np.mean(areas, axis=0))
+        return np.nan
+    for code in codes:
+        ranks = np.unique(predicted[:, 1 + code], return_inverse=True)[1]
+        ours, others = (np.bincount(ranks, weights * rows) for rows in (y == code, y != code))
+        areas.append(ours @ (others.cumsum() - others / 2) / ours.sum() / others.sum())
+    return float(np.mean(areas))
 
 
-RMSE = Metric("rmse", rmse, label="RMSE", row_loss=squared_error, vectorized=True)
-MAE = Metric("mae", mae, label="MAE", row_loss=absolute_error, vectorized=True)
-MAPE = Metric("mape", mape, label="MAPE %", row_loss=relative_error, vectorized=True)
-CC = Metric("cc", cc, "maximize", label="CC", vectorized=True, needs_spread=True)
-R2 = Metric("r2", r2, "maximize", label="R²", vectorized=True)
+_of_numbers, _of_classes = partial(Metric, vectorized=True), partial(ClassMetric, vectorized=True)
+RMSE = _of_numbers("rmse", rmse, label="RMSE", row_loss=squared_error)
+MAE = _of_numbers("mae", mae, label="MAE", row_loss=absolute_error)
+MAPE = _of_numbers("mape", mape, label="MAPE %", row_loss=relative_error)
+CC = _of_numbers("cc", cc, "maximize", label="CC", needs_spread=True)
+R2 = _of_numbers("r2", r2, "maximize", label="R²")
 USUAL = (RMSE, MAE, MAPE, CC, R2)
-_of_classes = partial(ClassMetric, direction="maximize", vectorized=True)
-LOG_LOSS = ClassMetric(
-    "log_loss",
-    log_loss,
-    label="log loss",
-    row_loss=row_log_loss,
-    vectorized=True,
-    probabilities=True,
+LOG_LOSS = _of_classes(
+    "log_loss", log_loss, label="log loss", row_loss=row_log_loss, probabilities=True
 )
-ACCURACY = _of_classes("accuracy", accuracy)
-BALANCED_ACCURACY = _of_classes("balanced_accuracy", balanced_accuracy, label="balanced accuracy")
-AUC = _of_classes("auc", auc, label="AUC", needs_spread=True, probabilities=True)
+ACCURACY = _of_classes("accuracy", accuracy, "maximize")
+BALANCED_ACCURACY = _of_classes(
+    "balanced_accuracy", balanced_accuracy, "maximize", label="balanced accuracy"
+)
+AUC = _of_classes("auc", auc, "maximize", label="AUC", needs_spread=True, probabilities=True)
 
 
 def get_metric(metric: str | Metric) -> Metric:
@@ -226,8 +215,8 @@ def get_metric(metric: str | Metric) -> Metric:
     return metric
 
 
-def checked(metric: Metric, y: Floats, exact: Floats, weights: Floats | None) -> Metric:
-    """The metric, once it has been tried on ``exact`` predictions of this target, and on others."""
+def check_metric(metric: Metric, y: Floats, exact: Floats, weights: Floats | None) -> None:
+    """Try it on ``exact`` predictions of this target, and on others."""
     if any(metric.name == usual.name and metric != usual for usual in metric.usual):
         raise InputError(f'"{metric.name}" is always reported; give your metric another name')
     perfect, shuffled = metric(y, np.array([exact, np.roll(exact, 1, axis=0)]), weights)
@@ -241,7 +230,6 @@ def checked(metric: Metric, y: Floats, exact: Floats, weights: Floats | None) ->
             f'the metric "{metric.name}" is to be {metric.direction}d, yet perfect predictions '
             f"give {perfect:.4g} and wrong ones {shuffled:.4g}; change its direction"
         )
-    return metric
 
 
 def reported(metric: Metric) -> list[Metric]:

@@ -21,6 +21,7 @@ from sklearn.utils.metaestimators import _safe_split
 
 from heurika.core.arrays import Indices
 from heurika.core.errors import InputError
+from heurika.core.folds import with_params
 from heurika.core.losses import LARGEST_EXACT
 from heurika.core.objective import Objective, Outcome
 from heurika.core.parameters import Choice, Integer, Parameter, Real
@@ -104,7 +105,7 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
             if not callable(self.refit):
                 self.best_score_ = float(results[f"mean_test_{name}"][self.best_index_])
         if self.refit:
-            best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+            best = with_params(self.estimator, self.best_params_)
             began = perf_counter()
             self.best_estimator_ = best.fit(X, y, **objective.fit_params)
             self.refit_time_ = perf_counter() - began

@@ -1,10 +1,10 @@
 """The model that a user names, and which of its hyperparameters are searched."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils import get_tags
 
 from heurika.core.errors import InputError
@@ -14,6 +14,7 @@ from heurika.core.surrogate import Surrogate
 from heurika.plugins.lookup import check_parameter_names, get_surrogate
 from heurika.plugins.specs import split_spec
 from heurika.tuning.dataset import Dataset
+from heurika.tuning.target_kinds import IF_CLASSES
 
 Ranges: TypeAlias = Mapping[str, Any] | Space | None
 
@@ -44,6 +45,15 @@ def get_regressor(model: Any) -> tuple[BaseEstimator, str]:
     settings = split_spec(model)[1] if isinstance(model, str) else _changed(estimator)
     listed = ",".join(f"{name}={value}" for name, value in settings.items())
     return estimator, f"{getattr(estimator, 'name', type(estimator).__name__)}:{listed}".rstrip(":")
+
+
+def takes_classes(classes: bool | None, estimators: Iterable[BaseEstimator]) -> bool | None:
+    """Whether the target holds classes, if the user says so or a classifier does."""
+    for each in filter(is_classifier, estimators):
+        if classes is False:
+            raise InputError(f"{type(each).__name__} predicts classes; {IF_CLASSES}")
+        return True
+    return classes
 
 
 def model_identity(estimator: BaseEstimator, label: str) -> object:

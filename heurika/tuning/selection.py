@@ -1,7 +1,8 @@
 """`select`: find the descriptors that matter."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, Unpack, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,8 @@ from heurika.models.columns import Columns
 from heurika.models.model import Model
 from heurika.plugins.lookup import OptimizerLike, get_optimizer
 from heurika.tuning.dataset import Dataset
-from heurika.tuning.nested_cv import DEFAULTS, NestedCV, Options, nested_cv
+from heurika.tuning.nested_cv import DEFAULTS, NestedCV, nested_cv
 from heurika.tuning.search_space import Ranges, get_regressor
-from heurika.tuning.splitting import Splitting
 from heurika.tuning.subsets import RETUNING_BUDGET, SubsetSearch, SubsetValidation
 from heurika.tuning.tuned import Tuned
 from heurika.tuning.tuner import Fit, RunSearch, Tuner, allowance, candidate_seconds, rows_within
@@ -34,10 +34,10 @@ SCREENED_FROM = 400
 
 @dataclass(frozen=True)
 class SubsetFit(Fit):
-    """A fit on some columns, and by size each subset that no smaller one matches."""
+    """A fit on some ``descriptors``, and by size each subset that no smaller one matches."""
 
-    subset: tuple[int, ...] = ()
-    front: tuple[tuple[float, tuple[int, ...]], ...] = ()
+    descriptors: Sequence[str] = ()
+    front: Sequence[tuple[int, float, list[str]]] = ()
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,15 @@ class SubsetTuner(Tuner):
 
     screening: "SubsetTuner | None" = None
 
+    purpose = "subsets for "
+
     def sized(self, dataset: Dataset, budget: int | None, seconds: float) -> Self:
         (rows, descriptors), exact = dataset.matrix.shape, dataset.kind.perfect(dataset.y)
         if not isinstance(self.estimator, Surrogate):
             raise InputError(f'select takes a surrogate such as "krr", not {self.label}')
-        if self.metric.direction != "minimize" or self.metric(dataset.y, exact):
+        if (metric := dataset.metric).direction != "minimize" or dataset.score(exact):
             raise InputError(
-                f"select minimizes an error such as rmse, mae or log_loss, not {self.metric.name}"
+                f"select minimizes an error such as rmse, mae or log_loss, not {metric.name}"
             )
         if not 2 <= descriptors <= MAX_DESCRIPTORS:
             raise InputError(
@@ -84,49 +86,48 @@ class SubsetTuner(Tuner):
     def _seconds_each(self, rows: int, width: int) -> float:
         return candidate_seconds(self.estimator, rows, min(width, TYPICAL_SIZE)) + SUBSET_SECONDS
 
-    def fit(self, dataset: Dataset, cv: Splitting, run: RunSearch, name: str, final: bool) -> Fit:
+    def fit(self, dataset: Dataset, run: RunSearch, final: bool) -> Fit:
         start: list[Params] = []
         if self.screening:
-            folds = None if isinstance(cv, list) else cv  # a list names all the rows
-            objective, search = self.screening._search(dataset, folds, run, f"{name} screening", [])
+            whole = replace(dataset, cv=dataset.cv_of_parts)
+            objective, search = self.screening._search(whole, run, "screening", [])
             start = [candidate for _, candidate in objective.front(search)]
-        objective, search = self._search(dataset, cv, run, name, start)
+        objective, search = self._search(dataset, run, "", start)
         front = [(error, *objective.split(each)) for error, each in objective.front(search)]
         score, subset, params = min(front, key=lambda e: e[0] * objective.penalty(len(e[1])))
-        fit, searches = self.fitted(params, dataset, list(subset)), {self.label: search}
-        sizes = tuple((error, columns) for error, columns, _ in front)
-        return SubsetFit(
-            fit.estimator, fit.fill, params, score, searches, subset=subset, front=sizes
+        names = dataset.columns.names
+        return SubsetFit.of(
+            self.model(params, dataset, list(subset)),
+            dataset,
+            params=params,
+            selection_score=score,
+            searches={self.label: search},
+            descriptors=[names[column] for column in subset],
+            front=[(len(own), error, [names[c] for c in own]) for error, own, _ in front],
         )
 
     def _search(
-        self, dataset: Dataset, cv: Splitting, run: RunSearch, name: str, start: list[Params]
+        self, dataset: Dataset, run: RunSearch, part: str, start: list[Params]
     ) -> tuple[SubsetValidation, Result]:
-        names, optimizer = dataset.columns.names, self.optimizer
+        optimizer, count = self.optimizer, dataset.matrix.shape[1]
         objectives = 2 if optimizer.multi_objective and not optimizer.automatic else 1
-        objective = SubsetValidation(self.objective(dataset, cv), names, objectives)
+        objective = SubsetValidation(self.objective(dataset), objectives)
         if optimizer.automatic:
-            optimizer = SubsetSearch(descriptors=len(names), refine=bool(start))
-        else:
-            start = self._sparse_starts(objective)
-        plan = {"budget": self.budget, "start": start, "batch_size": self.batch_size}
-        return objective, run(objective, optimizer=optimizer, name=name, **plan)
+            optimizer = SubsetSearch(descriptors=count, refine=bool(start))
+        else:  # subsets of all sizes from 1 up, since random bits turn on about half every time
+            rng, sizes = np.random.default_rng(self.seed), np.geomspace(1, count, STARTS).round()
+            points = rng.uniform(-0.5, 0.5, (STARTS, objective.space.dimensions))
+            objective.bits.write(points, [rng.permutation(count) < size for size in sizes])
+            start = list(objective.space.decode(points))
+        return objective, run(objective, part, optimizer=optimizer, budget=self.budget, start=start)
 
     def _space_for_any_subset(self, dataset: Dataset) -> dict[str, Parameter]:
         """Default ranges may grow with the number of descriptors; these cover one to all."""
         of_all = self.space_for(dataset).parameters
-        of_one = self.space_for(replace(dataset, matrix=dataset.matrix[:, :1])).parameters
+        of_one = self.space_for(dataset.narrowed([0])).parameters
         if of_all.keys() != of_one.keys():
             raise InputError(f"select cannot search {self.label}, which has a range a descriptor")
         return {name: of_all[name].union(of_one[name]) for name in of_all}
-
-    def _sparse_starts(self, objective: SubsetValidation) -> list[Params]:
-        """Subsets of all sizes from 1 up, since random bits turn on about half every time."""
-        rng, count = np.random.default_rng(self.seed), objective.descriptors
-        points = rng.uniform(-0.5, 0.5, (STARTS, objective.space.dimensions))
-        sizes = np.geomspace(1, count, STARTS).round()
-        objective.bits.write(points, [rng.permutation(count) < size for size in sizes])
-        return list(objective.space.decode(points))
 
 
 class Selection(Tuned, page="selection"):
@@ -145,38 +146,30 @@ class Selection(Tuned, page="selection"):
     """
 
     def __init__(self, nested: NestedCV, tuner: SubsetTuner, fits: list[Fit]) -> None:
-        names = nested.dataset.columns.names
-        self._tuner = tuner
-        self.screening_rows = tuner.screening.rows if tuner.screening else None
+        self._tuner, self.screening_rows = tuner, tuner.screening and tuner.screening.rows
         final, *outer = cast(list[SubsetFit], fits)
-        self.descriptors = [names[column] for column in final.subset]
-        self.front = pd.DataFrame(
-            [(len(subset), error, [names[c] for c in subset]) for error, subset in final.front],
-            columns=["size", "selection_score", "descriptors"],
-        )
+        self.descriptors = list(final.descriptors)
+        self.front = pd.DataFrame(final.front, columns=["size", "selection_score", "descriptors"])
         self.frequency: Any = None
         if outer:
-            chosen = np.concatenate([fit.subset for fit in outer])
-            shares = np.bincount(chosen, minlength=len(names)) / len(outer)
-            self.frequency = pd.Series(shares, pd.Index(names, name="descriptor"), name="frequency")
-            self.frequency = self.frequency.sort_values(ascending=False, kind="stable")
+            names = pd.Index(nested.dataset.columns.names, name="descriptor")
+            shares = np.mean([names.isin(fit.descriptors) for fit in outer], axis=0)
+            frequency = pd.Series(shares, names, name="frequency")
+            self.frequency = frequency.sort_values(ascending=False, kind="stable")
         super().__init__(nested, tuner, fits)
 
-    def _final_model(self) -> Model:
-        """One that asks new rows only for the columns that it uses."""
-        model, given, chosen = super()._final_model(), self.dataset.given, self.descriptors
-        if not isinstance(given, pd.DataFrame):
-            return model  # the columns of an array are known by their position
-        given = given[[c for c in given if set(Columns.learn(given[[c]]).names) & set(chosen)]]
-        columns = Columns.learn(given)
-        narrow = replace(self.dataset, given=given, matrix=columns.encode(given), columns=columns)
-        # Only some values of a category may have been chosen.
-        subset = [columns.names.index(name) for name in chosen]
-        whole = len(subset) == len(columns.names)
-        fit = self._tuner.fitted(self.params, narrow, None if whole else subset)
-        return replace(
-            model, estimator=fit.estimator, columns=columns, fill=fit.fill, training=given
-        )
+    def _model(self, fit: Fit, dataset: Dataset) -> Model:
+        """One that asks new rows only for the columns that it uses; an array's have no names."""
+        if isinstance(given := dataset.given, pd.DataFrame):
+            chosen = set(self.descriptors)
+            given = given[[c for c in given if chosen & set(Columns.learn(given[[c]]).names)]]
+            columns = Columns.learn(given)
+            dataset = replace(dataset, given=given, matrix=columns.encode(given), columns=columns)
+            # Only some values of a category may have been chosen.
+            subset = [columns.names.index(name) for name in self.descriptors]
+            some = subset if len(subset) < len(columns.names) else None
+            fit = Fit.of(self._tuner.model(self.params, dataset, some), dataset)
+        return super()._model(fit, dataset)
 
 
 @showing_options(DEFAULTS)
@@ -189,7 +182,7 @@ def select(
     space: Ranges = None,
     ranges: Ranges = None,
     evaluate: bool = True,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Selection:
     """Search subsets of descriptors together with a surrogate's hyperparameters.
 
@@ -202,7 +195,6 @@ def select(
     ['x1', 'x3']
     """
     tuner = SubsetTuner(*get_regressor(model), get_optimizer(optimizer), space, ranges)
-    with nested_cv(X, y, options, select) as nested:
+    with nested_cv(select, X, y, options, [tuner]) as nested:
         tuner = nested.prepare(tuner)
-        nested.claim_journal([tuner], "subsets for ")
         return Selection(nested, tuner, nested.run([tuner], evaluate)[0])

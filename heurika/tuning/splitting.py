@@ -100,9 +100,9 @@ def make_folds(cv: Splitting, dataset: Dataset, seed: int | list[int]) -> list[F
     return folds
 
 
-def outer_repeats(cv: Splitting, dataset: Dataset, seed: int) -> list[list[Fold]]:
+def outer_repeats(dataset: Dataset, seed: int) -> list[list[Fold]]:
     """The outer folds of each repeat. A small table has several, as its shuffle matters."""
-    groups = len(np.unique(dataset.groups))
+    cv, groups = dataset.cv, len(np.unique(dataset.groups))
     if groups < LEAST_GROUPS:
         raise InputError(
             f"nested folds need at least {LEAST_GROUPS} groups of rows, and rows with the same "
@@ -130,8 +130,8 @@ def inner_folds(cv: Splitting, dataset: Dataset, seed: int) -> list[Fold]:
 
 
 def some_rows(dataset: Dataset, most: int, seed: int) -> Dataset:
-    """The dataset, or if it has more than ``most`` rows, so many of them drawn at random."""
-    if len(dataset) <= most:
+    """At ``most`` so many rows, drawn at random; but all, if its folds are listed."""
+    if len(dataset) <= most or isinstance(dataset.cv, list):
         return dataset
     return dataset.take(np.sort(np.random.default_rng(seed).permutation(len(dataset))[:most]))
 
@@ -143,6 +143,8 @@ def splits_groups(folds: Sequence[Fold], dataset: Dataset) -> bool:
 
 def warn_of_leaks(folds: Sequence[Fold], dataset: Dataset) -> None:
     """Warn of the user's folds, if they would make the error look smaller than it is."""
+    if is_count(dataset.cv):
+        return
     if splits_groups(folds, dataset):
         leak = "splits rows with the same descriptors, name or group between training and test"
         better = "GroupKFold"

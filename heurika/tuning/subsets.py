@@ -1,14 +1,14 @@
 """Subsets of descriptors as an objective, and the optimizer that `select` uses by default."""
 
-from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError
-from heurika.core.folds import FoldData
 from heurika.core.losses import INFEASIBLE
 from heurika.core.objective import Objective, Outcome
 from heurika.core.optimizer import Optimizer
@@ -45,9 +45,8 @@ class SubsetValidation(Objective):
     deterministic = True
     space: Space
 
-    def __init__(self, whole: CrossValidation, names: Sequence[str], objectives: int) -> None:
-        self.whole = whole
-        self.descriptors = len(names)
+    def __init__(self, whole: CrossValidation, objectives: int) -> None:
+        self.whole, names = whole, whole.dataset.columns.names
         self.directions = [*whole.directions] * objectives
         self.space = Space(
             {SUBSET: Binary([f"use {name}" for name in names])} | whole.space.parameters
@@ -55,14 +54,16 @@ class SubsetValidation(Objective):
         self.bits = self.space.blocks[0]
 
     def evaluate(self, candidates: Sequence[Params]) -> list[Any]:
-        by_subset: dict[tuple[int, ...], dict[int, Params]] = defaultdict(dict)
-        for position, candidate in enumerate(candidates):
-            subset, params = self.split(candidate)
-            by_subset[subset][position] = params
-        answers: dict[int, Any] = {}
-        for subset, group in by_subset.items():
-            answers.update(zip(group, self._evaluate(subset, list(group.values())), strict=True))
-        return [answers[position] for position in range(len(candidates))]
+        answers = []
+        # Neighbours with one subset share its distances.
+        for subset, pairs in groupby(map(self.split, candidates), itemgetter(0)):
+            settings, size = [params for _, params in pairs], len(subset)
+            empty = [Outcome([0.0] * len(self.directions), violations=1.0)] * len(settings)
+            for error in self.whole.evaluate(settings, subset) if subset else empty:
+                if isinstance(error, float):
+                    error = (error, size) if self.directions[1:] else error * self.penalty(size)
+                answers.append(error)
+        return answers
 
     def split(self, candidate: Params) -> tuple[tuple[int, ...], Params]:
         """The columns that a candidate uses, and the model's hyperparameters."""
@@ -71,7 +72,7 @@ class SubsetValidation(Objective):
 
     def penalty(self, size: Any) -> Any:
         """The Bayesian information criterion, n·ln(error²) + size·ln(n), as a factor."""
-        rows = len(self.whole.data.y)
+        rows = len(self.whole.dataset)
         return np.exp(size * np.log(rows) / (2 * rows))
 
     def front(self, search: Result) -> list[tuple[float, Params]]:
@@ -90,18 +91,6 @@ class SubsetValidation(Objective):
 
     def identity(self) -> Mapping[str, Any]:
         return self.whole.identity()
-
-    def _evaluate(self, subset: tuple[int, ...], candidates: list[Params]) -> list[Any]:
-        if not subset:
-            return [Outcome([0.0] * len(self.directions), violations=1.0)] * len(candidates)
-        data = self.whole.data
-        part = FoldData(data.X.take(subset, axis=1), data.y, data.folds, data.weights)
-        part.held_out, part.complementary = data.held_out, data.complementary
-        size, penalty = len(subset), float(self.penalty(len(subset)))
-        return [
-            e if isinstance(e, Outcome) else (e, size) if self.directions[1:] else e * penalty
-            for e in self.whole.evaluate_on(part, candidates)
-        ]
 
 
 class SubsetSearch(Optimizer):
@@ -125,14 +114,12 @@ class SubsetSearch(Optimizer):
             yield from self._sweep(task, everything)
             return "every subset was tried"
         else:
-            start = self._flips(-everything, np.arange(self.descriptors))
-        best, lowest = yield from _best_of(start)
-        best, lowest = yield from self._descend(task, best, lowest, changes, np.inf)
+            start = _flipped(-everything, np.arange(self.descriptors))
+        best, lowest = yield from self._descend(task, start, changes, np.inf)
         start = everything if self.descriptors <= MOST_FOR_BACKWARD else self._kick(task, best)
         fruitless = 0
         while fruitless < FRUITLESS_RESTARTS and not self.refine:
-            point, loss = yield from _best_of(start[None])
-            point, loss = yield from self._descend(task, point, loss, changes, 0.999 * lowest)
+            point, loss = yield from self._descend(task, start[None], changes, 0.999 * lowest)
             fruitless = 0 if loss < 0.999 * lowest else fruitless + 1
             if loss < lowest:
                 best, lowest = point, loss
@@ -153,16 +140,14 @@ class SubsetSearch(Optimizer):
                 break
         return point, loss
 
-    def _descend(
-        self, task: Task, point: Floats, loss: float, changes: Floats, record: float
-    ) -> Step:
+    def _descend(self, task: Task, starts: Floats, changes: Floats, record: float) -> Step:
         """Flip while that helps. All descriptors are tried only at a loss under the ``record``."""
-        point, loss = yield from self._retune(task, point, loss, rounds=2)
+        point, loss = yield from self._retune(task, *(yield from _best_of(starts)), rounds=2)
         while True:
             is_on = point[: self.descriptors] > 0
             likeliest = np.argsort(np.where(is_on, -np.inf, changes), stable=True)
             bits = np.sort(likeliest if loss < record else likeliest[: is_on.sum() + SHORTLIST])
-            neighbours = self._flips(point, bits)
+            neighbours = _flipped(point, bits)
             losses = yield neighbours
             changes[bits] = losses - loss
             if losses.min() >= loss:
@@ -182,11 +167,6 @@ class SubsetSearch(Optimizer):
                 point, loss = moved, its_loss
         return point, loss
 
-    def _flips(self, point: Floats, bits: Indices) -> Floats:
-        points = np.tile(point, (len(bits), 1))
-        points[np.arange(len(bits)), bits] *= -1
-        return points
-
     def _kick(self, task: Task, point: Floats) -> Floats:
         """Trade one descriptor for two others, which single flips cannot do."""
         bits = point[: self.descriptors]
@@ -194,6 +174,11 @@ class SubsetSearch(Optimizer):
         kicked = point.copy()
         kicked[np.r_[task.rng.permutation(chosen)[:1], task.rng.permutation(others)[:2]]] *= -1
         return kicked
+
+
+def _flipped(point: Floats, bits: Indices) -> Floats:
+    """For each of these bits, the point with that one flipped."""
+    return np.where(np.arange(len(point)) == bits[:, None], -point, point)
 
 
 def _best_of(points: Floats) -> Step:

@@ -4,33 +4,39 @@ A row of classes has a code as its ``y``, and its prediction is a line of `Class
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
 from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError
-from heurika.core.folds import Fold, FoldData, refit_folds
+from heurika.core.folds import Fold, FoldData, refit_folds, with_params
 from heurika.core.space import Params
-from heurika.core.surrogate import Surrogate, is_scaled
-from heurika.core.transforms import AUTOMATIC, IDENTITY, Scaling
+from heurika.core.surrogate import Surrogate
+from heurika.core.transforms import AUTOMATIC, IDENTITY, get_transform, transformed
 from heurika.core.wording import listed
 from heurika.models.class_model import ClassModel, as_columns
 from heurika.models.model import Model
 from heurika.surrogates.classifier import Classifier, class_scores, indicators, with_class
 from heurika.surrogates.solvers.softmax import calibrate, calibrated
-from heurika.tuning.metrics import LOG_LOSS, RMSE, USUAL, ClassMetric, Metric, checked, get_metric
+from heurika.tuning.metrics import LOG_LOSS, RMSE, USUAL, ClassMetric, Metric
 
 #: One row to test a class on, one to calibrate it on, and one to learn it from.
 LEAST_OF_A_CLASS, MOST_CLASSES = 3, 100
+IF_CLASSES = "if the target holds classes, say so with --classes (classes=True)"
+
+#: A model's scores of held-out rows, a line for each of the `targets`; their y; and their weights.
+Scored: TypeAlias = tuple[Floats, Floats, Floats]
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """A target of amounts."""
+    """A target of amounts, and the ``metric`` by which predictions of it are judged."""
+
+    metric: Metric = RMSE
 
     #: The metric by default, and what a model has to beat.
     error: ClassVar[Metric] = RMSE
@@ -45,19 +51,20 @@ class Numbers:
     #: The least for `blend_weights`. A row's class says less of a model than its value would.
     prior_rows: ClassVar[int] = 0
 
-    def metric(self, given: str | Metric | None, y: Floats, weights: Floats | None) -> Metric:
-        """The metric that the user named, checked on this target."""
-        metric = get_metric(given or self.error)
+    def judged_by(self, metric: Metric) -> Self:
         if isinstance(metric, ClassMetric):
-            raise InputError(f"{metric.name} scores classes; {_IF_CLASSES}")
-        return checked(metric, y, y, weights)
+            raise InputError(f"{metric.name} scores classes; {IF_CLASSES}")
+        return replace(self, metric=metric)
 
-    def blend_metrics(self, metric: Metric) -> tuple[Metric, Metric]:
-        """For this metric, that by which a blend's members are tuned, and weighed on `targets`."""
-        return metric, metric
+    @property
+    def blend_metrics(self) -> tuple[Metric, Metric]:
+        """That by which a blend's members are tuned, and that which weighs them on `targets`."""
+        return self.metric, self.metric
 
-    def transform(self, given: str) -> str:
-        """The scale to model the target on, if the user asks for this one."""
+    def transform(self, given: str, y: Floats) -> str:
+        """The scale to model the target on, if the user asks for this one and it is possible."""
+        if given != AUTOMATIC:
+            transformed(get_transform(given), y)
         return given
 
     def targets(self, y: Floats) -> list[Floats]:
@@ -80,29 +87,19 @@ class Numbers:
         """The prediction that uses no descriptor."""
         return np.asarray(np.average(y, weights=weights))
 
-    def fold_data(
-        self, estimator: Any, X: Any, y: Floats, folds: Sequence[Fold], weights: Floats | None
-    ) -> tuple[FoldData, Scaling]:
-        """The rows as `out_of_fold` takes them, and the scaling to undo in what it gives."""
-        if is_classifier(estimator):
-            raise InputError(f"{type(estimator).__name__} predicts classes; {_IF_CLASSES}")
-        return FoldData.of(X, y, folds, weights, is_scaled(estimator))
+    def out_of_fold(self, model: Any, parts: list[FoldData], each: Sequence[Params]) -> Any:
+        """For the data of each of the `targets`, ``each`` candidate's held-out scores."""
+        if isinstance(model, Surrogate):
+            return [model.out_of_fold(data, each) for data in parts]
+        return [refit_folds(model, data, each) for data in parts]
 
-    def out_of_fold(
-        self, estimator: Any, data: FoldData, candidates: Sequence[Params], metric: Metric
-    ) -> Floats:
-        """Each candidate's predictions of ``data.held_out``."""
-        return _regressed(estimator, data, candidates)
+    def predictions(self, scores: Floats, y: Floats, weights: Floats) -> Floats:
+        """Each candidate's, from its held-out scores by target, candidate and row."""
+        return np.asarray(scores[0])
 
-    def predictor(self, model: Any, data: Callable[[], FoldData], metric: Metric) -> Any:
-        """The unfitted estimator that predicts this target by a model with its settings."""
-        return model
-
-    def joined(
-        self, models: list[Any], predicted: Floats, y: Floats, weights: Floats, metric: Metric
-    ) -> tuple[Any, Floats]:
-        """One estimator and its held-out predictions, from those for each of the `targets`."""
-        return models[0], predicted[0]
+    def predictor(self, models: list[Any], scored: Callable[[], Scored]) -> Any:
+        """The unfitted estimator of the target, from a model for each of the `targets`."""
+        return models[0]
 
     def predict(self, estimator: Any, X: Any) -> Floats:
         return np.ravel(estimator.predict(X))
@@ -128,14 +125,12 @@ class Numbers:
         return rows["measured"].to_numpy(), rows["value"].to_numpy(), inside
 
 
-_IF_CLASSES = "if the target holds classes, say so with --classes (classes=True)"
-
-
 @dataclass(frozen=True)
 class Classes(Numbers):
     """A target of classes, whose ``labels`` are the user's, sorted."""
 
-    labels: tuple[Any, ...]
+    metric: Metric = LOG_LOSS
+    labels: tuple[Any, ...] = ()
 
     error: ClassVar[Metric] = LOG_LOSS
     baseline_name: ClassVar[str] = ClassModel.baseline_name
@@ -157,10 +152,9 @@ class Classes(Numbers):
             )
         if len(counts) > MOST_CLASSES:
             raise InputError(f'"{y.name}" has {len(counts):,} classes; the most is {MOST_CLASSES}')
-        return cls(tuple(y.cat.categories.tolist()))
+        return cls(labels=tuple(y.cat.categories.tolist()))
 
-    def metric(self, given: str | Metric | None, y: Floats, weights: Floats | None) -> Metric:
-        metric = get_metric(given or self.error)
+    def judged_by(self, metric: Metric) -> Self:
         if metric in USUAL:
             names = listed(each.name for each in LOG_LOSS.usual)
             raise InputError(
@@ -168,14 +162,14 @@ class Classes(Numbers):
                 "if it holds amounts, say so with --no-classes (classes=False)"
             )
         if not isinstance(metric, ClassMetric):
-            own: Any = {field.name: getattr(metric, field.name) for field in fields(metric)}
-            metric = ClassMetric(**own | {"vectorized": False}, labels=self.labels)
-        return checked(metric, y, self.perfect(y), weights)
+            metric = ClassMetric(**vars(metric) | {"vectorized": True}, labels=self.labels)
+        return replace(self, metric=metric)
 
-    def blend_metrics(self, metric: Metric) -> tuple[Metric, Metric]:
+    @property
+    def blend_metrics(self) -> tuple[Metric, Metric]:
         return LOG_LOSS, RMSE
 
-    def transform(self, given: str) -> str:
+    def transform(self, given: str, y: Floats) -> str:
         if given not in (AUTOMATIC, IDENTITY.name):
             raise InputError(f'a target of classes takes no transform, so leave "{given}" out')
         return IDENTITY.name
@@ -202,34 +196,25 @@ class Classes(Numbers):
         counts[counts == 0] = 0.5
         return np.asarray(with_class(counts[None] / counts.sum())[0])
 
-    def fold_data(
-        self, estimator: Any, X: Any, y: Floats, folds: Sequence[Fold], weights: Floats | None
-    ) -> tuple[FoldData, Scaling]:
-        data, _ = FoldData.of(X, y, folds, weights, is_scaled(estimator))
-        return replace(data, y=y), Scaling.of(y, enabled=False)
+    def out_of_fold(self, model: Any, parts: list[FoldData], each: Sequence[Params]) -> Any:
+        if not is_classifier(model):
+            return super().out_of_fold(model, parts, each)
+        data = replace(parts[0], y=class_scores([part.y for part in parts]).argmax(axis=1))
+        candidates = [{"scorers": [with_params(model, params)]} for params in each]
+        scores = refit_folds(Classifier([], self.labels), data, candidates)
+        by_class = scores.reshape(len(each), -1, len(self.labels)).transpose(2, 0, 1)
+        return by_class[-len(parts) :]
 
-    def out_of_fold(
-        self, estimator: Any, data: FoldData, candidates: Sequence[Params], metric: Metric
-    ) -> Floats:
-        scores, y, weights = self._scores(estimator, data, candidates)
-        predicted = np.full((*scores.shape[:2], 1 + len(self.labels)), np.nan)
-        for each in np.flatnonzero(np.isfinite(scores).all(axis=(1, 2))):
-            calibration, priority = self._calibration(scores[each], y, weights, metric)
-            predicted[each] = with_class(calibrated(scores[each], calibration), priority)
+    def predictions(self, scores: Floats, y: Floats, weights: Floats) -> Floats:
+        predicted = np.full((*scores.shape[1:], 1 + len(self.labels)), np.nan)
+        for each in np.flatnonzero(np.isfinite(scores).all(axis=(0, 2))):
+            predicted[each] = self._calibrated(scores[:, each], y, weights)[0]
         return predicted
 
-    def predictor(self, model: Any, data: Callable[[], FoldData], metric: Metric) -> Any:
-        [scores], y, weights = self._scores(model, data(), [{}])
-        scorers = [model] * (1 if is_classifier(model) else len(self.targets(y)))
-        return Classifier(scorers, self.labels, *self._calibration(scores, y, weights, metric))
-
-    def joined(
-        self, models: list[Any], predicted: Floats, y: Floats, weights: Floats, metric: Metric
-    ) -> tuple[Any, Floats]:
-        scores = class_scores(list(predicted))
-        calibration, priority = self._calibration(scores, y, weights, metric)
-        held_out = with_class(calibrated(scores, calibration), priority)
-        return Classifier(models, self.labels, calibration, priority), held_out
+    def predictor(self, models: list[Any], scored: Callable[[], Scored]) -> Any:
+        _, calibration, priority = self._calibrated(*scored())
+        scorers = models[:1] if is_classifier(models[0]) else models
+        return Classifier(scorers, self.labels, calibration, priority)
 
     def predict(self, estimator: Any, X: Any) -> Floats:
         return np.asarray(estimator.predict(X))
@@ -261,46 +246,21 @@ class Classes(Numbers):
         )
         return [said] if names else []
 
-    def _scores(self, estimator: Any, data: FoldData, candidates: Sequence[Params]) -> Any:
-        """Held-out scores by candidate, row and class; and those rows' codes and weights."""
-        rows = data.y[data.held_out], data.row_weights[data.held_out]
-        if is_classifier(estimator):
-            models = (clone(estimator).set_params(**clone(p, safe=False)) for p in candidates)
-            scores = [refit_folds(Classifier([each], self.labels), data, [{}]) for each in models]
-            return np.reshape(scores, (len(candidates), -1, len(self.labels))), *rows
-
-        def part(y: Floats) -> tuple[FoldData, Scaling]:
-            scaling = Scaling.of(y, data.weights, is_scaled(estimator))
-            return replace(data, y=scaling.apply(y)), scaling
-
-        parts = data.shared("indicators", lambda: [part(y) for y in self.targets(data.y)])
-        each = [scaling.undo(_regressed(estimator, own, candidates)) for own, scaling in parts]
-        return class_scores(each), *rows
-
-    def _calibration(
-        self, scores: Floats, y: Floats, weights: Floats, metric: Metric
-    ) -> tuple[Floats, Floats]:
-        """The calibration of held-out scores, and the classes' priorities that suit the metric.
+    def _calibrated(self, scores: Floats, y: Floats, weights: Floats) -> tuple[Floats, ...]:
+        """Predictions from held-out scores; and their calibration and the classes' priorities.
 
         Equal priorities are best for accuracy, and the inverse of the shares for balanced accuracy.
         """
-        if not np.isfinite(scores).all():
+        if not np.isfinite(scores := class_scores(list(scores))).all():
             raise InputError("the model could not be fitted to the folds that calibrate it")
         calibration, shares = calibrate(scores, y, weights), self.baseline(y, weights)[1:]
-        if metric.probabilities:
-            return calibration, np.ones(len(shares))
-        priorities, probabilities = shares ** -np.c_[[0, 1, 0.5]], calibrated(scores, calibration)
+        priorities = shares ** -np.c_[[0] if self.metric.probabilities else [0, 1, 0.5]]
+        probabilities = calibrated(scores, calibration)
         predicted = np.array([with_class(probabilities, each) for each in priorities])
-        values = metric(y, predicted, weights if np.ptp(weights) else None)
-        best = values.argmin() if metric.direction == "minimize" else values.argmax()
-        return calibration, priorities[best]
+        values = self.metric(y, predicted, weights if np.ptp(weights) else None)
+        best = values.argmin() if self.metric.direction == "minimize" else values.argmax()
+        return predicted[best], calibration, priorities[best]
 
 
 def kind_of(model: Model) -> Numbers:
-    return Classes(tuple(model.classes)) if isinstance(model, ClassModel) else Numbers()
-
-
-def _regressed(estimator: Any, data: FoldData, candidates: Sequence[Params]) -> Floats:
-    if isinstance(estimator, Surrogate):
-        return np.asarray(estimator.out_of_fold(data, candidates))
-    return refit_folds(estimator, data, candidates)
+    return Classes(labels=tuple(model.classes)) if isinstance(model, ClassModel) else Numbers()

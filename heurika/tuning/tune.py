@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError, showing_options, unknown
 from heurika.core.loop import resolve_seed
 from heurika.datasets.reading.evidence import linked
@@ -17,7 +16,7 @@ from heurika.plugins.lookup import OptimizerLike, get_optimizer
 from heurika.tuning.blending import Blender
 from heurika.tuning.dataset import Dataset
 from heurika.tuning.groupings import regrouped
-from heurika.tuning.nested_cv import DEFAULTS, Options, nested_cv
+from heurika.tuning.nested_cv import DEFAULTS, nested_cv
 from heurika.tuning.search_space import BLEND, Ranges, get_regressor, is_blend
 from heurika.tuning.splitting import Splitting, make_folds
 from heurika.tuning.tuned import Tuned
@@ -38,7 +37,7 @@ def tune(
     members: Sequence[Any] | None = None,
     evaluate: bool = True,
     protocol: Literal["nested", "holdout"] = "nested",
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Tuned:
     """Tune a model, and score it by repeating the whole search without each outer fold.
 
@@ -80,33 +79,27 @@ def tune(
     """
     if protocol not in ("nested", "holdout"):
         raise unknown("protocol", protocol, ("nested", "holdout"))
-    check_members(members, [model])
-    tuner = tuner_for(model, optimizer, space, ranges, members)
-    with nested_cv(X, y, options, tune, [tuner]) as nested:
-        tuner = nested.prepare(tuner)
-        nested.claim_journal([tuner])
-        if protocol == "holdout":
-            return Tuned(nested, tuner, nested.run_holdout(tuner), protocol)
-        return Tuned(nested, tuner, nested.run([tuner], evaluate)[0])
+    given = tuners_for([(model, space)], optimizer, members)
+    with nested_cv(tune, X, y, options, given) as nested:
+        tuner = nested.prepare(replace(given[0], ranges=ranges))
+        holdout = protocol == "holdout"
+        fits = nested.run_holdout(tuner) if holdout else nested.run([tuner], evaluate)[0]
+        return Tuned(nested, tuner, fits)
 
 
-def tuner_for(
-    model: object,
-    optimizer: OptimizerLike,
-    space: Ranges,
-    ranges: Ranges,
-    members: Sequence[object] | None,
-) -> Tuner:
-    if not is_blend(model):
-        return Tuner(*get_regressor(model), get_optimizer(optimizer), space, ranges)
-    if space is not None or ranges:
-        raise InputError(f'a space belongs to one model, and "{BLEND}" is several; name the model')
-    return Blender.of(members, get_optimizer(optimizer))
-
-
-def check_members(members: Sequence[object] | None, models: Sequence[object]) -> None:
-    if members is not None and not any(map(is_blend, models)):
+def tuners_for(
+    models: Sequence[tuple[Any, Ranges]], optimizer: OptimizerLike, members: Any = None
+) -> list[Tuner]:
+    """A tuner for each model and its space."""
+    if members is not None and not any(is_blend(model) for model, _ in models):
         raise InputError(f'members are those of the blend, so they need the model "{BLEND}"')
+    optimizer = get_optimizer(optimizer)
+    return [
+        Blender.of(members, optimizer, space)
+        if is_blend(model)
+        else Tuner(*get_regressor(model), optimizer, space)
+        for model, space in models
+    ]
 
 
 @showing_options({**(tune.__kwdefaults__ or {}), **DEFAULTS})
@@ -147,39 +140,27 @@ def tune_each(model: Any, tables: Sequence[Table], **options: Any) -> dict[str, 
 
 def _aligned(tables: Sequence[Table], cv: Splitting, seed: int) -> list[tuple[Table, Splitting]]:
     """The tables with the groups and the time that any of them has, each with its ``cv``."""
-    keys = [pd.Index(zip(t.X.index, _occurrences(t.X.index), strict=True)) for t in tables]
+    datasets = [regrouped(Dataset.of(table, None, 1, cv=cv))[0] for table in tables]
+    # A row is known by its name, and by how often that has come before.
+    names = [pd.Series(table.X.index.to_flat_index()) for table in tables]
+    keys = [pd.Index(zip(n, n.groupby(n, dropna=False).cumcount(), strict=True)) for n in names]
     every = keys[0].append(keys[1:]).unique()
-    places = [every.get_indexer(each) for each in keys]
-    datasets = [regrouped(Dataset.of(table, None, 1), cv)[0] for table in tables]
-
-    def spread(values: Floats | Indices, place: Indices) -> pd.Series:
-        return pd.Series(values, place).reindex(range(len(every)))
-
-    groups = linked([spread(d.groups, p).to_numpy() for d, p in zip(datasets, places, strict=True)])
-    times = (spread(d.time, p) for d, p in zip(datasets, places, strict=True) if d.time is not None)
+    pairs = [(dataset, every.get_indexer(own)) for dataset, own in zip(datasets, keys, strict=True)]
+    rows, cv = np.arange(len(every)), datasets[0].cv
+    groups = linked([pd.Series(d.groups, at).reindex(rows).to_numpy() for d, at in pairs])
+    times = (pd.Series(d.time, at).reindex(rows) for d, at in pairs if d.time is not None)
     time = next((each.ffill().bfill().to_numpy() for each in times), None)
-    aligned, alike = [], all(np.array_equal(place, range(len(every))) for place in places)
-    for table, dataset, place in zip(tables, datasets, places, strict=True):
-        if not alike:  # with folds of our making, tune will not look for curves again
-            table = dataset.table
-        if len(set(groups[place])) < len(set(dataset.groups)):
-            table = replace(table, groups=pd.Series(groups[place] + 1, table.X.index, name="group"))
+    whole = Dataset.of(Table(pd.DataFrame({"row": rows}), pd.Series(rows + 0.5)), None, 1)
+    # The same rows and seed give the same folds. Others get their part of the folds of all rows.
+    alike = all(np.array_equal(at, rows) for _, at in pairs)
+    folds = [] if alike else make_folds(cv, replace(whole, groups=groups, time=time), [seed, 1])
+    aligned = []
+    for table, (dataset, at) in zip(tables, pairs, strict=True):
+        table = table if alike else dataset.table  # given folds, tune will not look for curves
+        if len(set(groups[at])) < len(set(dataset.groups)):
+            table = replace(table, groups=pd.Series(groups[at] + 1, table.X.index, name="group"))
         if time is not None:
-            table = replace(table, time=pd.Series(time[place], table.X.index))
-        aligned.append(table)
-    if alike:
-        return [(table, cv) for table in aligned]  # the same rows and seed give the same folds
-    rows = np.arange(len(every), dtype=float)
-    whole = Dataset.of(Table(pd.DataFrame({"row": rows}), pd.Series(rows + 2)), None, 1)
-    folds = make_folds(cv, replace(whole, groups=groups, time=time), [seed, 1])
-    own = (
-        [(np.flatnonzero(np.isin(place, a)), np.flatnonzero(np.isin(place, b))) for a, b in folds]
-        for place in places
-    )
-    kept = [[fold for fold in each if all(map(len, fold))] for each in own]
-    return list(zip(aligned, kept, strict=True))
-
-
-def _occurrences(index: pd.Index) -> pd.Series:
-    """How often each row's name has come before."""
-    return pd.Series(0, index).groupby(level=list(range(index.nlevels))).cumcount()
+            table = replace(table, time=pd.Series(time[at], table.X.index))
+        own = [(np.flatnonzero(np.isin(at, a)), np.flatnonzero(np.isin(at, b))) for a, b in folds]
+        aligned.append((table, cv if alike else [fold for fold in own if all(map(len, fold))]))
+    return aligned

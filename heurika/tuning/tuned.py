@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.display import Plottable
-from heurika.core.result import Result
 from heurika.core.surrogate import transform_of
 from heurika.core.wording import shown
 from heurika.models.model import Model
-from heurika.tuning.blending import Blender
-from heurika.tuning.dataset import LEAST_GROUPS, is_count
+from heurika.tuning.dataset import LEAST_GROUPS, Dataset, is_count
 from heurika.tuning.diagnostics import NewGroups, dominant_rows, importance, new_groups, refitted
 from heurika.tuning.held_out import HeldOut
-from heurika.tuning.metrics import Scores, scores
+from heurika.tuning.metrics import Scores
 from heurika.tuning.nested_cv import NestedCV
+from heurika.tuning.search_space import is_blend
 from heurika.tuning.splitting import FOLDS, goes_forward, grouped_folds, splits_groups
 from heurika.tuning.tuner import Fit, Tuner
 
@@ -59,60 +58,57 @@ class Tuned(Plottable, page="tuning"):
     beats_baseline: bool | None = None
     predictions: Any = None
     scores_by_repeat: Any = None
+    scores_by_draw: Any = None
 
-    def __init__(
-        self, nested: NestedCV, tuner: Tuner, fits: list[Fit], protocol: str = "nested"
-    ) -> None:
-        self.dataset, self.metric, self.seed = nested.dataset, nested.metric, nested.seed
+    def __init__(self, nested: NestedCV, tuner: Tuner, fits: list[Fit]) -> None:
+        self.dataset, self.metric, self.seed = nested.dataset, nested.dataset.metric, nested.seed
         self.grouping, self._ungrouped = nested.grouping, nested.ungrouped
         self._fit, *self._outer_fits = fits
-        self.baseline_name = self.dataset.kind.baseline_name
-        self.protocol, self.label, self.is_blend = protocol, tuner.label, isinstance(tuner, Blender)
+        self.protocol, self.label = nested.protocol, tuner.label
+        self.is_blend, self.baseline_name = is_blend(tuner.label), self.dataset.kind.baseline_name
         #: The unfitted model by its label, or each member of a blend.
         self.estimators = {t.label: t.estimator for t in getattr(tuner, "members", [tuner])}
         self.transform = transform_of(self._fit.estimator).name
         self.search_rows = min(tuner.rows, len(self.dataset))
         self.params, self.selection_score = self._fit.params, self._fit.selection_score
-        self.searches: dict[str, Result] = self._fit.searches
-        self.search: Result = next(iter(self.searches.values()))
+        self.searches, self.search = self._fit.searches, next(iter(self._fit.searches.values()))
         self.reused = nested.journal.reused if nested.journal else 0
+        self.folds = nested.outer.repeats if self._outer_fits else []
+        self._is_nested = bool(self.folds) and self.protocol == "nested"
+        self.model = self._model(self._fit, self.dataset)
+        if not self.folds:
+            return
         self.held_out = held_out = nested.outer.of(fit.predicted for fit in self._outer_fits)
-        self.folds = held_out.repeats if self._outer_fits else []
-        self._stratified = is_count(nested.cv) and self.dataset.kind.strata(self.dataset.y).any()
-        self._is_nested = bool(self.folds) and protocol == "nested"
-        if self.folds:
-            baselines = {name: each.baseline_score for name, each in nested.outer.baselines.items()}
-            tested = self.metric.tested
-            best = min if tested.direction == "minimize" else max
-            self.baseline_name = best(baselines, key=lambda n: baselines[n][tested.name] or 0.0)
-            self.score, self.baseline = held_out.score, baselines[self.baseline_name]
-            self.predictions, self.scores_by_repeat = held_out.frame(), held_out.by_repeat
-        self.scores_by_draw = self.scores_by_repeat
-        self.model = self._final_model()
+        baselines = nested.outer.baselines
+        self.baseline_name = min(baselines, key=lambda name: baselines[name].loss)
+        self._baseline = baselines[self.baseline_name]
+        self.score, self.baseline = held_out.score, self._baseline.score
+        self.scores_by_repeat = self.scores_by_draw = held_out.by_repeat
+        self.predictions = held_out.frame()
         if self._is_nested:
-            self.beats_baseline = all(map(held_out.beats, nested.outer.baselines.values()))
+            self.beats_baseline = all(map(held_out.beats, baselines.values()))
             self.model = self._calibrated(self.model)
 
-    def _final_model(self) -> Model:
-        return self.dataset.kind.model(
-            estimator=self._fit.estimator,
-            columns=self.dataset.columns,
-            fill=self._fit.fill,
-            training=self.dataset.given,
-            target=self.dataset.target,
-            target_unit=self.dataset.table.units.get(self.dataset.target, ""),
-            measured=self.dataset.y,
+    def _model(self, fit: Fit, dataset: Dataset) -> Model:
+        return dataset.kind.model(
+            estimator=fit.estimator,
+            columns=dataset.columns,
+            fill=fit.fill,
+            training=dataset.given,
+            target=dataset.target,
+            target_unit=dataset.table.units.get(dataset.target, ""),
+            measured=dataset.y,
             params=self.params,
             seed=self.seed,
         )
 
     def _calibrated(self, model: Model) -> Model:
         """With the outer folds' score, and the intervals or sets that their errors give."""
-        held_out, own = self.held_out, [fit.uncertainty for fit in self._outer_fits]
+        rows, predicted = self.held_out.rows, self.held_out.predicted
+        residuals = self.dataset.kind.residuals(self.dataset.y[rows], predicted)
         model = replace(model, score=self.score, baseline=self.baseline)
-        groups = self.dataset.groups[held_out.rows]
-        model = replace(model, residuals=held_out.residuals, residual_groups=groups)
-        return model.calibrated(held_out.rows, held_out.predicted, own)
+        model = replace(model, residuals=residuals, residual_groups=self.dataset.groups[rows])
+        return model.calibrated(rows, predicted, [fit.uncertainty for fit in self._outer_fits])
 
     @cached_property
     def intervals(self) -> pd.DataFrame | None:
@@ -146,11 +142,9 @@ class Tuned(Plottable, page="tuning"):
     @cached_property
     def training_score(self) -> Scores:
         """The metrics on the rows that the model was fitted to, which flatter it most of all."""
-        rows = self.dataset
-        if self.protocol == "holdout":
-            [[(train, _)]] = self.folds
-            rows = rows.take(train)
-        return scores(rows.y, self._fit.predict(rows), rows.weights, self.metric)
+        is_holdout = self.protocol == "holdout"
+        rows = self.dataset.take(self.folds[0][0][0]) if is_holdout else self.dataset
+        return rows.scores(self._fit.predict(rows))
 
     @cached_property
     def importance(self) -> pd.Series | None:
@@ -172,7 +166,8 @@ class Tuned(Plottable, page="tuning"):
             how = ", predicted from earlier rows"
         elif len(folds) == groups < len(self.dataset) and not splits_groups(folds, self.dataset):
             how = ", one for each group"
-        if self._stratified and not goes_forward(folds, self.dataset):
+        stratified = is_count(self.dataset.cv) and self.dataset.kind.strata(self.dataset.y).any()
+        if stratified and not goes_forward(folds, self.dataset):
             how = f", stratified{how}"
         if self.grouping and self.grouping.is_curve:
             how = f" of whole curves{how}"
@@ -183,9 +178,8 @@ class Tuned(Plottable, page="tuning"):
         """Whether the model beats predicting the mean, in plain words."""
         if self.score is None:
             return "The model was not evaluated on held-out rows, so its error is unknown."
-        tested, baseline = self.metric.tested, f"the {self.baseline_name}"
-        ours, theirs = self.score[tested.name], self.baseline[tested.name]
-        figures = f"{tested.label} {shown(ours)} against {shown(theirs)}"
+        figures, baseline = self.held_out.against(self._baseline), f"the {self.baseline_name}"
+        ours, theirs = self.held_out.loss, self._baseline.loss
         if self.protocol == "holdout":
             return (
                 f"The model has {figures} for {baseline}, on the same test rows that chose it. "
@@ -198,7 +192,7 @@ class Tuned(Plottable, page="tuning"):
         if self.beats_baseline:
             said = f"The model beats {against}, beyond two standard errors."
             return f"{said} {self.condition}".strip()
-        if (ours < theirs) == (tested.direction == "minimize") and not math.isclose(ours, theirs):
+        if ours < theirs and not math.isclose(ours, theirs):
             return f"The model is not shown to beat {against}, a gain within the noise."
         return f"The model does not beat {against}."
 
@@ -211,7 +205,7 @@ class Tuned(Plottable, page="tuning"):
         found = {each.grouping.new: each.model.score for each in self._new_groups}
         if self.grouping and self._is_nested:
             folds = grouped_folds(self._ungrouped, FOLDS, seed=0)
-            known = refitted(self._fit, HeldOut(self._ungrouped, self.metric, [folds]))
+            known = refitted(self._fit, HeldOut(self._ungrouped, [folds]))
             found = {self.grouping.known: known.score} | found
         return found
 
@@ -220,9 +214,9 @@ class Tuned(Plottable, page="tuning"):
         """For which new rows the model does not beat the mean, although it does by its score."""
         if (found := self._failure) is None:
             return ""
-        plain = self.dataset.kind.baseline_name
-        said = f"For {found.grouping.new} it is not shown to beat the {plain}: {found.figures}."
-        return said + found.caution
+        new, plain = found.grouping.new, self.dataset.kind.baseline_name
+        figures = found.model.against(found.mean)
+        return f"For {new} it is not shown to beat the {plain}: {figures}.{found.caution}"
 
     @cached_property
     def caveats(self) -> list[str]:
@@ -240,9 +234,10 @@ class Tuned(Plottable, page="tuning"):
             )
         for each in self._new_groups:
             if each is not self._failure:
+                figures = f"{each.model.against(each.mean)} for the {self.model.baseline_name}"
                 said.append(
                     f"The score is for known {each.grouping.plural}. For {each.grouping.new}, "
-                    f"expect {each.figures} for the {self.model.baseline_name}.{each.caution}"
+                    f"expect {figures}.{each.caution}"
                 )
         for values in [e.grouping for e in self._new_groups if not e.grouping.is_curve][-1:]:
             advice = f" If {values.names} marks batches, give that column as the group."

@@ -7,35 +7,27 @@ follows from the table's size, never from the clock.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
-from heurika.core.folds import FoldData, fit_copy
+from heurika.core.folds import fit_copy, with_params
 from heurika.core.loop import MAX_BATCH_SIZE
 from heurika.core.losses import INFEASIBLE
 from heurika.core.optimizer import Optimizer
 from heurika.core.result import Result
 from heurika.core.space import Params, Space
 from heurika.core.surrogate import Surrogate, is_scaled, uncertainty_of
-from heurika.core.transforms import (
-    AUTOMATIC,
-    IDENTITY,
-    LOG,
-    Transform,
-    get_transform,
-    spans_decades,
-)
+from heurika.core.transforms import AUTOMATIC, IDENTITY, LOG, spans_decades
 from heurika.running.plan import default_budget
 from heurika.surrogates.blend import Blend
-from heurika.tuning.cross_validation import CrossValidation
+from heurika.tuning.cross_validation import CrossValidation, predictor
 from heurika.tuning.dataset import Dataset
-from heurika.tuning.metrics import RMSE, Metric
 from heurika.tuning.search_space import Ranges, search_space
-from heurika.tuning.splitting import Splitting, inner_folds, some_rows
+from heurika.tuning.splitting import some_rows
 
 LEAST_BUDGET = 30
 #: A search is never cut to fewer rows than this.
@@ -44,7 +36,8 @@ LOOP_SECONDS = 5e-5
 #: How many of the best candidates are tried, should the very best not fit on all the rows.
 REFITS = 5
 
-#: `run_search`, with the workers and the journal already given.
+#: `run_search` with the user's options. After the objective it takes the name that tells a fit's
+#: further searches from its first, and the least size of a batch.
 RunSearch: TypeAlias = Callable[..., Result]
 
 
@@ -84,7 +77,7 @@ class Fit:
 
     estimator: BaseEstimator
     fill: Floats | None
-    params: Params
+    params: Params = field(default_factory=dict)
     selection_score: float | None = None
     searches: dict[str, Result] = field(default_factory=dict)
     predicted: Floats = field(default_factory=lambda: np.empty(0))
@@ -99,11 +92,11 @@ class Fit:
         return replace(self, predicted=self.predict(dataset), uncertainty=uncertainty)
 
     @classmethod
-    def of(cls, estimator: BaseEstimator, params: Params, dataset: Dataset) -> "Fit":
-        """A copy of the estimator with these hyperparameters, fitted to the dataset."""
+    def of(cls, estimator: BaseEstimator, dataset: Dataset, **found: Any) -> Self:
+        """A copy of the estimator, fitted to the dataset."""
         fill = dataset.fill_for(estimator)
-        fitted = fit_copy(estimator, params, dataset.inputs(fill), dataset.y, dataset.weights)
-        return cls(fitted, fill, params)
+        fitted = fit_copy(estimator, {}, dataset.inputs(fill), dataset.y, dataset.weights)
+        return cls(fitted, fill, **found)
 
 
 @dataclass(frozen=True)
@@ -119,13 +112,14 @@ class Tuner:
     optimizer: Optimizer
     space: Ranges = None
     ranges: Ranges = None
-    metric: Metric = RMSE
     seed: int = 0
-    batch_size: int = 1
     budget: int = 1
     rows: int = 0
     seconds: float = 0.0
     transform: str = AUTOMATIC
+
+    #: What a journal's name for the model begins with.
+    purpose: ClassVar[str] = ""
 
     def space_for(self, dataset: Dataset) -> Space:
         return search_space(self.estimator, dataset, self.space, self.ranges)
@@ -140,10 +134,8 @@ class Tuner:
             # Too large a table is searched on some of its rows.
             each = seconds / default_budget(self.optimizer, space, LEAST_BUDGET)
             rows = rows_within(each, self.estimator, rows, descriptors, LEAST_SEARCH_ROWS)
-            each = (
-                candidate_seconds(self.estimator, rows, descriptors) + dataset.kind.seconds / fits
-            )
-            affordable = int(seconds / each)
+            each = candidate_seconds(self.estimator, rows, descriptors)
+            affordable = int(seconds / (each + dataset.kind.seconds / fits))
             if self.optimizer.automatic and (rows < len(dataset) or space.size > affordable):
                 # It learns from each trial, so that more would only fit the folds' noise.
                 affordable = min(affordable, 20 + 10 * space.dimensions, 200)
@@ -151,69 +143,54 @@ class Tuner:
         seconds = budget * fits * candidate_seconds(self.estimator, rows, descriptors)
         return replace(self, budget=budget, rows=rows, seconds=seconds)
 
-    def fit(self, dataset: Dataset, cv: Splitting, run: RunSearch, name: str, final: bool) -> Fit:
-        """Tune and fit. The search goes by ``name`` in a journal; a ``final`` one is reported."""
-        objective = self.objective(dataset, cv)
-        if not objective.space.dimensions and not final:
-            return self.fitted(objective.space.decode(np.empty(0))[0], dataset)
-        return self._refit(self.search(objective, run, name), dataset)
-
-    def scale_for(self, dataset: Dataset) -> Transform:
-        """The user's transform; else the logarithm, for a scaled model of a target over decades."""
-        if self.transform != AUTOMATIC:
-            return get_transform(self.transform)
-        return LOG if is_scaled(self.estimator) and spans_decades(dataset.y) else IDENTITY
-
-    def objective(self, dataset: Dataset, cv: Splitting) -> CrossValidation:
-        transform = self.scale_for(dataset).name
-        if not isinstance(cv, list):
-            dataset = some_rows(dataset, self.rows, self.seed)
-        objective = CrossValidation(
-            self.estimator,
-            dataset,
-            space=self.space,
-            ranges=self.ranges,
-            cv=inner_folds(cv, dataset, self.seed),
-            metric=self.metric,
-            transform=transform,
-        )
-        objective.label = self.label  # as it was typed
-        return objective
-
-    def search(self, objective: CrossValidation, run: RunSearch, name: str) -> Result:
-        target = objective.perfect if self.metric.direction == "minimize" else None
-        batch_size = max(self.batch_size, least_batch(self.optimizer, objective.space, self.budget))
-        plan = {"budget": self.budget, "target": target, "batch_size": batch_size}
-        return run(objective, optimizer=self.optimizer, name=name, **plan)
-
-    def fitted(self, params: Params, dataset: Dataset, columns: list[int] | None = None) -> Fit:
-        """The model with these hyperparameters, on the target's scale and perhaps some columns."""
-        model = clone(self.estimator).set_params(**clone(params, safe=False))
-        if (scale := self.scale_for(dataset)) is not IDENTITY or columns is not None:
-            model = Blend([model], [1.0], [columns] if columns else None, scale.name)
-
-        def data() -> FoldData:  # other folds than the search's, which flatter what it chose
-            X, folds = (
-                dataset.inputs(dataset.fill_for(model)),
-                inner_folds(None, dataset, self.seed + 1),
-            )
-            return dataset.kind.fold_data(model, X, dataset.y, folds, dataset.weights)[0]
-
-        predictor = dataset.kind.predictor(model, data, self.metric)
-        return replace(Fit.of(predictor, {}, dataset), params=params)
-
-    def _refit(self, search: Result, dataset: Dataset) -> Fit:
-        """The best candidate that can be fitted to all the rows."""
-        trials = search.history
+    def fit(self, dataset: Dataset, run: RunSearch, final: bool) -> Fit:
+        """Tune, and fit the best candidate that can be fitted. A ``final`` search is reported."""
+        if not final and not (space := self.space_for(dataset)).dimensions:
+            return Fit.of(self.model(space.decode(np.empty(0))[0], dataset), dataset)
+        trials = (search := self.search(dataset, run)).history
         losses, firsts = np.unique(trials.losses, return_index=True)
         *better, last = firsts[losses < INFEASIBLE][:REFITS]
 
         def fitted(trial: int) -> Fit:
-            params = trials.space.candidates(trials.codes[[trial]])[0]
-            fit, score = self.fitted(params, dataset), float(trials.values[trial])
-            return replace(fit, selection_score=score, searches={self.label: search})
+            [params], score = trials.space.candidates(trials.codes[[trial]]), trials.values[trial]
+            found = {"selection_score": float(score), "searches": {self.label: search}}
+            return Fit.of(self.model(params, dataset), dataset, params=params, **found)
 
         for trial in better:
             with suppress(InputError):
                 return fitted(trial)
         return fitted(last)
+
+    def objective(self, dataset: Dataset) -> CrossValidation:
+        objective = CrossValidation(
+            self.estimator,
+            some_rows(dataset, self.rows, self.seed),
+            space=self.space,
+            ranges=self.ranges,
+            seed=self.seed,
+            transform=self._scale_for(dataset),
+        )
+        objective.label = self.label  # as it was typed
+        return objective
+
+    def search(self, dataset: Dataset, run: RunSearch, part: str = "") -> Result:
+        rows = (objective := self.objective(dataset)).folded.rows
+        minimized = rows.metric.direction == "minimize"
+        target = float(rows.score(rows.kind.perfect(rows.y))) if minimized else None
+        plan = {"optimizer": self.optimizer, "budget": self.budget, "target": target}
+        return run(
+            objective, part, least_batch(self.optimizer, objective.space, self.budget), **plan
+        )
+
+    def model(self, params: Params, dataset: Dataset, columns: list[int] | None = None) -> Any:
+        """The estimator with these settings, on the target's scale and perhaps some columns."""
+        model, scale = with_params(self.estimator, params), self._scale_for(dataset)
+        if scale != IDENTITY.name or columns:
+            model = Blend([model], [1.0], [columns] if columns else None, scale)
+        return predictor(model, dataset, self.seed)
+
+    def _scale_for(self, dataset: Dataset) -> str:
+        """The user's transform; else the logarithm, for a scaled model of a target over decades."""
+        if self.transform != AUTOMATIC:
+            return self.transform
+        return (LOG if is_scaled(self.estimator) and spans_decades(dataset.y) else IDENTITY).name

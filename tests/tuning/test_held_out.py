@@ -11,11 +11,10 @@ def beats(gains, rows_a_group=1):
     """Whether errors of 10 - gains beat errors of 10, each group held out in turn."""
     groups = np.repeat(np.arange(len(gains)), rows_a_group)
     rows = np.arange(len(groups))
-    dataset = Dataset.of(rows[:, None], rows % 3, 1, groups)
+    dataset = Dataset.of(rows[:, None], rows % 3, 1, groups, classes=False, metric=MAE)
     folds = [[(rows[groups != each], rows[groups == each]) for each in range(len(gains))]]
     ours, theirs = (
-        HeldOut(dataset, MAE, folds, [dataset.y + errors])
-        for errors in (10 - np.array(gains)[groups], 10)
+        HeldOut(dataset, folds, dataset.y + errors) for errors in (10 - np.array(gains)[groups], 10)
     )
     return ours.beats(theirs)
 

@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 
 import heurika as hk
 from heurika.datasets.reading.frames import read_sheet
+from heurika.datasets.writing import as_csv
 from heurika.report.layout import as_html
 from heurika.report.showing import page_of
 
@@ -214,6 +215,12 @@ def test_compare_and_select_take_classes():
 def test_a_search_is_judged_on_held_out_rows():
     held_out = hk.CrossValidation("krr", X, Y, metric="accuracy").hold_out(0)
     assert held_out.error({"alpha": 1.0}) > held_out.baseline + 0.2
+
+
+def test_a_file_has_a_set_of_classes_as_plain_text():
+    y = np.where(X["x"] + X["z"] > 0, "=a", "b")
+    sets = hk.tune("linear", X[["x"]], y, cv=2, seed=0).model.predict_interval({"x": [-3, 0, 3]})
+    assert as_csv(sets[["set"]]).splitlines() == ["set", "b", "'=a; b", "'=a"]
 
 
 def test_a_saved_model_predicts_the_same(tuned, tmp_path):

@@ -112,7 +112,7 @@ class FeatureSelection(Objective):
             raise InputError(f'its target "{dataset.target}" holds amounts, and not classes')
         if not isinstance(model, int | Surrogate) and not is_classifier(model):
             raise InputError(f"the model must be a surrogate or a classifier, not {model!r}")
-        self.dataset, self.model, self.weight = regrouped(dataset, None)[0], model, weight
+        self.dataset, self.model, self.weight = regrouped(dataset)[0], model, weight
         self.space = Space({FEATURES: Binary(list(map(str, dataset.columns.labels)))})
         self._owners = dataset.columns.owners
         self.data = _fold_data(self.dataset, self.dataset, make_folds(None, self.dataset, 0))

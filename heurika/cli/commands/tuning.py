@@ -66,6 +66,12 @@ def _run(search: Callable[..., Any], *arguments: Any, scheduler: str | None, **g
         raise
 
 
+def _report(output: Output, kind: type, search: Any, model: Any, table: Any, given: Any) -> None:
+    output.claim(kind)
+    output.show(result := _run(search, model, table, **given), table)
+    output.write(result)
+
+
 TARGETS = role("--target COLUMN", f"{TARGET.help} Repeat it for several.", multiple=True)
 PROTOCOL = Option(
     "--protocol NAME",
@@ -93,11 +99,8 @@ def tune_command(source: TableInput, output: Output, model: str, **keywords: Any
         tables.append(TableInput(source.table, **roles).read())
     if len(tables) > 1:
         _tune_several(model, tables, output, keywords)
-        return
-    output.claim(Tuned)
-    tuned = _run(tune, model, tables[0], **keywords)
-    output.show(tuned, tables[0])
-    output.write(tuned)
+    else:
+        _report(output, Tuned, tune, model, tables[0], keywords)
 
 
 def _tune_several(
@@ -143,11 +146,8 @@ def compare_command(
     from heurika.tuning.compare import Comparison, compare
 
     table = source.read(aside=[existing] if existing else [])
-    output.claim(Comparison)
     predictions = table.aside.iloc[:, 0] if existing and table.aside is not None else None
-    comparison = _run(compare, models, table, existing=predictions, **keywords)
-    output.show(comparison, table)
-    output.write(comparison)
+    _report(output, Comparison, compare, models, table, keywords | {"existing": predictions})
 
 
 @command(
@@ -158,8 +158,4 @@ def select_command(source: TableInput, output: Output, model: str, **keywords: A
     """Find the descriptors that matter, together with a model's hyperparameters."""
     from heurika.tuning.selection import Selection, select
 
-    table = source.read()
-    output.claim(Selection)
-    selection = _run(select, model, table, **keywords)
-    output.show(selection, table)
-    output.write(selection)
+    _report(output, Selection, select, model, source.read(), keywords)
