@@ -61,9 +61,9 @@ class NestedCV:
         self.options, self.given, self.protocol = options, given, "nested"
         self.journal, self.seed = options["journal"], options["seed"]
         self.transform = dataset.kind.transform(options["transform"], dataset.y)
-        # A caller that brings a dataset has settled its groups.
-        self.dataset, self.grouping = (dataset, None) if dataset is X else regrouped(dataset)
-        self.ungrouped = dataset
+        self.dataset, self.ungrouped, self.grouping = dataset, dataset, None
+        if dataset is not X:  # a caller that brings a dataset has settled its groups
+            self.dataset, self.grouping = regrouped(dataset)
         #: The outer folds, on which any predictions can be scored.
         self.outer = HeldOut(self.dataset, outer_repeats(self.dataset, self.seed))
         warn_of_leaks(self.outer.repeats[0], self.dataset)

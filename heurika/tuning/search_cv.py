@@ -90,7 +90,8 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
         # The base class's own fit evaluates every candidate itself, so none could come from a
         # journal or be killed for its time. These are its steps around our search.
         self._validate_params()
-        objective = FoldScores(self, *indexable(X, y), params)
+        X, y = indexable(X, y)
+        objective = FoldScores(self, X, y, params)
         objective.check_single_rows()
         self.search_, self.n_splits_ = self._search(objective), len(objective.folds)
         self.cv_results_ = results = self._results(objective)
@@ -140,7 +141,7 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
         rows = np.unique(np.nan_to_num(trials.codes, nan=-np.inf), axis=0, return_index=True)[1]
         if len(rows) < trials.space.size:
             rows.sort()
-        records = []
+        records: list[Params] = []
         for row in rows.tolist():  # a candidate that was killed has only its cause
             records += trials.details.get(row) or [{"error": trials.errors[row]}] * self.n_splits_
         if causes := [record["error"] for record in records if "error" in record]:
@@ -215,6 +216,7 @@ class FoldScores(Objective):
 
     directions = ("maximize",)
     deterministic = True
+    space: Space
 
     def __init__(self, search: SearchCV, X: Any, y: Any, params: Params) -> None:
         self.estimator, self.X, self.y, self.config = search.estimator, X, y, get_config()

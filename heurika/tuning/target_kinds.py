@@ -162,7 +162,8 @@ class Classes(Numbers):
                 "if it holds amounts, say so with --no-classes (classes=False)"
             )
         if not isinstance(metric, ClassMetric):
-            metric = ClassMetric(**vars(metric) | {"vectorized": True}, labels=self.labels)
+            own: Any = vars(metric) | {"vectorized": True}
+            metric = ClassMetric(**own, labels=self.labels)
         return replace(self, metric=metric)
 
     @property
