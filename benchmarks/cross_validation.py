@@ -127,7 +127,9 @@ def with_set_up(model, X, y, count):
     models = [clone(model).set_params(**params) for params in candidates]
     ratios = []
     for _ in range(3):
-        theirs, _ = timed(lambda: [peer_predictions(each, objective.folded.parts[0]) for each in models])
+        theirs, _ = timed(
+            lambda: [peer_predictions(each, objective.folded.parts[0]) for each in models]
+        )
         ours = [timed(lambda: fresh().evaluate(candidates))[0] for _ in range(9)]
         ratios.append(theirs / np.median(ours))
     return float(np.median(ratios))
