@@ -45,16 +45,17 @@ class TextConstraint:
         return np.where(inactive, 0.0, measure(columns))
 
 
-def read_constraints(
-    given: Constraints, space: Space, vectorized: bool = False
-) -> list[TextConstraint | FunctionObjective]:
+Rule: TypeAlias = TextConstraint | FunctionObjective
+
+
+def read_constraints(given: Constraints, space: Space, vectorized: bool = False) -> list[Rule]:
     """Each function, and each comparison of each text. In text, ``x[0]`` is the first of bounds.
 
     >>> rules = read_constraints("1 <= x[0] + x[1] <= 4", Space([(0, 9)] * 2))
     >>> [rule.margin(np.array([[2.0, 3.0]])).item() for rule in rules]
     [-4.0, 1.0]
     """
-    found: list[TextConstraint | FunctionObjective] = []
+    found: list[Rule] = []
     for each in [given] if callable(given) or isinstance(given, str) else given or ():
         if isinstance(each, str):
             found += [TextConstraint(each, part, space) for part in _parsed(each, space).parts()]
@@ -97,7 +98,7 @@ class KnownConstraints:
             if isinstance(each, TextConstraint) and each.kind == "equalities"
         ]
 
-    def _violation(self, each: TextConstraint | FunctionObjective, codes: Floats) -> Floats:
+    def _violation(self, each: Rule, codes: Floats) -> Floats:
         if isinstance(each, TextConstraint):
             return each.violation(codes)
         answers = list(each.evaluate(self._space.candidates(codes)))

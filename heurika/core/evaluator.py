@@ -1,13 +1,13 @@
 """Evaluating candidates in this process, so that a failure harms only its own candidate."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from time import perf_counter
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.core.constraints import TextConstraint
+from heurika.core.constraints import Constraints, Rule, TextConstraint, read_constraints
 from heurika.core.errors import InputError
 from heurika.core.objective import FunctionObjective, Objective, Outcome, Reported
 from heurika.core.outcomes import KINDS, Kind, Outcomes
@@ -16,7 +16,6 @@ from heurika.core.space import Space
 
 #: Seconds of finished work that may be held back, so that cheap candidates travel together.
 PATIENCE = 0.002
-Rule: TypeAlias = Objective | TextConstraint
 
 
 class Evaluator:
@@ -25,16 +24,16 @@ class Evaluator:
     def __init__(
         self,
         objective: Objective,
-        constraints: Sequence[Rule] = (),
-        equalities: Sequence[Rule] = (),
+        constraints: Constraints = None,
+        equalities: Constraints = None,
+        vectorized: bool = False,
     ) -> None:
-        self.objective = objective
+        self.objective, self.space = objective, Space(objective.space)
         #: Those that are to be at most 0, and those that are to be 0. Text says itself which it is.
         self.constraints: dict[Kind, list[Rule]] = {kind: [] for kind in KINDS}
         for kind, given in zip(KINDS, (constraints, equalities), strict=True):
-            for each in given:
+            for each in read_constraints(given, self.space, vectorized):
                 self.constraints[getattr(each, "kind", kind)].append(each)
-        self.space = Space(objective.space)
         self._square_sizes: set[int] = set()
         if _is_vectorized(objective):
             self._square_sizes = {self.space.width, len(objective.directions)} - {1}

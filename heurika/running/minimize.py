@@ -5,7 +5,7 @@ from functools import wraps
 from inspect import signature
 from typing import Any, ParamSpec
 
-from heurika.core.constraints import Constraints, read_constraints
+from heurika.core.constraints import Constraints
 from heurika.core.errors import InputError, check_options, whole_number
 from heurika.core.evaluator import Evaluator
 from heurika.core.objective import Direction, FunctionObjective, Objective
@@ -155,6 +155,4 @@ def _optimize(
     elif direction not in objective.directions:
         other = "maximize" if direction == "minimize" else "minimize"
         raise InputError(f"this objective is to be {other}d; call {other}, not {direction}")
-    searched = Space(objective.space)
-    rules = (read_constraints(given, searched, vectorized) for given in (constraints, equalities))
-    return run_search(Evaluator(objective, *rules), **options)
+    return run_search(Evaluator(objective, constraints, equalities, vectorized), **options)

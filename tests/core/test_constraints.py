@@ -17,9 +17,9 @@ def search(function=sum, **options):
 
 
 def outcomes_of(codes, constraints=(), equalities=()):
-    wrapped = [[FunctionObjective(f, BOX) for f in each] for each in (constraints, equalities)]
+    evaluator = Evaluator(FunctionObjective(sum, BOX), constraints, equalities)
     outcomes, done = Outcomes.blank(len(codes), 1), 0
-    for piece in Evaluator(FunctionObjective(sum, BOX), *wrapped).stream(np.array(codes, float)):
+    for piece in evaluator.stream(np.array(codes, float)):
         outcomes.put(done + np.arange(len(piece)), piece)
         done += len(piece)
     return outcomes

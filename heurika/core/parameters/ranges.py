@@ -67,13 +67,7 @@ class Range(Scalar):
         return np.minimum(np.maximum(codes, self.low), self.high)
 
     def locate(self, codes: Floats) -> Floats:
-        first, last = self._ends
-        codes = np.clip(codes, self.low, self.high)
-        if self._spacing:
-            middles = self._scaled(codes + self._spacing / 2)
-            return np.asarray(2 * (middles - first) / (last - first) - 1)
-        centre, radius = centre_and_radius(first, last)
-        return np.asarray(np.clip((self._scaled(codes) - centre) / (radius or 1.0), -1, 1))
+        return self.features(np.clip(codes, self.low, self.high)).clip(-1, 1)
 
     def code(self, value: Any, strict: bool = True) -> float:
         number = float(value) if isinstance(value, numbers.Real) else math.nan
@@ -106,8 +100,7 @@ class Range(Scalar):
         centre, radius = centre_and_radius(*self._ends)
         if self.log:  # a control at 0 lies a decade below the rest
             codes = np.where(codes > 0, codes, self.low / 10)
-        middles = codes + self._spacing / 2 if self._spacing else codes
-        return np.asarray((self._scaled(middles) - centre) / (radius or 1.0))
+        return np.asarray((self._scaled(codes + self._spacing / 2) - centre) / (radius or 1.0))
 
     def grid_size(self, levels: int) -> int:
         return levels if self.size == math.inf else int(self.size)

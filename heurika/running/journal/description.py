@@ -10,7 +10,7 @@ import numpy as np
 from heurika.core.constraints import TextConstraint
 from heurika.core.errors import InputError
 from heurika.core.evaluator import Evaluator
-from heurika.core.objective import FunctionObjective, Objective
+from heurika.core.objective import FunctionObjective
 from heurika.core.parameters import Binary, Choice, Integer, Mixture, Parameter, Permutation, Real
 from heurika.core.parameters.vector import BIT, Vector
 from heurika.core.space import Space
@@ -30,7 +30,8 @@ def identity(evaluator: Evaluator) -> dict[str, Any]:
     for kind, constraints in zip(kinds, evaluator.constraints.values(), strict=True):
         if constraints:
             found[f"number of {kind}s"] = len(constraints)
-        found |= {f"{kind} {n}": _function(each) for n, each in enumerate(constraints, start=1)}
+        for n, each in enumerate(constraints, start=1):
+            found[f"{kind} {n}"] = each.text if isinstance(each, TextConstraint) else each.function
     for name, parameter in evaluator.space.parameters.items():
         if not is_json(options := parameter.parts[0].options):
             found[f"options of {name}"] = options
@@ -44,12 +45,6 @@ def is_json(thing: object) -> bool:
     if isinstance(thing, list | tuple):
         return all(map(is_json, thing))
     return isinstance(thing, str | int | float | None)
-
-
-def _function(constraint: Objective | TextConstraint) -> object:
-    if isinstance(constraint, TextConstraint):
-        return constraint.text
-    return constraint.function if isinstance(constraint, FunctionObjective) else constraint
 
 
 def describe_space(space: Space) -> dict[str, Any]:
