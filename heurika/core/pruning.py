@@ -18,6 +18,11 @@ class Curve(NamedTuple):
     pruned: bool
 
 
+def stop_at_once(values: list[float]) -> float:
+    """For a worker's trial that is sent before any has reported. If it does, it is sent again."""
+    return 0.0
+
+
 class Pruned(BaseException):
     """Stops a hopeless trial. Like Ctrl-C, it passes through ``except Exception``."""
 

@@ -17,7 +17,7 @@ from heurika.core.loop import Batch, SearchLoop
 from heurika.core.losses import INFEASIBLE, LARGEST_EXACT, to_losses
 from heurika.core.objective import signs_of
 from heurika.core.outcomes import Outcomes, as_numbers
-from heurika.core.pruning import Judge
+from heurika.core.pruning import Judge, stop_at_once
 from heurika.optimizers.operators.halving import Pruner
 
 #: A trial is judged against the best, and so many of the latest.
@@ -94,11 +94,6 @@ class Pruning:
     def _end(self, batch: Batch, row: int) -> int:
         """The trials before this number judge the row."""
         return 0 if batch.stage in REPEATS else batch.first + row + 1 - self._lag
-
-
-def stop_at_once(values: list[float]) -> float:
-    """For a worker's trial that is sent before any has reported. If it does, it is sent again."""
-    return 0.0
 
 
 class Comparison:

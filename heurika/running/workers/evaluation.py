@@ -17,7 +17,8 @@ from heurika.core.evaluator import Evaluator
 from heurika.core.loop import Batch
 from heurika.core.objective import Outcome
 from heurika.core.outcomes import Outcomes
-from heurika.running.pruning import Pruning, stop_at_once
+from heurika.core.pruning import stop_at_once
+from heurika.running.pruning import Pruning
 
 if TYPE_CHECKING:  # a plain search does not wait for the machinery of pools to load
     from heurika.running.workers.pool import Pool

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 
 import numpy as np
@@ -37,14 +38,19 @@ def uneven():
     return function
 
 
+@contextmanager
+def dask(workers, processes):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 60}
+    options |= {"threads_per_worker": 1, "processes": processes, "protocol": "tcp"}
+    with LocalCluster(n_workers=workers, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 60}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster) as c,
-    ):
-        yield c
+    """Its workers are threads, which need import nothing again. All still travels as bytes."""
+    with dask(2, processes=False) as client:
+        yield client
 
 
 def trials_of(optimizer, **how):
@@ -80,14 +86,15 @@ def test_one_worker_and_four_give_identical_trials(optimizer):
     assert trials_of(optimizer, workers=4).equals(trials_of(optimizer))
 
 
-def test_a_dask_worker_that_is_killed_in_mid_run_loses_nothing(client, tmp_path):
+def test_a_dask_worker_that_is_killed_in_mid_run_loses_nothing(tmp_path):
     def function(x):
         if x[0] > 3 and not (tmp_path / "killed").exists():
             (tmp_path / "killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return x[0]
 
-    result = hk.minimize(function, BOX, executor=client, **RANDOM)
+    with dask(1, processes=True) as client:
+        result = hk.minimize(function, BOX, executor=client, **RANDOM)
     assert (tmp_path / "killed").exists()
     assert result.trials.equals(hk.minimize(lambda x: x[0], BOX, **RANDOM).trials)
 
@@ -157,6 +164,13 @@ def test_data_reaches_a_worker_once_and_its_blas_has_one_thread(tmp_path, monkey
 
     assert hk.maximize(threads, BOX, workers=2, optimizer="gsa", budget=90).value == 1
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_worker_does_not_wait_for_pydantic():
+    def loaded(x):
+        return float("pydantic" in sys.modules)
+
+    assert hk.maximize(loaded, BOX, timeout=60, **RANDOM).value == 0
 
 
 def test_automatic_workers_start_only_for_a_slow_function(monkeypatch):
