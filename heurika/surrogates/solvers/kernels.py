@@ -96,6 +96,7 @@ class Kernel:
         X, Z = self._scaled(X), self._scaled(Z)
         tile = self._numpy_tile
         if len(X) * len(Z) > MANY_PAIRS and self.name in RADIAL and _by_pairs(self.measure, X):
+            X, Z = (np.pad(each, [(0, 0), (0, -X.shape[1] % 4)]) for each in (X, Z))
             tile = self._compiled_tile
         for columns in blocks(len(Z), min(len(X), TILE_ROWS), TILE):
             for rows in blocks(len(X), len(Z[columns]), TILE):

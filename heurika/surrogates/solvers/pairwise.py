@@ -16,17 +16,21 @@ TAYLOR = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
 def radial_matrix(
     X: Floats, columns: Floats, power: int, root: bool, rate: float, a: float, b: float
 ) -> Floats:
-    """(1 + at + bt²)·exp(−t) for rows x and columns z; t/rate is Σ|x − z|^power, or its root."""
-    values = np.zeros((len(X), columns.shape[1]))
+    """(1 + at + bt²)·exp(−t) for rows x and columns z; t/rate is Σ|x − z|^power, or its root.
+
+    Descriptors are taken four at a time, so pad them with zeros to a multiple of four.
+    """
+    values, sums = np.empty((len(X), columns.shape[1])), np.zeros(columns.shape[1])
     for i in range(len(X)):
-        row = values[i]
-        for j in range(len(columns)):
-            x, z = X[i, j], columns[j]
-            for n in range(len(row)):
-                row[n] += abs(x - z[n]) if power == 1 else (x - z[n]) ** 2
-        for n in range(len(row)):
-            t = rate * (math.sqrt(row[n]) if root else row[n])
-            row[n] = (1 + t * (a + t * b)) * _decay(min(t, 46.0))
+        for j in range(0, len(columns), 4):
+            x0, x1, x2, x3 = X[i, j], X[i, j + 1], X[i, j + 2], X[i, j + 3]
+            z0, z1, z2, z3 = columns[j], columns[j + 1], columns[j + 2], columns[j + 3]
+            for n in range(len(sums)):
+                p, q, r, s = abs(x0 - z0[n]), abs(x1 - z1[n]), abs(x2 - z2[n]), abs(x3 - z3[n])
+                sums[n] += p + q + r + s if power == 1 else p * p + q * q + r * r + s * s
+        for n in range(len(sums)):
+            t, sums[n] = rate * (math.sqrt(sums[n]) if root else sums[n]), 0
+            values[i, n] = (1 + t * (a + t * b)) * _decay(min(t, 46.0))
     return values
 
 
