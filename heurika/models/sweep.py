@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from heurika.core.arrays import Mask
 from heurika.core.display import Plottable
 from heurika.core.errors import InputError, one_of, unknown, whole_number
 from heurika.core.surrogate import transform_of
@@ -73,13 +74,9 @@ def sweep(
     >>> sweep(model, "field_T", [5, 6, 9], base="Ho2CuMnO6").table["outside"].tolist()
     [False, False, True]
     """
-    columns, row, held = model.columns, *_base_row(model, base)
-    names: Any = vary if isinstance(vary, list | tuple) and vary not in columns.labels else [vary]
-    templates = [Template(n) for n in names if match(n, columns.labels) is None and "{" in n]
-    if templates[1:] or (templates and not columns.formulas):
-        raise InputError("a sweep takes one template, and a model tuned with --formula COLUMN")
-    template = templates[0] if templates else None
-    varied = [find(name, columns.labels) for name in names if not template or name != template.text]
+    columns = model.columns
+    template, varied = _what_varies(model, vary)
+    row, held = _base_row(model, base)
     given = {find(name, columns.labels): value for name, value in (fixed or {}).items()}
     taken = [*varied, *(columns.made if template else ()), *given]
     for label in (label for label in taken if taken.count(label) > 1):
@@ -89,14 +86,9 @@ def sweep(
         held += f", {label} = {value}"
     grid = _grid(model, template, varied, values, steps)
     rows = _combined(row, grid[varied])
-    if grid.shape[1] > 1:  # a corner of a map may have a negative amount, and is then left blank
-        possible = np.ones(len(grid), bool)
-        if template:
-            possible &= [min(template.amounts(*at)) >= 0 for at in grid[template.variables].values]
-        for parts in model.constant_sums:
-            possible &= parts.remainder(rows, [*varied, *given]) >= -parts.tolerance
-        grid, rows = (each[possible] if possible.any() else each for each in (grid, rows))
-    rows = _rebalanced(model, rows, [*varied, *given])
+    if grid.shape[1] > 1 and (possible := _possible(model, template, grid, rows, taken)).any():
+        grid, rows = grid[possible], rows[possible]  # a map is left blank elsewhere
+    rows = _rebalanced(model, rows, taken)
     mixed = (parts.labels for parts in model.constant_sums if {*varied} & {*parts.labels})
     following = [label for labels in mixed for label in labels if label not in taken]
     beside = rows[following]
@@ -140,6 +132,32 @@ def partial_dependence(model: Model, label: Hashable) -> pd.Series:
     return pd.Series(means, index, name=model.target)
 
 
+def _what_varies(model: Model, vary: Any) -> tuple[Template | None, list[Hashable]]:
+    """The template that is named, if any, and the descriptors."""
+    labels = model.columns.labels
+    names = vary if isinstance(vary, list | tuple) and vary not in labels else [vary]
+    texts = [name for name in names if match(name, labels) is None and "{" in str(name)]
+    if texts[1:] or (texts and not model.columns.formulas):
+        raise InputError("a sweep takes one template, and a model tuned with --formula COLUMN")
+    return Template(*texts) if texts else None, [find(n, labels) for n in names if n not in texts]
+
+
+def _possible(
+    model: Model,
+    template: Template | None,
+    grid: pd.DataFrame,
+    rows: pd.DataFrame,
+    held: Collection[Hashable],
+) -> Mask:
+    """Which steps leave no amount negative, in the template or in a mixture."""
+    possible = np.ones(len(grid), bool)
+    if template:
+        possible &= [min(template.amounts(*at)) >= 0 for at in grid[template.variables].values]
+    for parts in model.constant_sums:
+        possible &= parts.remainder(rows, held) >= -parts.tolerance
+    return possible
+
+
 def _grid(
     model: Model, template: Template | None, varied: list[Hashable], values: Any, steps: int
 ) -> pd.DataFrame:
@@ -152,7 +170,7 @@ def _grid(
             raise InputError(f'give the values of a map by name, as in {{"{names[0]}": [...]}}')
         values = {names[0]: values}
     given = {find(name, names): each for name, each in (values or {}).items()}
-    _check_size(whole_number("steps", steps))
+    steps = whole_number("steps", steps, most=MAX_STEPS)
     axes: dict[Hashable, Any] = {}
     for name in names:
         if name in given:
@@ -164,13 +182,8 @@ def _grid(
         else:
             seen = model.columns.plain(model.training_rows[[name]])[name]
             axes[name] = np.unique(np.linspace(seen.min(), seen.max(), steps))
-    _check_size(whole_number("steps", math.prod(map(len, axes.values()))))
+    whole_number("the number of steps in all", math.prod(map(len, axes.values())), most=MAX_STEPS)
     return pd.DataFrame(product(*axes.values()), columns=names)
-
-
-def _check_size(steps: int) -> None:
-    if steps > MAX_STEPS:
-        raise InputError(f"a sweep has at most {MAX_STEPS:,} steps in all, not {steps:,}")
 
 
 def _allowed(template: Template, variable: Hashable) -> tuple[float, float]:

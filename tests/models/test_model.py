@@ -129,7 +129,7 @@ def test_intervals_cover_their_share_of_new_samples():
     covered = []
     for seed in range(12):
         rng = np.random.default_rng(seed)
-        model = hk.tune("krr", *draw(rng, 60), optimizer="random", budget=6, seed=seed).model
+        model = hk.tune(hk.KRR(alpha=0.1, sigma=4), *draw(rng, 60), seed=seed).model
         X, y = draw(rng, 500)
         tables = (model.predict_interval(X, level) for level in (0.9, 0.6))
         covered.append([((t["lower"] <= y) & (y <= t["upper"])).mean() for t in tables])
