@@ -7,8 +7,7 @@ import numpy as np
 from heurika.core.arrays import Floats
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
-from heurika.optimizers.bayes import constrained_search
-from heurika.optimizers.bayes.search import SAMPLE, THOROUGH, AcquisitionSearch, features, untried
+from heurika.optimizers.bayes.search import SAMPLE, AcquisitionSearch, features, untried
 
 _BISECTIONS = 12
 
@@ -25,7 +24,7 @@ class Repair(Optimizer):
 
     def search(self, task: Task) -> Search:
         task.constraints, trials, space = self.constraints, task.trials, task.space
-        search = constrained_search(space, task.rng.spawn(1)[0], THOROUGH, self.constraints)
+        search = AcquisitionSearch(space, task.rng.spawn(1)[0], self.constraints)
         child = task.spawn(self.optimizer, shared=True, rng=task.rng)
 
         while (asked := child.ask()) is not None:

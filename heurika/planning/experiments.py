@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -20,72 +21,51 @@ from heurika.datasets.reading.headings import Hint, find, is_unnamed, match, quo
 from heurika.datasets.reading.roles import GivenRoles, RoleOptions, Roles
 from heurika.datasets.reading.sheet import FAILED, NoRows, Sheet
 from heurika.datasets.table import Table
+from heurika.optimizers.bayes.model import Response
 from heurika.planning.columns import fixed_by_category, other_results
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Table | None
 
 #: The columns that a suggestion has beside its settings, and the prefixes of those for each result.
 CHANCE, OUTSIDE, REASON, FORECASTS = "chance", "outside", "reason", ("predicted", "lower", "upper")
-_FEW_ROWS = 12
+#: In so few rows, a category need not have recurred yet.
+FEW_ROWS = 12
 #: The share of the measured rows in which another result may be missing.
 _FEW_GAPS = 0.1
 _KEEP = "--keep makes it a setting"
 _ROUND = r"(?:round|iteration|iter|generation|stage|runde|ronda|rodada)(?: (?:no|nr|number|#))?"
 
 
-@dataclass(frozen=True)
-class Goal:
-    """A target, and what is wanted of it. Only a goal to match has a ``value``.
-
-    One that ``is_chance`` is that of a class, and its measurements are 1 and 0.
-
-    >>> Goal("gap", "match", 1.5).loss(np.array([1.0, 1.75])).tolist()
-    [0.5, 0.25]
-    """
-
-    name: Hashable
-    kind: Literal["maximize", "minimize", "match"]
-    value: float | None = None
-    is_chance: bool = False
-
-    @property
-    def sign(self) -> int:
-        return -1 if self.kind == "maximize" else 1
-
-    def loss(self, y: Floats) -> Floats:
-        """Lower is better."""
-        return self.sign * y if self.value is None else np.abs(y - self.value)
-
-    def __str__(self) -> str:
-        if self.value is None:
-            return f"{self.kind} {self.name}"
-        return f"bring {self.name} to {shown(self.value)}"
-
-
 @dataclass(frozen=True, eq=False)
 class Experiments:
-    """``settings`` has a row an experiment, and ``results`` a column a goal, with NaN for none.
+    """``settings`` and ``results`` have a row an experiment. The goals are the first results.
 
-    ``other_results`` are those that are no goals. ``fixed`` has, for each column that a category
-    fixes, its value by that category. ``formula`` is the setting that holds formulas. Rows with one
-    value in any array of ``groups`` err together, and ``time`` orders rows whose results drift.
+    ``classes`` names the goals that are 1 for a class and else 0. ``fixed`` has, for each column
+    that a category fixes, its value by that category. ``formula`` is the setting that holds
+    formulas. Rows with one value in any array of ``groups`` err together, and ``time`` orders rows
+    whose results drift.
     """
 
-    goals: list[Goal]
+    goals: list[Response]
     settings: pd.DataFrame
-    results: Floats
+    results: pd.DataFrame
     failed: Mask
     formula: Hashable | None = None
     groups: list[np.ndarray] = field(default_factory=list)
     time: Floats | None = None
     notes: tuple[str, ...] = ()
-    other_results: pd.DataFrame = field(default_factory=pd.DataFrame)
     fixed: dict[Hashable, pd.Series] = field(default_factory=dict)
     sheet: Sheet | None = None
+    classes: Collection[Hashable] = ()
+
+    @cached_property
+    def values(self) -> Floats:
+        """A column a goal, with NaN for no result."""
+        return np.asarray(self.results.iloc[:, : len(self.goals)], float)
 
     @property
     def measured(self) -> Mask:
-        return np.asarray(~np.isnan(self.results).all(axis=1))
+        return np.asarray(~np.isnan(self.values).all(axis=1))
 
     @property
     def pending(self) -> Mask:
@@ -96,20 +76,9 @@ class Experiments:
         kinds = {"measured": self.measured, "under way": self.pending, "failed": self.failed}
         return {kind: int(rows.sum()) for kind, rows in kinds.items() if rows.any()}
 
-    @property
-    def losses(self) -> Floats:
-        return self.losses_of(self.results)
-
-    @property
-    def all_results(self) -> pd.DataFrame:
-        """The goals' columns, and then the other results."""
-        goals = {goal.name: y for goal, y in zip(self.goals, self.results.T, strict=True)}
-        others = {name: cells.to_numpy() for name, cells in self.other_results.items()}
-        return pd.DataFrame(goals | others, self.settings.index)
-
-    def losses_of(self, values: Floats) -> Floats:
-        """A column a goal, from the first columns of ``values``."""
-        return np.column_stack([goal.loss(values[:, j]) for j, goal in enumerate(self.goals)])
+    def losses(self, values: Floats) -> Floats:
+        """For values with a column a goal."""
+        return np.column_stack([goal.loss(y) for goal, y in zip(self.goals, values.T, strict=True)])
 
     def with_fixed(self, rows: pd.DataFrame, names: Collection[Hashable]) -> pd.DataFrame:
         """The rows with those of these columns that their categories fix."""
@@ -122,7 +91,7 @@ class Experiments:
 
 def read_experiments(
     source: Source,
-    goals: list[Goal],
+    goals: list[Response],
     results: Sequence[str] | None,
     in_space: Collection[Hashable],
     in_list: Collection[Hashable],
@@ -138,8 +107,8 @@ def read_experiments(
     stated = {name: options.get(name) for name in ("features", "keep", "categories")}
     if isinstance(source, Table):
         source = _frame_of(source, [goal.name for goal in goals], options)
-    if isinstance(source, pd.DataFrame):  # so that TRUE and FALSE are categories, as in a file
-        source = source.astype(dict.fromkeys(source.select_dtypes(bool).columns, object))
+    if isinstance(source, pd.DataFrame):
+        source = truths_as_text(source)
     choices: Any = {
         name: options.pop(name) for name in RoleOptions.__annotations__ if name in options
     }
@@ -151,16 +120,18 @@ def read_experiments(
         sheet = None
     if sheet is None:
         names = (name.strip() for entry in results or () for name in entry.split(","))
-        others = [name for name in names if match(name, [g.name for g in goals]) is None]
-        none = pd.DataFrame(), np.empty((0, len(goals))), np.empty(0, bool), choices.get("formula")
-        return Experiments(goals, *none, other_results=pd.DataFrame(columns=others, dtype=float))
-    goals, of_classes = list(goals), {}
+        targets = [goal.name for goal in goals]
+        none = pd.DataFrame(
+            columns=targets + [n for n in names if not match(n, targets)], dtype=float
+        )
+        return Experiments(goals, pd.DataFrame(), none, np.empty(0, bool), choices.get("formula"))
+    goals, of_classes, classes = list(goals), {}, []
     for place, goal in enumerate(goals):
         column, _, label = map(str.strip, str(goal.name).partition("="))
-        if label and goal.value is None and match(goal.name, sheet.names) is None:
+        if label and goal.match is None and match(goal.name, sheet.names) is None:
             of_classes[heading := find(column, sheet.names)] = Role.ASIDE
             sheet, name = _with_indicator(sheet, heading, label)
-            goal = replace(goal, name=name, is_chance=True)
+            goal, classes = replace(goal, name=name), [*classes, name]
         goals[place] = replace(goal, name=(heading := find(goal.name, sheet.names)))
         if (cells := Column(sheet, heading, pd.Series())).is_text and cells.is_classes:
             label = next(filter(None, cells.labels))
@@ -178,7 +149,13 @@ def read_experiments(
     after = sheet.names[min(map(sheet.names.index, targets)) :]
     reading = _Reading(sheet, goals, chosen, list(named), settings, identifier)
     stay = kept | known | ranged.difference(after)
-    return reading.experiments(stay, ranged if results is None else sheet.names)
+    found = reading.experiments(stay, ranged if results is None else sheet.names)
+    return replace(found, classes=classes)
+
+
+def truths_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """So that TRUE and FALSE are categories, as in a file."""
+    return frame.astype(dict.fromkeys(frame.select_dtypes(bool).columns, object))
 
 
 def _with_indicator(sheet: Sheet, heading: Hashable, typed: str) -> tuple[Sheet, str]:
@@ -201,7 +178,7 @@ class _Reading:
     def __init__(
         self,
         sheet: Sheet,
-        goals: list[Goal],
+        goals: list[Response],
         chosen: GivenRoles,
         results: list[Hashable],
         settings: set[Hashable],
@@ -268,13 +245,12 @@ class _Reading:
         return Experiments(
             self.goals,
             settings,
-            self.results[kept],
+            self._cells([*self.targets, *results], sheet.classes)[kept],
             np.any([sheet.failed(name)[kept] for name in self.targets], axis=0),
             formula,
             [roles.columns[n].labels[kept] for n in roles[Role.GROUP] + roles[Role.NAME]],
             next((roles.columns[name].time[kept] for name in roles[Role.TIME]), None),
             (*self._notes(), *_wrong_totals(cells, mixtures)),
-            self._cells(results, sheet.classes)[kept],
             fixed,
             sheet,
         )
@@ -282,7 +258,9 @@ class _Reading:
     def _cells(self, names: list[Hashable], labels: Callable[[Hashable], object]) -> pd.DataFrame:
         columns = (self.roles.columns[name] for name in names)
         cells = {
-            c.name: np.array(labels(c.name), object) if c.is_text and c.count else c.values
+            c.name: np.array(labels(c.name), object)
+            if c.is_text and c.count and c.name not in self.targets
+            else c.values
             for c in columns
         }
         return pd.DataFrame(cells, range(len(self.sheet.rows)))
@@ -355,7 +333,7 @@ class _Reading:
             is_word = (c and len(c) < 25 and not re.search(r"\d$|\d{3}.*[._]", c) for c in cells)
             return all(is_word) and match(name, [identifier]) is None
 
-        return list(filter(is_setting, free)) if len(self.sheet.rows) <= _FEW_ROWS else []
+        return list(filter(is_setting, free)) if len(self.sheet.rows) <= FEW_ROWS else []
 
 
 def is_label(name: Hashable) -> bool:

@@ -14,8 +14,7 @@ from heurika.core.wording import listed, row_name, shown
 from heurika.datasets.reading.sheet import ROW
 from heurika.planning.candidates import CandidateList
 from heurika.planning.experiments import CHANCE, FORECASTS, OUTSIDE, REASON, Experiments
-from heurika.planning.features import Features
-from heurika.planning.forecast import Forecast, Limit
+from heurika.planning.forecast import Forecast
 from heurika.planning.search import CandidateSpace
 
 _SURVEY = 8_000
@@ -45,26 +44,26 @@ class Plan(Plottable, page="plan"):
     table: pd.DataFrame
     notes: tuple[str, ...]
     seed: int
-    experiments: Experiments = field(kw_only=True)
-    limits: list[Limit] = field(kw_only=True)
+    forecast: Forecast = field(kw_only=True)
     _among: CandidateList | CandidateSpace = field(kw_only=True)
-    _features: Features = field(kw_only=True)
-    _forecast: Forecast | None = field(kw_only=True)
 
     @property
     def beats_baseline(self) -> bool:
         """Whether the model has been shown to beat predicting the mean, for every goal."""
-        return self._forecast is not None and all(beats for beats, _ in self._forecast.verdicts)
+        return all(beats for beats, _ in self.forecast.verdicts)
 
     @property
     def verdict(self) -> str:
         """The same in words, with the errors."""
-        if self._forecast is None:
-            return "There is no model yet: it needs results that differ."
-        goals, said = self.experiments.goals, [words for _, words in self._forecast.verdicts]
+        goals, said = self.experiments.goals, [words for _, words in self.forecast.verdicts]
         if len(set(said)) == 1:
             return said[0]
         return " ".join(f"{goal.name}: {words}" for goal, words in zip(goals, said, strict=True))
+
+    @property
+    def experiments(self) -> Experiments:
+        """Those so far."""
+        return self.forecast.experiments
 
     @property
     def settings(self) -> pd.DataFrame:
@@ -75,12 +74,12 @@ class Plan(Plottable, page="plan"):
     @property
     def predicted(self) -> list[Hashable]:
         """The results that are predicted: the goals, and then the others that have limits."""
-        return [n for n in self.experiments.all_results if f"{FORECASTS[0]}_{n}" in self.table]
+        return [n for n in self.experiments.results if f"{FORECASTS[0]}_{n}" in self.table]
 
     @property
     def eligible(self) -> Mask:
         """The experiments that can be the best so far: measured, allowed and within the limits."""
-        return self._forecast.eligible if self._forecast else self.experiments.measured
+        return self.forecast.eligible
 
     @property
     def is_named(self) -> bool:
@@ -99,65 +98,41 @@ class Plan(Plottable, page="plan"):
             if upper in sheet and 0 < (width := (sheet[upper] - sheet[lower]).min()) < math.inf:
                 sheet[own] = sheet[own].round(2 - math.floor(math.log10(width)))
         made = self.experiments
-        order = [*(made.sheet.names if made.sheet else ()), *first, *made.all_results, *sheet]
-        derived = [goal.name for goal in made.goals if goal.is_chance]
+        order = [*(made.sheet.names if made.sheet else ()), *first, *made.results, *sheet]
+        derived = list(made.classes)
         sheet = sheet.reindex(columns=list(dict.fromkeys(order))).drop(columns=derived)
         return sheet.round(dict.fromkeys([CHANCE, *(f"predicted_{name}" for name in derived)], 2))
 
     def survey(self) -> pd.DataFrame:
         """Allowed settings from all over, with the model's predictions and its ``chance``."""
         rows = self._among.sample(_SURVEY).reset_index(drop=True)
-        if self._forecast is not None:
-            features = self._features(rows)
-            rows[self._forecast.names] = self._forecast.predict(features)[0]
-            if self.limits:
-                rows[CHANCE] = self._forecast.chances(features).prod(axis=1)
-        return rows
+        return rows.assign(**self.forecast.predict(rows))
 
     def coordinates(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows' settings, with two principal components in place of a formula."""
         formula = self.experiments.formula
         settings = rows.reindex(columns=self.experiments.settings.columns).reset_index(drop=True)
         if formula is not None:
-            for number, axis in enumerate(
-                self._features.components(settings.pop(formula)).T[:2], 1
-            ):
+            components = self.forecast.features.components(settings.pop(formula))
+            for number, axis in enumerate(components.T[:2], 1):
                 settings[f"{formula}, principal component {number}"] = axis
         return settings
 
 
-def described(
-    chosen: pd.DataFrame,
-    experiments: Experiments,
-    features: Features,
-    forecast: Forecast | None,
-    explore: bool,
-) -> pd.DataFrame:
+def described(chosen: pd.DataFrame, forecast: Forecast, explore: bool) -> pd.DataFrame:
     """A plan's table: the settings, in the order of the lab's, with what is predicted and why."""
+    experiments = forecast.experiments
     chosen = experiments.with_fixed(chosen, experiments.fixed)
     headings = experiments.sheet.names if experiments.sheet else experiments.settings
     order = [*filter(chosen.__contains__, headings), *chosen]
     columns = {name: _plain(chosen[name]) for name in dict.fromkeys(order)}
-    names = forecast.names if forecast else [goal.name for goal in experiments.goals]
-    rows, unknown = features(chosen), np.full((len(chosen), len(names)), np.nan)
-    predicted = forecast.predict(rows) if forecast else (unknown, unknown, unknown)
-    chances_of = [goal.name for goal in experiments.goals if goal.is_chance]  # have no interval
-    own: dict[str, object] = {
-        f"{prefix}_{name}": values[:, place]
-        for place, name in enumerate(names)
-        for prefix, values in zip(FORECASTS, predicted, strict=True)
-        if name in experiments.all_results and (values is predicted[0] or name not in chances_of)
-    }
-    if forecast is None:
-        spread = "Spreads the experiments, since the results do not yet show a trend."
-        own |= {OUTSIDE: True, REASON: spread}
-    else:
-        if (chances := forecast.chances(rows)).size:
-            own[CHANCE] = chances.prod(axis=1)
-        own[OUTSIDE] = forecast.outside(rows)
+    spread = "Spreads the experiments, since the results do not yet show a trend."
+    predicted = forecast.predict(chosen)
+    own: dict[str, object] = {**predicted, OUTSIDE: True, REASON: spread}
+    if forecast.informed:
         reasons = _reasons(experiments, forecast.eligible, chosen, predicted, explore)
-        warning = np.where(chances.prod(axis=1) < _LOW_CHANCE, " But its chance is low.", "")
-        own[REASON] = np.char.add(reasons, warning).tolist()
+        warning = np.where(predicted.get(CHANCE, 1) < _LOW_CHANCE, " But its chance is low.", "")
+        own |= {OUTSIDE: forecast.outside(chosen), REASON: np.char.add(reasons, warning).tolist()}
     for name in own.keys() & columns.keys():
         raise InputError(
             f'a setting is named "{name}", as a column of the suggestions is; rename it'
@@ -176,30 +151,31 @@ def _reasons(
     experiments: Experiments,
     eligible: Mask,
     chosen: pd.DataFrame,
-    predicted: tuple[Floats, Floats, Floats],
+    predicted: dict[str, Floats],
     explore: bool,
 ) -> list[str]:
     """A sentence or two for each row of ``chosen``."""
     if not eligible.any():
         return ["The most promising; no experiment so far meets all that is asked."] * len(chosen)
     goals = experiments.goals
-    value, lower, upper = (each[:, : len(goals)] for each in predicted)
-    ideal = [np.inf * -goal.sign if goal.value is None else goal.value for goal in goals]
-    losses = experiments.losses_of(value)
-    hopes = experiments.losses_of(np.clip(ideal, np.fmin(lower, value), np.fmax(upper, value)))
-    known = experiments.losses[eligible]
+    if len(goals) == 1 and experiments.classes:
+        return ["Among the most promising."] * len(chosen)
+    headings = ([f"{prefix}_{goal.name}" for goal in goals] for prefix in FORECASTS)
+    value, lower, upper = (pd.DataFrame(predicted, columns=h).to_numpy(float) for h in headings)
+    ideal = [np.inf * -goal.sign if goal.match is None else goal.match for goal in goals]
+    losses = experiments.losses(value)
+    hopes = experiments.losses(np.clip(ideal, np.fmin(lower, value), np.fmax(upper, value)))
+    known = experiments.losses(experiments.values[eligible])
     if len(goals) > 1:
         pairs = zip(losses, hopes, strict=True)
         return [_trade_off(experiments, known, *each, explore) for each in pairs]
     best, lowest = np.flatnonzero(eligible)[known.argmin()], known.min()
     which = "best" if eligible[experiments.measured].all() else "best allowed"
-    record = f"the {which} so far ({shown(float(experiments.results[best, 0]))})"
+    record = f"the {which} so far ({shown(float(experiments.values[best, 0]))})"
     said = []
     changes = _changes(experiments, chosen, best)
     for place, (loss, hope) in enumerate(zip(losses[:, 0], hopes[:, 0], strict=True)):
-        if goals[0].is_chance:
-            why = "Among the most promising."
-        elif not explore:
+        if not explore:
             why = "Among the best predicted." if place else "The best predicted."
         elif loss < lowest:
             why = f"Predicted to beat {record}."
@@ -207,7 +183,7 @@ def _reasons(
             why = f"Uncertain enough that it may beat {record}."
         else:
             why = f"Unlikely to beat {record}, but the most promising that is left."
-        said.append(why + changes[place] * (not goals[0].is_chance))
+        said.append(why + changes[place])
     return said
 
 

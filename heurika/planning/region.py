@@ -10,7 +10,7 @@ import pandas as pd
 
 from heurika.core.arrays import Floats, Mask
 from heurika.core.errors import InputError
-from heurika.core.parameters import Choice, Integer, Mixture, Parameter, Range, Real
+from heurika.core.parameters import Choice, Integer, Mixture, Parameter, Range, Real, Scalar
 from heurika.core.parameters.ranges import TOLERANCE, at_steps
 from heurika.core.space import Space
 from heurika.datasets.mixtures import find_mixtures
@@ -64,6 +64,20 @@ def spelt_as_in(settings: pd.DataFrame, space: Space) -> Space:
             options = (known.get(o, o) if isinstance(o, str) else o for o in each.options)
             parameters[name] = Choice(list(options), when=each.when)
     return Space(parameters)
+
+
+def as_column(part: Scalar, codes: Floats, tried: pd.Series | None) -> Floats | pd.Categorical:
+    """Its values as the table has them: categories, or numbers with no more digits than matter."""
+    if part.options:
+        places = np.nan_to_num(codes, nan=-1).astype(int)
+        if part.numeric if tried is None else tried.dtype.kind == "f":
+            return np.asarray(np.array([*part.options, np.nan])[places])
+        return pd.Categorical([*(spell(each) or None for each in part.options), None])[places]
+    if isinstance(part, Real) and part.log and part.step is None:
+        digits = 2 if part.high >= 10 * part.low else 3
+        rounded = [float(f"{code:.{digits}g}") for code in codes.tolist()]
+        return np.asarray(np.clip(rounded, part.low, part.high), float)
+    return codes
 
 
 def within(rows: pd.DataFrame, parts: Mapping[Any, Parameter]) -> Mask:

@@ -13,23 +13,15 @@ import pandas as pd
 
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.errors import InputError
-from heurika.core.expressions import Rule
-from heurika.core.parameters import Choice, Mixture, Real, Scalar
+from heurika.core.parameters import Choice, Mixture, Real
 from heurika.core.space import Space
-from heurika.datasets.reading.cells import spell
 from heurika.datasets.reading.headings import quoted_names
 from heurika.optimizers.bayes.acquisition import Acquisition
-from heurika.optimizers.bayes.search import (
-    SAMPLE,
-    THOROUGH,
-    AcquisitionSearch,
-    Effort,
-    OfPoints,
-)
+from heurika.optimizers.bayes.search import SAMPLE, THOROUGH, AcquisitionSearch, Effort, OfPoints
 from heurika.planning.experiments import Experiments
 from heurika.planning.features import Features
 from heurika.planning.goals import Constraints
-from heurika.planning.region import region, within
+from heurika.planning.region import as_column, region, within
 
 if TYPE_CHECKING:
     from heurika.datasets.chemistry.templates import Template
@@ -46,7 +38,7 @@ _ZERO_AMOUNT, _AMOUNT_OF_ONE = (
 class CandidateSpace:
     """A space of settings to choose from. A ``template``'s variables stand for the formula.
 
-    ``settings`` are the columns that are modelled, and ``names`` those that constraints may name.
+    ``settings`` are the columns that are modelled, and ``columns`` is a table of no candidates.
     """
 
     def __init__(
@@ -66,11 +58,10 @@ class CandidateSpace:
         self.space = space = region(made, given.parameters, amounts)
         if not space.dimensions:
             raise InputError("no setting varies; give --space NAME=LOW:HIGH for each that may")
-        self.names: list[Hashable] = list(space.parts)
-        own = [name for name in self.names if name not in amounts]
+        self.columns = self._rows(np.empty((0, space.dimensions)))
+        own = [name for name in space.parts if name not in amounts]
         self.settings = list(experiments.settings) or own + [experiments.formula] * bool(template)
         self.log_scaled = [name for name, part in space.parts.items() if part.log]
-        self._text = {n: p for n, p in space.parts.items() if self._is_text(n, p)}
         self.notes = [
             f"{'A mixture' if isinstance(each, Mixture) else f'{name}:'} {each.describe()}."
             for name, each in space.parameters.items()
@@ -78,22 +69,23 @@ class CandidateSpace:
         # Parsing a formula costs as much as scoring a hundred candidates.
         self._slowdown = 4 if template else 1
 
-    @property
-    def levels(self) -> dict[Hashable, list[str]]:
-        return {n: list(filter(None, map(spell, p.options))) for n, p in self._text.items()}
-
     def restrict(self, constraints: Constraints) -> None:
         """Keep to these constraints from now on. If nothing meets them, that is an error."""
         self._constraints = constraints
+        self.names = constraints.texts + ["no amount is negative"] * bool(self._template)
         effort = Effort._make([*(count // self._slowdown for count in THOROUGH[:-1]), THOROUGH[-1]])
-        violation = self._violation if constraints.rules or self._template else None
-        equations = [partial(self._residual, each) for each in constraints.residuals]
-        self._search = AcquisitionSearch(self.space, self._rng, effort, violation, equations)
-        if not len(self._search.sample(1)):
-            settings = self._rows(self._search.probes)
-            if self._template and settings[self._experiments.formula].isna().all():
-                raise InputError("every formula of the template has a negative amount")
-            constraints.check(settings[self._has_formula(settings)])
+        self._search = AcquisitionSearch(self.space, self._rng, self, effort)
+
+    def violations(self, points: Floats) -> Floats:
+        rows = self._rows(points)
+        found = self._constraints.violations(rows)
+        return (
+            np.vstack([found, rows[self._experiments.formula].isna()]) if self._template else found
+        )
+
+    def equations(self) -> list[OfPoints]:
+        residuals = self._constraints.residuals
+        return [partial(lambda rule, points: rule(self._rows(points)), each) for each in residuals]
 
     def contains(self, made: pd.DataFrame) -> Mask:
         return within(made, self._given.parts)
@@ -136,56 +128,22 @@ class CandidateSpace:
     def _rows(self, points: Floats) -> pd.DataFrame:
         """The settings at these points, a column each."""
         parts = zip(self.space.parts.items(), self.space.resolve(points).T, strict=True)
-        columns: dict[Hashable, np.ndarray] = {
-            name: self._column(name, part, codes) for (name, part), codes in parts
-        }
-        if template := self._template:
-            amounts = zip(*(columns[name].tolist() for name in template.variables), strict=True)
-            formulas = [_filled(template, values) for values in amounts]
-            columns[self._experiments.formula] = np.array(formulas, object)
-        return pd.DataFrame(columns)
-
-    def _is_text(self, name: Hashable, part: Scalar) -> bool:
         made = self._experiments.settings
-        return made[name].dtype.kind != "f" if name in made else not part.numeric
-
-    def _column(self, name: Hashable, part: Scalar, codes: Floats) -> np.ndarray:
-        if part.options:
-            labels = [spell(each) or None for each in part.options]
-            options = (
-                np.array([*labels, None], object)
-                if name in self._text
-                else np.array([*part.options, np.nan])
+        rows = pd.DataFrame({n: as_column(part, codes, made.get(n)) for (n, part), codes in parts})
+        if template := self._template:
+            amounts = rows[list(template.variables)].to_numpy().tolist()
+            rows[self._experiments.formula] = pd.Categorical(
+                [_filled(template, a) for a in amounts]
             )
-            return np.asarray(options[np.nan_to_num(codes, nan=-1).astype(int)])
-        if isinstance(part, Real) and part.log and part.step is None:
-            digits = 2 if part.high >= 10 * part.low else 3
-            rounded = [float(f"{code:.{digits}g}") for code in codes.tolist()]
-            codes = np.clip(rounded, part.low, part.high)
-        return codes
-
-    def _has_formula(self, settings: pd.DataFrame) -> np.ndarray:
-        filled = settings[self._experiments.formula].notna() if self._template else True
-        return np.broadcast_to(filled, len(settings))
-
-    def _violation(self, points: Floats) -> Floats:
-        settings = self._rows(points)
-        valid = self._has_formula(settings)
-        violation = np.full(len(points), len(self._constraints.rules) + 1.0)
-        violation[valid] = self._constraints.violation(settings[valid])
-        return violation
-
-    def _residual(self, equation: Rule, points: Floats) -> Floats:
-        return equation(self._rows(points))
+        return rows
 
     def _points_of(self, rows: Indices) -> Floats:
         """The points nearest to these experiments, of those that the space can hold."""
         points = [np.empty((0, self.space.dimensions))]
-        for _, cells in (
-            self._experiments.settings[~self._experiments.pending].iloc[rows].iterrows()
-        ):
+        made = self._experiments.settings[~self._experiments.pending]
+        for cells in made.iloc[rows].to_dict("records"):
             with suppress(InputError):
-                codes = self.space.codes([self.space.unflatten(cells.to_dict())], strict=False)
+                codes = self.space.codes([self.space.unflatten(cells)], strict=False)
                 points.append(np.nan_to_num(self.space.locate(codes)).clip(-1, 1))
         return np.vstack(points)
 
@@ -199,7 +157,7 @@ class CandidateSpace:
 
         def score(points: Floats) -> Floats:
             points = self._search.on_equations(points.copy())
-            violation = self._violation(points)
+            violation = self._search.violation(points)
             scores, allowed = -1e12 * (1 + violation), violation == 0
             if allowed.any():
                 scores[allowed] = acquisition(points[allowed])
@@ -245,7 +203,7 @@ def without_variables(experiments: Experiments, template: "Template") -> Experim
     )
 
 
-def _filled(template: "Template", values: tuple[float, ...]) -> str | None:
+def _filled(template: "Template", values: list[float]) -> str | None:
     """The formula as a chemist writes it, or None where an amount is negative."""
     try:
         formula = template.fill(*values)

@@ -16,9 +16,10 @@ from heurika.core.space import Space
 from heurika.core.wording import listed
 from heurika.datasets.reading.headings import match as match_name
 from heurika.datasets.reading.tables import Options
+from heurika.optimizers.bayes.model import MEASURED, ROUGH, Response
 from heurika.optimizers.bayes.search import untried
-from heurika.planning.candidates import CandidateColumns, CandidateList, Candidates
-from heurika.planning.experiments import Experiments, Goal, Source, read_experiments
+from heurika.planning.candidates import CandidateList, Candidates, column_kinds, read_candidates
+from heurika.planning.experiments import Experiments, Source, read_experiments
 from heurika.planning.features import Features
 from heurika.planning.forecast import Forecast
 from heurika.planning.goals import Bounds, Constraints, Matches, Names, bounds_of, each_of, goals_of
@@ -92,32 +93,24 @@ def suggest(
     rng, goals = np.random.default_rng(seed), goals_of(maximize, minimize, match)
     _check_names(model, optimizer)
     experiments, among = _read(table, goals, results, space, candidates, optimizer, rng, options)
-    levels, formula = _levels(experiments, among), experiments.formula
-    rules = Constraints(constraints, {name: levels.get(name) for name in among.names}, experiments)
+    made, levels = experiments.settings, _levels(experiments.settings, among.columns)
+    rules = Constraints(constraints, {n: levels.get(n) for n in among.columns}, experiments)
     among.restrict(rules)
-    shared, made = _shared(same, among), experiments.settings
-
-    features = Features(_joined(made, among.sample()), levels, formula, among.log_scaled)
-    if not (tried := features(made)).shape[1]:
+    shared = _shared(same, list(among.columns))
+    examples = _joined(made, among.sample())
+    features = Features(examples, levels, experiments.formula, among.log_scaled)
+    if not features(made).shape[1]:
         raise InputError("no setting varies, in the table or among the candidates")
-    allowed = among.contains(made) & (rules.violation(made) == 0)
-    limits, possible, forecast = rules.limits(), bounds_of(bounds, experiments), None
-    if experiments.measured.sum() > 1:
-        forecast = Forecast(
-            experiments,
-            tried,
-            allowed=allowed,
-            limits=limits,
-            bounds=possible,
-            model=model,
-            explore=explore,
-            numeric_list=isinstance(among, CandidateList) and not levels,
-            seed=seed,
-        )
-        forecast = forecast if forecast.informed else None
+    allowed = among.contains(made) & ~rules.violations(made).any(axis=0)
+    wanted, possible = rules.wanted(), bounds_of(bounds, experiments)
+    rough = isinstance(among, CandidateList) and not levels and len(wanted) == 1
+    fitting = ROUGH if rough else MEASURED
+    forecast = Forecast(
+        experiments, features, wanted, allowed, possible, model, fitting, explore, seed
+    )
 
     def choose(among: Among, made: pd.DataFrame, count: int) -> pd.DataFrame:
-        if forecast:
+        if forecast.informed:
             return among.choose(forecast.acquisition, features, features(made), count)
         return _first_design(among.sample(2 * _DRAWS * max(count, 40)), made, features, count, rng)
 
@@ -130,26 +123,17 @@ def suggest(
     if isinstance(among, CandidateSpace):
         chosen = chosen.reset_index(drop=True)
 
-    notes = [*_overview(experiments, allowed), *experiments.notes, *among.notes]
-    notes += forecast.notes if forecast else []
+    notes = [*_overview(experiments, allowed), *experiments.notes, *among.notes, *forecast.notes]
     if len(chosen) < count:
         which = f"with this {listed(shared)} " if shared else ""
         notes.append(f"Allowed candidates {which}that are not in the table: only {len(chosen)}.")
-    return Plan(
-        described(chosen, experiments, features, forecast, explore),
-        tuple(notes),
-        seed,
-        experiments=experiments,
-        limits=limits,
-        _among=among,
-        _features=features,
-        _forecast=forecast,
-    )
+    suggestions = described(chosen, forecast, explore)
+    return Plan(suggestions, tuple(notes), seed, forecast=forecast, _among=among)
 
 
 def _read(
     table: Source,
-    goals: list[Goal],
+    goals: list[Response],
     results: Names,
     space: Mapping[str, Any] | None,
     candidates: Candidates | None,
@@ -161,27 +145,27 @@ def _read(
     given, formula = Space(space or {}), options.get("formula")
     if not given.named:
         raise InputError("the space needs a name for each setting, as in {'T': (700, 900)}")
-    columns, template = None, template_of(candidates, formula)
+    sheet, template = None, template_of(candidates, formula)
     if candidates is not None and not template:
         if optimizer is not None:
             raise InputError("every candidate is scored, so --from needs no --optimizer")
-        columns = CandidateColumns(candidates, formula, options.get("decimal"))
+        sheet = read_candidates(candidates, formula, options.get("decimal"))
     named = None if results is None else each_of(results)
-    in_list = (columns.varied, columns.identifier) if columns else ([], None)
+    in_list = column_kinds(sheet, formula) if sheet else ([], None)
     experiments = read_experiments(table, goals, named, given.parts, *in_list, dict(options))
     experiments = without_variables(experiments, template) if template else experiments
     if not (len(made := experiments.settings) or space or candidates is not None):
         raise InputError("with no rows yet, give --space NAME=LOW:HIGH for each setting, or --from")
     for name in given.parts:
-        if match_name(name, experiments.all_results) is not None and name not in made:
+        if match_name(name, experiments.results) is not None and name not in made:
             raise InputError(
                 f'"{name}" is a result, so limit it by a --constraint, not by --space; '
                 "if you do set it, name it with --keep"
             )
     given = spelt_as_in(made, given)
     among: Among = (
-        CandidateList(columns, experiments, given)
-        if columns
+        CandidateList(sheet, experiments, given)
+        if sheet
         else CandidateSpace(experiments, given, template, optimizer, rng)
     )
     return replace(experiments, settings=made.reindex(columns=among.settings)), among
@@ -246,17 +230,15 @@ def _check_names(model: object, optimizer: "OptimizerLike | None") -> None:
         tuners_for([(model, None)], "auto")
 
 
-def _levels(experiments: Experiments, among: Among) -> dict[Hashable, list[str]]:
+def _levels(made: pd.DataFrame, offered: pd.DataFrame) -> dict[Hashable, list[str]]:
     """The values of each category, whether they were tried or are on offer."""
-    tried = experiments.settings.select_dtypes(exclude="number")
-    levels = {name: list(cells.dropna().unique()) for name, cells in tried.items()}
-    for name, offered in among.levels.items():
-        levels[name] = list(dict.fromkeys([*levels.get(name, ()), *offered]))
-    return levels
+    levels = {name: cells.dropna() for name, cells in made.select_dtypes(exclude="number").items()}
+    for name, cells in offered.select_dtypes("category").items():
+        levels[name] = [*levels.get(name, ()), *cells.cat.categories]
+    return {name: list(dict.fromkeys(cells)) for name, cells in levels.items()}
 
 
-def _shared(same: Names, among: Among) -> list[Hashable]:
-    known = list(dict.fromkeys([*among.settings, *among.names]))
+def _shared(same: Names, known: list[Hashable]) -> list[Hashable]:
     entries = (entry if match_name(entry, known) else entry.split(",") for entry in each_of(same))
     words = [word.strip() for entry in entries for word in each_of(entry)]
     for word in (word for word in words if match_name(word, known) is None):
@@ -266,7 +248,7 @@ def _shared(same: Names, among: Among) -> list[Hashable]:
 
 def _overview(experiments: Experiments, allowed: Mask) -> list[str]:
     """The kind of each column, and how many rows there are of each kind."""
-    kinds = {"Settings": list(experiments.settings), "Results": list(experiments.all_results)}
+    kinds = {"Settings": list(experiments.settings), "Results": list(experiments.results)}
     for name, values in experiments.fixed.items():
         kinds.setdefault(f"Fixed by {values.index.name}", []).append(name)
     counts = ", ".join(f"{count} {kind}" for kind, count in experiments.counts.items())

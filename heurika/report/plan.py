@@ -13,7 +13,8 @@ import pandas as pd
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.wording import listed
 from heurika.optimizers.bayes.acquisition import nondominated
-from heurika.planning.experiments import CHANCE, FORECASTS, OUTSIDE, REASON, Goal
+from heurika.optimizers.bayes.model import Response
+from heurika.planning.experiments import CHANCE, FORECASTS, OUTSIDE, REASON
 from heurika.planning.plan import Plan
 from heurika.report import style
 from heurika.report.page import Detail, Page, Picture, Section, picture
@@ -46,7 +47,7 @@ def page(plan: Plan) -> Page:
         plan.verdict,
         [
             Section("Suggestions", [_suggestions(plan, labels)]),
-            Section("Why these", [*reasons, Detail(lambda: [caveat] * _is_modelled(plan))]),
+            Section("Why these", [*reasons, Detail(lambda: [caveat] * plan.forecast.informed)]),
             Section("Where they lie", _maps(plan)),
             Section("Progress", _progress(plan) if made.measured.any() else []),
         ],
@@ -66,14 +67,10 @@ def page(plan: Plan) -> Page:
     )
 
 
-def _is_modelled(plan: Plan) -> bool:
-    return bool(plan.table.iloc[:, plan.settings.shape[1]].notna().any())
-
-
 def _suggestions(plan: Plan, labels: list[str]) -> pd.DataFrame:
     # As text, since a setting is to be dialled in with every digit.
     shown = plan.settings.astype(object).fillna("").astype(str).reset_index(drop=True)
-    if _is_modelled(plan):
+    if plan.forecast.informed:
         forecasts = plan.table.iloc[:, shown.shape[1] : -1].reset_index(drop=True)
         if CHANCE in forecasts:
             forecasts[CHANCE] = forecasts[CHANCE].map("{:.0%}".format)
@@ -84,11 +81,11 @@ def _suggestions(plan: Plan, labels: list[str]) -> pd.DataFrame:
 
 def _maps(plan: Plan) -> list[Picture]:
     survey, caption = cache(plan.survey), "The suggestions, numbered, among the experiments so far."
-    if not _is_modelled(plan):
+    if not plan.forecast.informed:
         return [Picture("map", lambda: _model_map(plan, survey(), None), caption)]
 
-    def one(name: str, goal: Goal) -> Picture:
-        where = " It is blank where the limits are unlikely to hold." * bool(plan.limits)
+    def one(name: str, goal: Response) -> Picture:
+        where = " It is blank where the limits are unlikely to hold." * (CHANCE in plan.table)
         return Picture(
             name,
             lambda: _model_map(plan, survey(), goal),
@@ -150,7 +147,7 @@ class _Axis:
             style.name_levels(side, self.levels)
 
 
-def _model_map(plan: Plan, survey: pd.DataFrame, goal: Goal | None) -> Figure:
+def _model_map(plan: Plan, survey: pd.DataFrame, goal: Response | None) -> Figure:
     """Along the two settings that matter most to the prediction; or along the only one."""
     figure, axes = new_figure(size=(5.6, 4))
     axes.use_sticky_edges = False
@@ -160,19 +157,19 @@ def _model_map(plan: Plan, survey: pd.DataFrame, goal: Goal | None) -> Figure:
     # A cell shows its best over any further settings, which a few samples would often miss.
     most_bins = int(max(4, (len(where) / _SAMPLES_A_CELL) ** 0.5)) if varying[2:] else 2 * _BINS
     shown = [_Axis.of(cells, most_bins) for cells in varying]
-    values = survey[goal.name] if goal else pd.Series(np.zeros(len(survey)))
+    values = survey[f"{FORECASTS[0]}_{goal.name}"] if goal else pd.Series(np.zeros(len(survey)))
     shown.sort(key=lambda axis: -_explained_variance(values, axis.bins(where)))
     x, y = shown[0], shown[1] if shown[1:] else None
     axes.set(xscale=x.scale, yscale=y.scale if y else _scale(values))
     if goal:
-        if plan.limits:
+        if CHANCE in survey:
             values = values.where(survey[CHANCE] >= min(0.5, survey[CHANCE].max() / 2))
         best = values[goal.loss(values.to_numpy()).argsort()]
         label = f"predicted {plain(goal.name)}"
         if y:
             cells = best.groupby([each.bins(where)[best.index] for each in (y, x)]).first()
             grid = cells.unstack().reindex(range(len(y.edges) - 1), columns=range(len(x.edges) - 1))
-            colours = SEQUENTIAL + "_r" * (goal.kind == "minimize")
+            colours = SEQUENTIAL + "_r" * (goal.sign > 0 and goal.match is None)
             mesh = axes.pcolormesh(x.edges, y.edges, grid, cmap=colours, alpha=0.75, linewidth=0)
             style.colour_bar(mesh, label)
         else:
@@ -184,7 +181,7 @@ def _model_map(plan: Plan, survey: pd.DataFrame, goal: Goal | None) -> Figure:
         y.label(axes.yaxis)
     elif goal:
         place = plan.experiments.goals.index(goal)
-        heights = plan.experiments.results[:, place], _predicted(plan, goal.name)[0]
+        heights = plan.experiments.values[:, place], _predicted(plan, goal.name)[0]
     else:
         heights = np.zeros(len(made)), np.zeros(len(chosen))
         axes.set_yticks([])
@@ -201,7 +198,7 @@ def _model_map(plan: Plan, survey: pd.DataFrame, goal: Goal | None) -> Figure:
 
 def _progress_figure(plan: Plan, place: int) -> Figure:
     figure, axes = new_figure(size=(5.6, 3))
-    goal, y = plan.experiments.goals[place], plan.experiments.results[:, place]
+    goal, y = plan.experiments.goals[place], plan.experiments.values[:, place]
     y, eligible = y[~np.isnan(y)], plan.eligible[~np.isnan(y)]
     numbers = np.arange(1, len(y) + 1)
     axes.set_yscale(_scale(pd.Series(y)))
@@ -216,8 +213,8 @@ def _progress_figure(plan: Plan, place: int) -> Figure:
     later = len(y) + np.arange(1, len(value) + 1) * max(1, len(y) / max(20, 2 * len(value)))
     axes.vlines(later, lower, upper, color=RED, linewidth=1)
     _mark_suggested(axes, later, value)
-    if goal.value is not None:
-        axes.axhline(goal.value, color=INK, linestyle=":", linewidth=1, label="wanted")
+    if goal.match is not None:
+        axes.axhline(goal.match, color=INK, linestyle=":", linewidth=1, label="wanted")
     ticks = [tick for tick in axes.get_xticks() if 0 < tick <= len(y) and not tick % 1]
     axes.set(xlabel="experiment", ylabel=plain(goal.name), xticks=ticks)
     figure.legend(loc="outside upper left", ncols=4)
@@ -229,21 +226,21 @@ def _front(plan: Plan) -> Figure:
     """In the plane of the first two results that are predicted, with their limits."""
     figure, axes = new_figure(size=(5.6, 4))
     made, (first, second) = plan.experiments, plan.predicted[:2]
-    results = made.all_results[[first, second]].to_numpy()
+    results = made.results[[first, second]].to_numpy()
     _measurements(axes, results[:, 0], results[:, 1], plan.eligible)
-    if (whole := plan.eligible & ~np.isnan(made.results).any(axis=1)).any():
-        best = results[whole][nondominated(made.losses[whole])]
+    if (whole := plan.eligible & ~np.isnan(made.values).any(axis=1)).any():
+        best = results[whole][nondominated(made.losses(made.values[whole]))]
         label = "Pareto front" if made.goals[1:] else "best so far"
         axes.plot(*best.T, "o", color=BLUE, markersize=5, label=label)
-    for name, _, *ends in plan.limits:
-        for end in filter(np.isfinite, ends) if name in (first, second) else ():
-            (axes.axvline if name == first else axes.axhline)(end, color=INK, linestyle=":")
+    wanted = {each.name: each for each in plan.forecast.responses}
+    for name, line in (first, axes.axvline), (second, axes.axhline):
+        for end in filter(np.isfinite, wanted[name].limits):
+            line(end, color=INK, linestyle=":")
     (x, *across), (y, *up) = _predicted(plan, first), _predicted(plan, second)
     axes.hlines(y, *across, color=RED, linewidth=0.6, alpha=0.5)
     axes.vlines(x, *up, color=RED, linewidth=0.6, alpha=0.5)
     _mark_suggested(axes, x, y)
-    labels = {goal.name: goal for goal in made.goals}
-    axes.set(xlabel=plain(labels[first]), ylabel=plain(labels.get(second, second)))
+    axes.set(xlabel=plain(wanted[first]), ylabel=plain(wanted[second]))
     figure.legend(loc="outside upper left", ncols=4)
     return figure
 

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import heurika as hk
-from heurika.planning.experiments import Goal, read_experiments
+from heurika.optimizers.bayes.model import Response
+from heurika.planning.experiments import read_experiments
 
 ROWS = 24
 
@@ -30,7 +31,7 @@ def before_goal(table, **columns):
 
 
 def read(table, goal="y", results=None, **options):
-    return read_experiments(table, [Goal(goal, "maximize")], results, [], [], None, options)
+    return read_experiments(table, [Response(goal, -1)], results, [], [], None, options)
 
 
 def purity(table):
@@ -68,7 +69,7 @@ def blank_with_the_goal(table):
 def test_other_results_are_no_settings(lab, change, results):
     made = read(change(lab))
     assert list(made.settings) == ["solvent", "T", "loading"]
-    assert list(made.other_results) == results
+    assert list(made.results)[1:] == results
 
 
 @pytest.mark.parametrize("rows", [6, 10, 40])
@@ -100,7 +101,7 @@ def test_a_column_with_two_readings_is_asked_about_and_either_answer_works(lab, 
         read(table)
     words = shlex.split(str(caught.value).replace(", and for", " "))
     results, keep = (words[words.index(option) + 1] for option in ("--results", "--keep"))
-    assert list(read(table, results=[results]).other_results) == ["stir rate"]
+    assert list(read(table, results=[results]).results)[1:] == ["stir rate"]
     assert "stir rate" in read(table, keep=keep).settings
 
 
@@ -134,7 +135,7 @@ def test_a_few_rows_do_not_show_that_a_category_fixes_a_setting():
 def test_a_setting_that_is_a_factor_of_the_goal_stays_one_beside_settings_as_fine(lab):
     lab = lab.assign(T=noise(80), loading=noise(2, 3, 2))
     made = read(before_goal(lab, ton=(lab["y"] / lab["loading"]).round(2)))
-    assert (list(made.settings), list(made.other_results)) == (["solvent", "T", "loading"], ["ton"])
+    assert (list(made.settings), list(made.results)[1:]) == (["solvent", "T", "loading"], ["ton"])
 
 
 def test_a_setting_that_goes_with_others_in_part_stays_one_beside_settings_as_fine(lab):
@@ -146,4 +147,4 @@ def test_a_setting_that_goes_with_others_in_part_stays_one_beside_settings_as_fi
 def test_a_result_over_decades_does_not_make_a_result_of_its_cause(lab):
     lab["T"] = np.random.default_rng(1).permutation(np.arange(40, 40 + 3 * ROWS, 3))
     rate = [float(f"{each:.5g}") for each in np.exp(lab["T"] / 8)]
-    assert list(read(before_goal(lab, rate=rate)).other_results) == ["rate"]
+    assert list(read(before_goal(lab, rate=rate)).results)[1:] == ["rate"]

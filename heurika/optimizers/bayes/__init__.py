@@ -5,21 +5,14 @@ from pydantic import Field
 
 from heurika.core.arrays import Floats, Mask
 from heurika.core.constraints import KnownConstraints
-from heurika.core.errors import InputError
 from heurika.core.losses import FAILED, INFEASIBLE, compress, to_losses
+from heurika.core.objective import signs_of
 from heurika.core.optimizer import Optimizer
 from heurika.core.parameters import Integer, Real
 from heurika.core.space import Space
 from heurika.core.task import Search, Task
 from heurika.core.trials import Trials
-from heurika.optimizers.bayes.search import (
-    QUICK,
-    THOROUGH,
-    AcquisitionSearch,
-    Effort,
-    features,
-    untried,
-)
+from heurika.optimizers.bayes.search import QUICK, THOROUGH, AcquisitionSearch, features, untried
 from heurika.optimizers.operators.seen import EXHAUSTED
 
 DEFAULT_TRIALS = 100
@@ -82,25 +75,18 @@ class Bayes(Optimizer):
 
     def search(self, task: Task) -> Search:
         from heurika.optimizers.bayes.acquisition import Acquisition  # it loads scipy
-        from heurika.optimizers.bayes.model import COMPUTED, MEASURED, Response
+        from heurika.optimizers.bayes.model import COMPUTED, MEASURED, Observations, Response
 
         trials, space, computed = task.trials, task.space, not task.experiments
         rules = [*self.constraints, *(task.constraints.given if task.constraints else ())]
         effort = QUICK if computed else THOROUGH
-        search = constrained_search(space, task.rng, effort, KnownConstraints(space, rules))
-        encode = search.encode
-        rows = features(space, trials.codes)
+        search = AcquisitionSearch(space, task.rng, KnownConstraints(space, rules), effort)
+        encode, rows = search.encode, features(space, trials.codes)
         if len(design := self._first_design(task, search, computed)):
             yield from task.submit(design)
         memory = self.memory or (MEMORY if computed else MEMORY_OF_EXPERIMENTS)
-        acquisition = Acquisition(
-            list(map(Response, signs(trials))),
-            rows.shape[1],
-            task.rng,
-            fitting=COMPUTED if computed else MEASURED,
-            memory=memory,
-        )
-        at_random = False
+        responses = [Response(*each) for each in enumerate(signs_of(trials.directions))]
+        acquisition, at_random = None, False
         while True:
             size, batch = min(task.room, task.remaining), trials.points[:0]
             rows = np.concatenate([rows, features(space, trials.codes[len(rows) :])])
@@ -108,10 +94,19 @@ class Bayes(Optimizer):
             stalled = computed and len(trials) - trials.best > PATIENCE * task.batch_size
             at_random = stalled and not at_random and len(trials.directions) == 1
             if not at_random:
+                values, feasible = results(trials)
                 allowed = computed or within(space, trials.codes) & search.allows(trials.points)
-                acquisition.update(rows, *results(trials), allowed)
+                acquisition = Acquisition(
+                    responses,
+                    Observations(rows, values, np.full(len(rows), allowed)),
+                    task.rng,
+                    feasible=feasible,
+                    fitting=COMPUTED if computed else MEASURED,
+                    memory=memory,
+                    previous=acquisition,
+                )
                 acquisition.add_pending(tried[len(rows) :])
-            if not at_random and acquisition.informed:
+            if not at_random and acquisition and acquisition.informed:
                 best = trials.points[acquisition.best_rows()]
                 # Each pending point joins the model, so a larger batch is filled up at random.
                 batch = search.choose(acquisition, encode, tried, best, min(size, memory))
@@ -139,23 +134,6 @@ class Bayes(Optimizer):
         return np.concatenate([points, search.draw(int(np.count_nonzero(~allowed)), tried)])
 
 
-def constrained_search(
-    space: Space, rng: np.random.Generator, effort: Effort, known: KnownConstraints
-) -> AcquisitionSearch:
-    """A search among the points that meet these constraints, of which there must be some."""
-    if not known.given:
-        return AcquisitionSearch(space, rng, effort)
-    search = AcquisitionSearch(space, rng, effort, known.violation, known.equations())
-    if not len(search.sample(1)):
-        counts = np.count_nonzero(known.violations(search.probes) == 0, axis=1)
-        others = " together with the others" if counts.min() else ""
-        raise InputError(
-            f'no candidate was found that meets "{known.names[counts.argmin()]}"{others}; '
-            "loosen it, or widen the ranges"
-        )
-    return search
-
-
 def results(trials: Trials) -> tuple[Floats, Mask]:
     """The values as if there were no constraints, NaN for a failure; and which are feasible.
 
@@ -167,17 +145,14 @@ def results(trials: Trials) -> tuple[Floats, Mask]:
         return tamed_values(trials), feasible
     stand_ins = np.full(losses.shape, np.nan)
     stand_ins[scored, 0] = compress(losses[scored, 0])
-    return stand_ins * signs(trials), scored
-
-
-def signs(trials: Trials) -> list[int]:
-    return [1 if each == "minimize" else -1 for each in trials.directions]
+    return stand_ins * signs_of(trials.directions), scored
 
 
 def tamed_values(trials: Trials) -> Floats:
     """A column an objective, with NaN for a failure. Huge values are compressed, as losses are."""
     # Signed values have a guess for each pruned trial.
-    values = trials.signed_values.reshape(len(trials), len(trials.directions)) * signs(trials)
+    signs = signs_of(trials.directions)
+    values = trials.signed_values.reshape(len(trials), len(signs)) * signs
     tamed = to_losses(values, np.zeros(len(values)))
     return np.where(np.isnan(values), np.nan, tamed) if trials.errors else tamed
 

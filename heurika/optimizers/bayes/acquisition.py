@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import erfcx, log_ndtr
+from scipy.special import erfcx
 
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.optimizers.bayes.model import (
-    COMPUTED,
     MEASURED,
     Fitting,
-    Process,
+    Model,
+    Observations,
     Response,
-    ResponseModel,
+    model_of_measurements,
     varies,
 )
 
@@ -28,8 +28,13 @@ MOST_BOXES = 400
 #: The reference point lies beyond the front's worst losses by this share of its extent.
 MARGIN = 0.1
 
+#: The hyperparameters of computed values are learnt again when this share of the rows is new.
+STALE = 0.1
+#: That a trial neither fails nor breaks a constraint is one more response, which is 1 or 0.
+SUCCESS = Response(object(), sign=0, limits=(0.5, math.inf))
+
 _LAST = 1e9  # taken from the score of a near-copy
-_CHUNK, _SHORTLIST, _BEST_ROWS = 4096, 4096, 4
+_CHUNK, _BEST_ROWS = 4096, 4
 
 
 class Exploration(NamedTuple):
@@ -39,7 +44,6 @@ class Exploration(NamedTuple):
     deviation_share: float  # the share of the deviation that is kept
     slack: float  # a gain counts from so many standard deviations of the results short of the best
     far: bool = False  # whether a Pareto front counts as growing out to the worst losses seen
-    leniency: float = 0  # a limit on a result is widened by so many of its deviations
 
     def of(self, mean: Floats, deviation: Floats) -> tuple[Floats, Floats]:
         share = self.deviation_share
@@ -49,9 +53,8 @@ class Exploration(NamedTuple):
 
 #: For an optimum that is to be met closely: a computed one, or a value to match.
 EXPECTED_IMPROVEMENT = Exploration(0, 1, 0)
-#: Where the best lies on a limit, a gain over it is only to be had by breaking that limit. Without
-#: leniency, the chance would keep to what is known to meet the limits, and explore too little.
-WITHIN_LIMITS = Exploration(0, 1, 0.5, leniency=1)
+#: Where the best lies on a limit, a gain over it is only to be had by breaking that limit.
+WITHIN_LIMITS = Exploration(0, 1, 0.5)
 #: A laboratory wants several good settings, and its best may have been lucky. This ranks as the
 #: bound μ − 1.3σ does (Srinivas et al., ICML 2010), but is a gain that a chance can multiply.
 CONFIDENCE_BOUND = Exploration(1.3, 0.1, 1)
@@ -62,93 +65,83 @@ BEST_PREDICTED = Exploration(0, 0, 0.25)
 
 
 class Acquisition:
-    """Expected improvement, times the chance of a feasible success (Gardner et al., ICML 2014).
+    """Expected improvement, times the chance that the limits then hold (Gardner et al., ICML 2014).
 
-    One process models each response, and with several goals the improvement is in hypervolume. Once
-    a trial has failed or broken a constraint, another process models where that happens.
+    One process models each response. With several goals the improvement is in hypervolume.
 
-    >>> X, acquisition = np.linspace(-1, 1, 6)[:, None], Acquisition([Response()], columns=1)
-    >>> acquisition.update(X, (X - 0.4) ** 2)
+    >>> X = np.linspace(-1, 1, 6)[:, None]
+    >>> acquisition = Acquisition([Response("y")], Observations(X, (X - 0.4) ** 2, X[:, 0] < 2))
     >>> acquisition.choose(np.array([[-0.9], [0.0], [0.4], [0.6]]), 1).tolist()
     [2]
 
     Args:
         responses: What is measured, and what is wanted of each.
-        columns: How many features a row has, each in about [-1, 1].
+        seen: The trials so far. A row with no values has failed.
         seed: Samples the rows, if there are more than ``memory``.
+        feasible: False for a row that broke a constraint, and so marks a place to avoid.
         explore: If false, the best predicted comes first, however little it would teach.
-        fitting: How the processes are fitted. `COMPUTED` values have next to no noise.
         memory: The most rows that a process holds.
+        previous: The acquisition before the latest trials, whose learning this one goes on with.
+
+    Attributes:
+        eligible: The rows that can be the best so far: allowed, and within every limit.
+        evidence: For each response, the rows that it is modelled on.
+        models: For each response whose values differ, its model.
     """
 
     def __init__(
         self,
         responses: Sequence[Response],
-        columns: int,
+        seen: Observations,
         seed: int | np.random.Generator = 0,
         *,
-        explore: bool = True,
-        fitting: Fitting = MEASURED,
-        memory: int = 400,
-    ) -> None:
-        self._rng, self._memory = np.random.default_rng(seed), memory
-        computed = fitting is COMPUTED
-        self._responses, self._explore, self._computed = responses, explore, computed
-        # Measurements have no penalties to tame, and a hypervolume is meant in their own units.
-        compressed = computed or sum(bool(each.sign) for each in responses) == 1
-        self._models = [ResponseModel(each, columns, fitting, compressed) for each in responses]
-        self._infeasibility = Process(columns, COMPUTED)
-
-    def update(
-        self,
-        rows: Floats,
-        values: Floats,
         feasible: Mask | bool = True,
-        allowed: Mask | bool = True,
+        fitting: Fitting = MEASURED,
+        explore: bool = True,
+        memory: int = 400,
+        previous: Self | None = None,
     ) -> None:
-        """Take in all results so far, and forget what was pending.
+        self._rng, self._memory, self._explore = np.random.default_rng(seed), memory, explore
+        self._tried, self._pending, self._believed = seen.rows, seen.rows[:0], 0
+        self._exact, failed = fitting.exact, np.isnan(seen.values).all(axis=1)
+        columns = dict(zip(responses, seen.values.T, strict=True))
+        columns[SUCCESS] = 1.0 * (feasible & ~failed)
+        met = [response.accepts(y) for response, y in columns.items()]
+        self.eligible: Mask = seen.allowed & np.all(met, axis=0)
+        self._losses = np.column_stack([each.loss(y) for each, y in columns.items() if each.sign])
+        self._losses[~self.eligible[:, None] | np.isnan(self._losses)] = 1e300
+        # Measurements have no penalties to tame, and a hypervolume is meant in their own units.
+        fitting = fitting._replace(compressed=fitting.exact or self._losses.shape[1] == 1)
+        earlier = previous.models if previous else {}
+        kept = self._remembered(seen, earlier.get(responses[0]))
+        self._due: float = len(failed) + STALE * len(kept)
+        if previous and self._exact and len(failed) < previous._due:
+            self._due, fitting = previous._due, fitting._replace(iterations=0)
 
-        ``values`` has a column a response. NaN is not measured, and a row of NaN has failed. A row
-        that is not ``feasible`` marks a place to avoid. One that is not ``allowed`` lies outside
-        the region of the candidates, and is evidence only. Neither can be the best so far.
-        """
-        self._tried, self._pending, self._believed, trials = rows, rows[:0], 0, len(rows)
-        succeeded = np.asarray(~np.isnan(values).all(axis=1))
-        feasible, allowed = feasible & succeeded, np.full(trials, allowed)
-        eligible = feasible & allowed & accepted(self._responses, values)
-        goals = [r.loss(y) for r, y in zip(self._responses, values.T, strict=True) if r.sign]
-        self._losses = np.column_stack(goals)
-        self._losses[~eligible[:, None] | np.isnan(self._losses)] = 1e300
-        if trials > self._memory:
-            kept = self._remembered(rows, allowed)
-            rows, values, succeeded = rows[kept], values[kept], succeeded[kept]
-            feasible, allowed, eligible = feasible[kept], allowed[kept], eligible[kept]
-        #: The model of each response whose values differ, by its column.
-        self.models: dict[int, ResponseModel] = {}
-        estimates = []
-        for j, (model, column) in enumerate(zip(self._models, values.T, strict=True)):
-            if feasible.any() and varies(column[known := ~np.isnan(column)]):
-                model.fit(rows[known], column[known], allowed[known], trials)
-                self.models[j] = model
-                if model.response.sign:  # the luck of a measurement is left out
-                    certain = self._computed and known[succeeded].all()
-                    y = model.to_working(column) if certain else model.predict(rows)[0]
-                    estimates.append(model.loss(y))
-        self._goals = [model for model in self.models.values() if model.response.sign]
-        if not self.informed:
-            return
-        losses = np.column_stack(estimates)
-        # Until a row is eligible, whatever is eligible will be a gain.
-        self._aim(losses[eligible] if eligible.any() else losses[feasible].max(0, keepdims=True))
-        if not succeeded.all():  # or a failure would stay uncertain for ever
-            self._believe(rows[~succeeded])
-        self._constrained = not feasible.all()
-        if self._constrained:
-            self._infeasibility.fit(rows, np.where(feasible, -1.0, 1.0), trials)
+        self.evidence: dict[Response, Observations] = {}
+        self.models: dict[Response, Model] = {}
+        for response, y in columns.items():
+            self.evidence[response] = own = seen._replace(values=y).take(kept[~np.isnan(y[kept])])
+            if varies(own.values) and self._exact:
+                start = earlier[response].learnt if response in earlier else None
+                self.models[response] = Model(response, own.rows, own.values, fitting, start=start)
+            elif varies(own.values):
+                self.models[response] = model_of_measurements(response, own, fitting)
+        self._goals = [model for response, model in self.models.items() if response.sign]
+        self._limited = [model for response, model in self.models.items() if response.is_limited]
+        if self.informed:
+            # Until a row is eligible, whatever is eligible will be a gain.
+            eligible = kept[self.eligible[kept]]
+            rows = eligible if len(eligible) else kept[~failed[kept]]
+            values = [model.to_working(columns[model.response][rows]) for model in self._goals]
+            # A measurement's luck is left out.
+            losses = np.column_stack(values) if self._exact else self._predicted(seen.rows[rows])
+            self._aim(losses if len(eligible) else losses.max(axis=0, keepdims=True))
+            self._believe(seen.rows[kept[failed[kept]]])  # or a failure would stay uncertain
 
     @property
     def informed(self) -> bool:
-        """Whether the results of a goal tell any two rows apart. Until then, all scores are 0."""
+        """Whether the results of a goal tell any two rows apart. Until then there are no scores."""
         return bool(self._goals)
 
     def best_rows(self) -> Indices:
@@ -164,34 +157,7 @@ class Acquisition:
     def __call__(self, rows: Floats) -> Floats:
         """The score of each row: the logarithm of its acquisition, with near-copies last."""
         if len(rows) > _CHUNK:
-            return np.concatenate([self(part) for part in _chunks(rows)])
-        scores, promising = self._scores(rows)
-        near = _distances(rows, self._tried) <= NEAR
-        if len(self._pending):
-            near |= _distances(rows, self._pending) <= (NEAR if self._computed else APART)
-        return scores - _LAST * (near & ~promising)
-
-    def choose(self, rows: Floats, count: int) -> Indices:
-        """So many of these rows, best first, or all. Each is pending once it is chosen."""
-        left = np.arange(len(rows))
-        if len(rows) > _SHORTLIST + count:
-            # The best of a dense pool are all alike, so a sample of the rest stays in the running.
-            scores = np.concatenate([self._scores(part)[0] for part in _chunks(rows)])
-            best = np.argpartition(-scores, _SHORTLIST // 2 + count)[: _SHORTLIST // 2 + count]
-            left = np.union1d(best, self._rng.choice(left, _SHORTLIST // 2, replace=False))
-        chosen = []
-        for _ in range(min(count, len(left))):
-            place = self(rows[left]).argmax()
-            chosen.append(left[place])
-            self.add_pending(rows[left[place], None])
-            left = np.delete(left, place)
-        return np.array(chosen, int)
-
-    def _scores(self, rows: Floats) -> tuple[Floats, Mask]:
-        """The scores, and where a near-copy is worth its trial, in refining a computed optimum."""
-        promising = np.zeros(len(rows), bool)
-        if not self.informed:
-            return np.zeros(len(rows)), promising
+            return np.concatenate(list(map(self, np.array_split(rows, len(rows) // _CHUNK + 1))))
         self._believe_pending()
         improvements = []
         for model, edges in zip(self._goals, self._edges, strict=True):
@@ -201,31 +167,57 @@ class Acquisition:
                 improvements.append(log_expected_improvement(edges - loss, deviation))
             else:
                 improvements.append(log_expected_approach(edges, loss, deviation))
+        near = _distances(rows, self._tried) <= NEAR
+        if len(self._pending):
+            near |= _distances(rows, self._pending) <= (NEAR if self._exact else APART)
         if self._goals[1:]:
             scores = self._boxes.log_expected_gain(improvements)
-        else:
-            scores, promising = improvements[0][:, 0], self._computed & (mean < edges[0])
-        scores = scores + self._log_chance(rows)
-        if self._constrained:
-            mean, deviation = self._infeasibility.predict(rows)
-            scores = scores + log_ndtr(-mean / deviation)
-        return np.maximum(scores, -_LAST / 2), promising
+        else:  # a near-copy is worth its trial in refining a computed optimum
+            scores, near = improvements[0][:, 0], near & ~(self._exact & (mean < edges[0]))
+        return np.asarray(np.maximum(scores + self._log_chance(rows), -_LAST / 2) - _LAST * near)
+
+    def choose(self, rows: Floats, count: int) -> Indices:
+        """So many of these rows, best first, or all. Each is pending once it is chosen."""
+        left, chosen = list(range(len(rows))), []
+        for _ in range(min(count, len(rows))):
+            chosen.append(left.pop(self(rows[left]).argmax()))
+            self.add_pending(rows[chosen[-1:]])
+        return np.array(chosen, int)
 
     def _log_chance(self, rows: Floats) -> Floats:
-        """That the results will be within all of their limits."""
-        limited = (model for model in self.models.values() if model.response.is_limited)
-        chances = (m.log_chance(*m.predict(rows), self._exploration().leniency) for m in limited)
-        return sum(chances, np.zeros(len(rows)))
+        """That the results are within all of their limits, given that the goal beats the best.
+
+        Where the model errs on the goal, it errs on a related result too. Were the two taken as
+        independent, an uncertain row would have to be lucky twice.
+        """
+        total, goal = np.zeros(len(rows)), self._goals[0]
+        related = not (self._exact or self._goals[1:]) and goal.response.match is None
+        for model in self._limited:
+            mean, doubt = model.predict(rows)
+            deviation = np.hypot(doubt, model.noise)
+            if related and model is not goal and (rho := model.correlation(goal)):
+                expected, unknown = goal.predict(rows)
+                z = (self._known.min() - expected) / np.hypot(unknown, goal.noise)
+                luck = math.sqrt(2 / math.pi) / erfcx(-z / math.sqrt(2))  # E[−Z | Z < z]
+                mean, left = mean - rho * luck * deviation, math.sqrt(1 - rho**2)
+                doubt, deviation = left * doubt, left * deviation
+            # A limit is widened by the doubt, or a round would keep to what is known to meet it.
+            lenient = self._exploration() is WITHIN_LIMITS and model.response is not SUCCESS
+            total += model.log_chance(mean, deviation, lenient * doubt)
+        return total
 
     def _exploration(self) -> Exploration:
         if not self._explore:
             return BEST_PREDICTED
         if self._goals[1:]:
             return FRONT[(len(self._tried) + len(self._pending)) % len(FRONT)]
-        if self._computed or any(each.match is not None for each in self._responses):
+        if self._exact or self._goals[0].response.match is not None:
             return EXPECTED_IMPROVEMENT
-        limited = any(each.is_limited for each in self._responses)
+        limited = any(each.is_limited and each is not SUCCESS for each in self.evidence)
         return WITHIN_LIMITS if limited else CONFIDENCE_BOUND
+
+    def _predicted(self, rows: Floats) -> Floats:
+        return np.column_stack([model.loss(model.predict(rows)[0]) for model in self._goals])
 
     def _aim(self, losses: Floats) -> None:
         """Set what is to be improved on: the best of these losses, or their Pareto front."""
@@ -240,38 +232,30 @@ class Acquisition:
     def _believe_pending(self) -> None:
         """This waits until a score is wanted, since after the last pick of a batch none is."""
         rows, self._believed = self._pending[self._believed :][-self._memory :], len(self._pending)
-        if not len(rows):
-            return
-        if self._goals[1:]:
-            expected = np.column_stack([m.loss(m.predict(rows)[0]) for m in self._goals])
-            self._aim(
-                np.concatenate([self._known, expected[self._log_chance(rows) > math.log(0.5)]])
-            )
+        if len(rows) and self._goals[1:]:
+            likely = self._log_chance(rows) > math.log(0.5)
+            self._aim(np.concatenate([self._known, self._predicted(rows)[likely]]))
         self._believe(rows)
 
     def _believe(self, rows: Floats) -> None:
         """Take rows as observed. Were they believed to beat the best, others would crowd round."""
-        for model in self.models.values():
-            alone = self._computed and self._goals == [model]
-            model.process.add_pending(rows, self._known.min() if alone else -math.inf)
+        for response, model in self.models.items():
+            if len(rows) and response is not SUCCESS:
+                alone = self._exact and self._goals == [model]
+                model.add_pending(rows, self._known.min() if alone else -math.inf)
 
-    def _remembered(self, rows: Floats, allowed: Mask) -> Indices:
-        """The latest rows, those nearest to the best, and a sample of the rest."""
+    def _remembered(self, seen: Observations, model: Model | None) -> Indices:
+        """If not all rows, then the latest, those nearest to the best, and a sample of the rest."""
+        if len(seen.rows) <= self._memory:
+            return np.arange(len(seen.rows))
         quarter = self._memory // 4
         leaders = nondominated(self._losses)
         leaders = leaders[:: -(-len(leaders) // quarter)]
-        learnt = self._models[0].process.learnt
-        scaled = learnt.warped(rows) / learnt.lengths
+        scaled = model.learnt.warped(seen.rows) / model.learnt.lengths if model else seen.rows
         distances = cdist(scaled, scaled[leaders], "sqeuclidean").min(axis=1)
         distances[-quarter:] = distances[leaders] = -1
-        near, far = np.split(np.lexsort([distances, ~allowed]), [self._memory - quarter])
+        near, far = np.split(np.lexsort([distances, ~seen.allowed]), [self._memory - quarter])
         return np.append(near, self._rng.choice(far, quarter, replace=False))
-
-
-def accepted(responses: Sequence[Response], values: Floats) -> Mask:
-    """Which rows of values are within every limit."""
-    met = [each.accepts(column) for each, column in zip(responses, values.T, strict=True)]
-    return np.asarray(np.all(met, axis=0))
 
 
 def log_expected_improvement(gain: Floats, deviation: Floats) -> Floats:
@@ -354,7 +338,3 @@ def nondominated(losses: Floats) -> Indices:
 def _distances(rows: Floats, others: Floats) -> Floats:
     """From each row to the nearest of the others, in the feature that differs most."""
     return np.asarray(cdist(others, rows, "chebyshev").min(axis=0, initial=np.inf))
-
-
-def _chunks(rows: Floats) -> list[Floats]:
-    return [rows[first : first + _CHUNK] for first in range(0, len(rows), _CHUNK)]

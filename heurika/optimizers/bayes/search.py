@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from heurika.core.arrays import Floats, Mask
+from heurika.core.errors import InputError
 from heurika.core.space import Space
 
 if TYPE_CHECKING:
@@ -20,10 +21,22 @@ OfPoints: TypeAlias = Callable[[Floats], Floats]
 WHOLE = 5_000
 #: How many points are tried for allowed ones, and how many of those are enough.
 SAMPLE, _ENOUGH = 2_000, 200
-#: The most steps towards allowed points, and towards an equation; and draws that find nothing new.
-_DESCENTS, _SECANT_STEPS, _MISSES = 40, 4, 30
-#: The steps of a random walk among allowed points.
-_WALK = 40
+#: The most steps towards allowed points, of a walk among them, and towards an equation.
+_DESCENTS, _WALK, _SECANT_STEPS = 40, 40, 4
+#: The most samples that are drawn in search of new points.
+_DRAWS = 30
+
+
+class Rules(Protocol):
+    """Constraints on the points of a space that cost nothing to compute."""
+
+    names: list[str]
+
+    def violations(self, points: Floats) -> Floats:
+        """A row for each of the ``names`` and a column a point; 0 where it is met."""
+
+    def equations(self) -> Sequence[OfPoints]:
+        """Left less right, for those that random points would never meet."""
 
 
 class Effort(NamedTuple):
@@ -42,13 +55,12 @@ _LEADERS = 4
 
 
 class AcquisitionSearch:
-    """Finds points of a space at which a ``violation``, if there is one, is 0.
+    """Finds points of a space that meet any ``rules``. If it can find none, that is an error.
 
-    ``equations`` give left less right for those constraints that random points would never meet.
-
+    >>> from heurika.core.constraints import KnownConstraints
     >>> space, rng = Space([(0, 1)] * 2), np.random.default_rng(0)
-    >>> search = AcquisitionSearch(space, rng, violation=lambda p: np.maximum(p[:, 0] + 0.99, 0))
-    >>> bool(search.sample(100)[:, 0].max() <= -0.99)
+    >>> search = AcquisitionSearch(space, rng, KnownConstraints(space, "x0 <= 0.005"))
+    >>> bool(space.decode(search.sample(100))[:, 0].max() <= 0.005)
     True
     """
 
@@ -56,57 +68,50 @@ class AcquisitionSearch:
         self,
         space: Space,
         rng: np.random.Generator,
+        rules: Rules | None = None,
         effort: Effort = THOROUGH,
-        violation: OfPoints | None = None,
-        equations: Sequence[OfPoints] = (),
     ) -> None:
         self._space, self._rng, self._effort = space, rng, effort
-        self._violation, self._equations = violation, list(equations)
+        self._rules = rules if rules and rules.names else None
+        self._equations = list(rules.equations()) if rules else []
         self._categorical = np.array([axis.categorical for axis in space.free.values()])
         combinations = math.prod(float(block.parameter.size) for block in space.varying)
         self._whole = combinations <= min(WHOLE, 3 * effort.wide)
-        #: The points that were tried for allowed ones, from which a refusal can tell the cause.
-        self.probes = np.empty((0, space.dimensions))
-        if self._whole or violation:
-            self.probes = self._every() if self._whole else self._descend()
-        self._found = self.probes[self.allows(self.probes)]
+        self._found = self._every() if self._whole else self._anywhere(SAMPLE * bool(self._rules))
+        if self._rules:
+            tried = self._found if self._whole else self._descend(self._found)
+            found = tried[meeting_all(self._rules.names, self._rules.violations(tried))]
+            # A descent ends in a few corners of the region, so a random walk spreads what it found.
+            self._found = found if tried is self._found else self._walk(found.repeat(3, 0), _WALK)
 
     def encode(self, points: Floats) -> Floats:
         return features(self._space, self._space.resolve(points))
 
+    def violation(self, points: Floats) -> Floats:
+        if self._rules is None or not len(points):
+            return np.zeros(len(points))
+        return np.asarray(self._rules.violations(points).sum(axis=0))
+
     def allows(self, points: Floats) -> Mask:
-        if self._violation is None or not len(points):
-            return np.ones(len(points), bool)
-        return np.asarray(self._violation(points) == 0)
+        return np.asarray(self.violation(points) == 0)
 
     def sample(self, count: int) -> Floats:
-        """About so many allowed points from all over; of a small space, all. None may be found."""
+        """So many allowed points from all over; of a small space, all."""
         if self._whole:
-            return self._found
-        if self._violation is None:
-            return self._anywhere(count)
-        if count <= SAMPLE:
-            return self._found[self._rng.permutation(len(self._found))[:count]]
-        more = self.on_equations(self._anywhere(count))
-        points = np.concatenate([self._found, more[self.allows(more)]])
-        if 0 < len(points) < count / 2:  # in a rare region, the rest lie around those
-            more = self._near(self._rng.permutation(points), count)
-            points = np.concatenate([points, more[self.allows(more)]])
+            return self._rng.permutation(self._found)
+        points = self._anywhere(count)
+        if (broken := ~self.allows(points)).any():  # steps from allowed points take their places
+            points[broken] = self._walk(self._rng.choice(self._found, broken.sum()), 1)
         return points
 
     def draw(self, count: int, tried: Floats) -> Floats:
         """So many new points at random; fewer, or none, if the space has next to none left."""
-        points, rows, misses = self._found[:0], tried[:0], 0
-        while len(points) < count and misses < (1 if self._whole else _MISSES):
-            size, before = max(count, min(2**misses, SAMPLE)), len(points)
-            if self._whole:
-                more = self._rng.permutation(self._found)
-            elif self._violation is None:
-                more = self._rng.uniform(-1, 1, (size, self._space.dimensions))
-            else:
-                more = np.concatenate([self.sample(size), self._near(self.sample(size), size)])
+        points, rows = self._found[:0], tried[:0]
+        for draw in range(_DRAWS):
+            if len(points) >= count:
+                break
+            more = self.sample(max(count, min(2**draw, SAMPLE)))
             points, rows = self._joined(points, rows, more, self.encode, tried)
-            misses += len(points) == before
         return points[:count]
 
     def choose(
@@ -124,14 +129,10 @@ class AcquisitionSearch:
         highest. ``refine`` stands in for that closer look: it takes points, and gives better ones.
         """
         effort, chosen = self._effort, self._found[:0]
-        more = self.sample(effort.wide)
-        if not self._whole:
-            more = np.concatenate(
-                [more, self._near(best if len(best) else more[:1], effort.near_best)]
-            )
-        points, rows = self._joined(chosen, tried[:0], more, encode, tried)
+        points, rows = self._joined(chosen, tried[:0], self.sample(effort.wide), encode, tried)
         if self._whole:
             return points[acquisition.choose(rows, count)]
+        points, rows = self._joined(points, rows, self._near(best, effort.near_best), encode, tried)
         while len(chosen) < count and len(rows):
             scores = acquisition(rows)
             for _ in range(1 if refine else effort.rounds):
@@ -169,17 +170,14 @@ class AcquisitionSearch:
         self, points: Floats, rows: Floats, more: Floats, encode: OfPoints, tried: Floats
     ) -> tuple[Floats, Floats]:
         """The points and their features, with those of ``more`` that are allowed and new."""
-        more = more[self.allows(more)] if self._violation else more
-        more_rows = encode(more)
+        more_rows = encode(more := more[self.allows(more)])
         new = untried(more_rows, np.concatenate([tried, rows]))
         return np.concatenate([points, more[new]]), np.concatenate([rows, more_rows[new]])
 
-    def _descend(self) -> Floats:
-        """A sample of points. Where allowed ones are rare, it descends on their violation."""
-        assert self._violation
-        first = points = self.on_equations(self._anywhere(SAMPLE))
+    def _descend(self, points: Floats) -> Floats:
+        """These points; or where allowed ones are rare, the end of a descent on their violation."""
         for _ in range(_DESCENTS):
-            violation = self._violation(points)
+            violation = self.violation(points)
             if np.count_nonzero(violation == 0) >= _ENOUGH:
                 break
             best = points[violation.argsort(stable=True)[:_ENOUGH]]
@@ -187,14 +185,13 @@ class AcquisitionSearch:
             faces = self._anywhere(2 * _ENOUGH)
             faces[self._rng.random(faces.shape) < self._rng.random((len(faces), 1))] = -1
             points = np.concatenate([best, self._near(best, 5 * _ENOUGH), self.on_equations(faces)])
-        if points is first:
-            return first
-        # The descent ends in a few corners of the region, so a random walk spreads what it found.
-        found = points[self.allows(points)].repeat(3, axis=0)
-        for _ in range(_WALK if len(found) else 0):
-            moved = self._moved(found)
-            found = np.where(self.allows(moved)[:, None], moved, found)
-        return np.concatenate([first, found if len(found) else points])
+        return points
+
+    def _walk(self, points: Floats, steps: int) -> Floats:
+        for _ in range(steps):
+            moved = self._moved(points)
+            points = np.where(self.allows(moved)[:, None], moved, points)
+        return points
 
     def _every(self) -> Floats:
         grids = [b.parameter.grid(int(b.parameter.size), self._rng) for b in self._space.varying]
@@ -203,7 +200,8 @@ class AcquisitionSearch:
 
     def _anywhere(self, count: int) -> Floats:
         # A little beyond the cube, so that some land on its faces, where optima often lie.
-        return self._rng.uniform(-1.1, 1.1, (count, self._space.dimensions)).clip(-1, 1)
+        points = self._rng.uniform(-1.1, 1.1, (count, self._space.dimensions))
+        return self.on_equations(points.clip(-1, 1))
 
     def _near(self, centres: Floats, count: int) -> Floats:
         """Points near and far from the centres, most from the first."""
@@ -222,6 +220,18 @@ class AcquisitionSearch:
             switched = self._categorical & (rng.random(origins.shape) < 1.5 / (choices + 4))
             points[switched] = rng.uniform(-1, 1, np.count_nonzero(switched))
         return self.on_equations(points)
+
+
+def meeting_all(names: Sequence[str], violations: Floats) -> Mask:
+    """Which candidates meet every rule. If none does, the error names the fewest rules to blame."""
+    if (allowed := ~violations.any(axis=0)).any():
+        return np.asarray(allowed)
+    blamed = list(range(len(names)))
+    for rule in range(len(names)):
+        others = [each for each in blamed if each != rule]
+        blamed = others if violations[others].any(axis=0).all() else blamed
+    named = " together with ".join(dict.fromkeys(f'"{names[rule]}"' for rule in blamed))
+    raise InputError(f"no candidate was found that meets {named}; loosen it, or widen the ranges")
 
 
 def features(space: Space, codes: Floats) -> Floats:

@@ -12,17 +12,15 @@ from heurika.optimizers.bayes.acquisition import (
     log_expected_improvement,
     reference_point,
 )
-from heurika.optimizers.bayes.model import Response
-from heurika.optimizers.planner import Planner
+from heurika.optimizers.bayes.model import Observations, Response
 
 LINE = np.linspace(-1, 1, 201)[:, None]
 TRIED = LINE[::25]
 
 
-def acquisition(losses, rows=TRIED, responses=None, allowed=True, **options):
-    advice = Acquisition(responses or [Response()] * losses.shape[1], rows.shape[1], **options)
-    advice.update(rows, losses, allowed=allowed)
-    return advice
+def acquisition(losses, rows=TRIED, responses=None, **options):
+    responses = responses or list(map(Response, range(losses.shape[1])))
+    return Acquisition(responses, Observations(rows, losses, np.ones(len(rows), bool)), **options)
 
 
 @pytest.mark.parametrize(("radius", "miss"), [(1, 0.3), (0.2, -3), (5, 0)])
@@ -59,12 +57,12 @@ def test_a_batch_spreads_along_the_pareto_front():
 
 
 def test_a_value_is_matched_on_both_sides_of_a_bowl():
-    chosen = LINE[acquisition(TRIED**2, responses=[Response(match=0.4)]).choose(LINE, 2), 0]
+    chosen = LINE[acquisition(TRIED**2, responses=[Response("y", match=0.4)]).choose(LINE, 2), 0]
     assert np.sort(chosen) == pytest.approx([-(0.4**0.5), 0.4**0.5], abs=0.04)
 
 
 def test_another_model_can_stand_in_for_the_mean():
-    response = Response(predictor=lambda rows: (rows[:, 0] - 0.6) ** 2 - 1)
+    response = Response("y", predictor=lambda rows: (rows[:, 0] - 0.6) ** 2 - 1)
     advice = acquisition(TRIED**2, responses=[response], explore=False)
     assert LINE[advice.choose(LINE, 1), 0] == pytest.approx([0.6])
 
@@ -86,16 +84,14 @@ def test_a_batch_keeps_apart_from_itself_and_from_what_is_pending():
 def test_gaps_and_failures_leave_each_objective_its_own_rows():
     losses = np.hstack([TRIED, 2 - TRIED])
     losses[0], losses[3, 0], losses[4, 1] = np.nan, np.nan, np.nan
-    planner = Planner([Response()] * 2, TRIED, losses)
-    value, lower, upper = planner.predict(TRIED[3:5])
-    assert value == pytest.approx(np.hstack([TRIED, 2 - TRIED])[3:5], abs=0.05)
-    assert (lower < value).all()
-    assert (value < upper).all()
+    models = acquisition(losses).models
+    found = [models[Response(j)].interval(TRIED[3:5], 0.9)[0] for j in range(2)]
+    assert np.column_stack(found) == pytest.approx(np.hstack([TRIED, 2 - TRIED])[3:5], abs=0.05)
 
 
-def test_a_large_pool_and_a_long_table_are_thinned_around_the_best():
+def test_a_long_table_is_thinned_around_the_best():
     rng = np.random.default_rng(0)
-    rows, pool = rng.uniform(-1, 1, (300, 2)), rng.uniform(-1, 1, (20_000, 2))
+    rows, pool = rng.uniform(-1, 1, (300, 2)), rng.uniform(-1, 1, (5_000, 2))
     advice = acquisition(((rows - 0.3) ** 2).sum(axis=1, keepdims=True), rows, memory=40)
     assert pool[advice.choose(pool, 1)[0]] == pytest.approx([0.3, 0.3], abs=0.1)
 

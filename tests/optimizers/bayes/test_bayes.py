@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 import heurika as hk
 from heurika.core.outcomes import Outcomes
-from heurika.optimizers.bayes import model, results, signs
+from heurika.optimizers.bayes import model, results
 from heurika.optimizers.bayes.acquisition import Acquisition, log_expected_improvement
 from heurika.optimizers.bayes.search import features
 from heurika.surrogates.solvers.gaussian_process import Hyperparameters
@@ -85,8 +85,9 @@ def acquisition_after(outcomes, direction="minimize"):
     points = np.linspace(-1, 1, len(outcomes))[:, None]
     trials.add(points, points, Outcomes.read(outcomes, 1))
     losses, feasible = results(trials)
-    acquisition = Acquisition([model.Response(*signs(trials))], 1, fitting=model.COMPUTED)
-    acquisition.update(points, losses, feasible)
+    responses = [model.Response("y", 1 if direction == "minimize" else -1)]
+    seen = model.Observations(points, losses, np.ones(len(points), bool))
+    acquisition = Acquisition(responses, seen, feasible=feasible, fitting=model.COMPUTED)
     return acquisition, acquisition.informed, points
 
 
