@@ -11,7 +11,7 @@ from scipy import stats
 
 import heurika as hk
 from benchmarks.harness import Table, data_file, verdict
-from benchmarks.pools import BATCH, CAMPAIGNS, FRONTS, baybe_replay, pool
+from benchmarks.pools import BATCH, CAMPAIGNS, FRONTS, baybe_replay, has_baybe, pool
 
 #: Seeds on a real campaign, and on a front, where each takes BayBE half a minute.
 SEEDS, OUR_FRONT_SEEDS, PEER_FRONT_SEEDS = 30, 10, 2
@@ -40,13 +40,19 @@ def our_replay(name: str, seed: int) -> dict:
 def replays(name: str) -> tuple[list[dict], list[dict]]:
     ours, theirs = (OUR_FRONT_SEEDS, PEER_FRONT_SEEDS) if name in FRONTS else (SEEDS, SEEDS)
     return [our_replay(name, s) for s in range(ours)], [
-        baybe_replay(pool(name), s) for s in range(theirs)
+        baybe_replay(pool(name), s) for s in range(theirs * has_baybe())
     ]
 
 
 def losses(name: str, runs: list[dict]) -> np.ndarray:
-    """By run, experiment and objective."""
+    """By run, experiment and objective. With no runs, it is one of NaN."""
+    if not runs:
+        return np.full((1, pool(name).length, pool(name).results.shape[1]), np.nan)
     return pool(name).losses.to_numpy()[np.array([run["tried"] for run in runs])]
+
+
+def at_least(figure: float, bar: float) -> str:
+    return "not run" if np.isnan(figure + bar) else verdict(figure >= bar)
 
 
 def good_settings() -> Table:
@@ -54,11 +60,12 @@ def good_settings() -> Table:
     for name in CAMPAIGNS:
         every = np.sort(pool(name).losses.to_numpy()[:, 0])
         found = [losses(name, runs)[:, :30, 0] for runs in replays(name)]
-        good = [(each <= every[round(len(every) / 20) - 1]).sum(axis=1).mean() for each in found]
+        last = every[round(len(every) / 20) - 1]
+        good = [np.heaviside(last - each, 1).sum(axis=1).mean() for each in found]
         short = [
             (each.min(axis=1).mean() - every[0]) / (np.median(every) - every[0]) for each in found
         ]
-        seconds = [np.median([run["seconds"] for run in runs]) for runs in replays(name)]
+        seconds = [np.median([run["seconds"] for run in runs] or np.nan) for runs in replays(name)]
         ratios[name] = good[0] / good[1]
         shortfalls.append(short)
         speeds.append(seconds[0] / seconds[1])
@@ -72,9 +79,9 @@ def good_settings() -> Table:
     )
     rows.append(["Not tuned on", "", "", held_out, "", "", "", ""])
     rows.append(["All", "", "", overall, *short, speed, ""])
-    no_worse = verdict(short[0] <= short[1])
+    no_worse = at_least(short[1], short[0])
     for label, least, best, most in ("Floor", 1.25, no_worse, 0.2), ("Target", 1.5, "", 0.1):
-        more, faster = f"{least}, {verdict(overall >= least)}", f"{most}, {verdict(speed <= most)}"
+        more, faster = f"{least}, {at_least(overall, least)}", f"{most}, {at_least(most, speed)}"
         rows.append([label, "", "", more, best, "", faster, ""])
     return Table(
         "Choosing experiments in real campaigns",
@@ -98,7 +105,7 @@ def arylation() -> Table:
     for count, chemists, edbo in (30, 92.9, 97.5), (50, 94.2, 99.8):
         ours, theirs = (each[:, :count].max(axis=1).mean() for each in found)
         rows.append(
-            [count, ours, theirs, verdict(ours >= theirs), edbo, verdict(ours >= edbo), chemists]
+            [count, ours, theirs, at_least(ours, theirs), edbo, verdict(ours >= edbo), chemists]
         )
     return Table(
         "The best yield of a direct arylation",
@@ -117,10 +124,12 @@ def fronts() -> Table:
         ours, theirs = (losses(name, runs) for runs in replays(name))
         early, late, peer = (
             np.mean([moocore.hypervolume(run, ref=reference) for run in found]) / whole
+            if np.isfinite(found).all()
+            else np.nan
             for found in (ours[:, :35], ours, theirs)
         )
-        label, level = name + " †" * (name in TUNED_ON), verdict(late >= 0.99 * peer)
-        rows.append([label, late, peer, level, early, verdict(early >= peer)])
+        label, level = name + " †" * (name in TUNED_ON), at_least(late, 0.99 * peer)
+        rows.append([label, late, peer, level, early, at_least(early, peer)])
     return Table(
         "Choosing experiments for two objectives",
         f"""Hypervolume, as a share of the best that a pool of 1,024 Sobol points holds, in batches

@@ -8,7 +8,7 @@ from scipy import stats
 
 import heurika as hk
 from benchmarks.harness import Table, data_file, verdict
-from benchmarks.pools import BATCH, Pool, baybe_replay
+from benchmarks.pools import BATCH, Pool, baybe_replay, has_baybe
 
 SEEDS, PEER_SEEDS, LENGTH = 30, 17, 25
 SUBSTRATES = ("case1", "case2", "case3", "case4")
@@ -73,7 +73,7 @@ def scores(way: str) -> np.ndarray:
 
 
 def run() -> list[Table]:
-    found = {way: scores(way) for way in WAYS}
+    found = {way: scores(way) for way in WAYS if way != "BayBE" or has_baybe()}
     rows = []
     for way, (best, feasible) in found.items():
         gaps = (found["With the limit"][0, :, : best.shape[1]] - best).ravel()

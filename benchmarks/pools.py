@@ -101,6 +101,11 @@ def pool(name: str) -> Pool:
     return Pool(name, means[settings], means[[target]], sign, 50 if name == "arylation" else 30)
 
 
+def has_baybe() -> bool:
+    """Without it, a table has heurika's figures alone."""
+    return "HEURIKA_BAYBE" in os.environ
+
+
 def baybe_replay(given: Pool, seed: int, most: float | None = None) -> dict:
     """The rows that BayBE tried, and its seconds a batch. ``most`` limits the second loss."""
 
