@@ -37,6 +37,7 @@ class Store(Database):
 
     def __init__(self, path: Location | None, *, copy: bool = False) -> None:
         super().__init__(path, copy=copy)
+        self._result = cache(self._parse_result)  # a resume asks for each run three times
         if self.record("format", str):
             self._convert_format_1()
 
@@ -118,7 +119,7 @@ class Store(Database):
             used[package] = list(dict.fromkeys([*used.get(package, []), *numbers]))
         self.save_record("versions", used)
 
-    def _result(self, key: Key, text: str) -> object:
+    def _parse_result(self, key: Key, text: str) -> object:
         if key.problem == CENTRE_BIAS:  # in place of a test that failed there is nothing, or a text
             bias = self._validated(CentreBias | str | None, text)
             return isinstance(bias, CentreBias) and bias
@@ -130,7 +131,7 @@ class Store(Database):
 
     def _validated(self, kind: Any, text: str) -> Any:
         try:
-            return _validator(kind).validate_python(self.parse(text))
+            return _validator(kind).validate_json(text)
         except ValidationError as error:
             fault = error.errors()[0]
             raise self.damaged(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
