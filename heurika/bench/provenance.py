@@ -19,7 +19,7 @@ from heurika.bench.problem import Problem
 from heurika.bench.run import measured, still_holds
 from heurika.bench.setup import Key, OptimizerEntry, Setup, digest
 from heurika.bench.store import Store
-from heurika.core.component import Component
+from heurika.core.component import Component, parts_of
 from heurika.core.errors import FailureWarning, InputError, one_line
 from heurika.core.objective import Objective
 from heurika.core.optimizer import Optimizer
@@ -137,7 +137,7 @@ def versions(
     """Those of Python, the numerical libraries, and what offers these optimizers and problems."""
     packages = {"heurika", "numpy", "scipy", *(name for each in problems for name in each.requires)}
     offers = installed().offers
-    for part in _parts(list(optimizers)):
+    for part in (part for optimizer in optimizers for part in _parts(optimizer)):
         named = offers["optimizer" if isinstance(part, Optimizer) else "operator"]
         offered = named.get(part.spec()["name"], ())
         packages |= {*part.requires, *(offer.plugin for offer in offered)}
@@ -149,14 +149,11 @@ def versions(
     return found
 
 
-def _parts(value: object) -> Iterator[Component]:
-    """Each optimizer and operator in a value, with those among their settings."""
-    if isinstance(value, Component):
-        yield value
-        value = [setting for _, setting in value]
-    if isinstance(value, list | tuple):
-        for each in value:
-            yield from _parts(each)
+def _parts(component: Component) -> Iterator[Component]:
+    """An optimizer or an operator, and each of those among its settings."""
+    yield component
+    for part in parts_of(component):
+        yield from _parts(part) if isinstance(part, Component) else ()
 
 
 def _fingerprint(problem: Problem) -> Fingerprint:

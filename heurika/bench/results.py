@@ -251,17 +251,17 @@ class Benchmark(Ranking, Plottable, page="benchmark.page"):
     @property
     def cautions(self) -> list[str]:
         """What a reader should know beside the verdict, such as who has a centre bias."""
-        return list(self._cautions())
-
-    def _cautions(self) -> Iterator[str]:
+        found = []
         if self.across_problems and (runs := self.setup.runs) < (few := self.fewest_results):
-            yield f"No problem can be won or lost with fewer than {few} runs, and each has {runs}."
-        for optimizer, share in self.budget_used[self.budget_used < WHOLE_BUDGET].items():
-            yield f"{optimizer} stopped early, and used {share:.0%} of the budget on average."
+            found = [
+                f"No problem can be won or lost with fewer than {few} runs, and each has {runs}."
+            ]
+        for name, share in self.budget_used[self.budget_used < WHOLE_BUDGET].items():
+            found.append(f"{name} stopped early, and used {share:.0%} of the budget on average.")
         for problem, entry, errors in zip(self.problems, self.entries, self.errors, strict=True):
             if entry.ranked_by_optimum and errors.min() < 0:
-                yield f"Runs on {problem} went below its stated optimum."
-        yield from (f"{name} {bias.finding}." for name, bias in self.biases.items() if bias.biased)
+                found.append(f"Runs on {problem} went below its stated optimum.")
+        return found + [f"{name} {b.finding}." for name, b in self.biases.items() if b.biased]
 
     def _final_errors(self, problem: str) -> Floats:
         entry, records = self.setup.problems[problem], self.records[problem]

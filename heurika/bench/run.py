@@ -27,6 +27,7 @@ SELECTION_SCORE = "selection score"
 _CHECKPOINTS_PER_DECADE = 20
 #: The shares of the budget at which the diversity and the logged numbers are kept.
 PROGRESS = np.linspace(0, 1, 41)
+_NOT_LOGGED = "stage", "evaluations", "best", "exploitation"
 #: How often the result of a run on a noisy problem is evaluated again.
 REEVALUATIONS = 25
 #: Where the Pareto front is unknown, a run keeps its front at one in so many checkpoints.
@@ -239,12 +240,12 @@ def _design(problem: Problem, result: Result) -> dict[str, int | float | str]:
 
 
 def _log(result: Result) -> dict[str, list[float]]:
-    columns = {name: column.to_numpy() for name, column in result.log.items()}
-    spent, kept = columns.pop("evaluations"), {}
+    columns, kept = result.log_columns(), {}
     for name, column in columns.items():
-        wanted = column.dtype.kind in "iuf" and name not in ("best", "exploitation")
-        if wanted and (logged := ~np.isnan(column)).any():
-            levels = np.interp(PROGRESS * result.budget, spent[logged], column[logged])
+        if name not in _NOT_LOGGED and (logged := ~np.isnan(column)).any():
+            levels = np.interp(
+                PROGRESS * result.budget, columns["evaluations"][logged], column[logged]
+            )
             kept[name] = [float(f"{level:.4g}") for level in levels.tolist()]
     return kept
 

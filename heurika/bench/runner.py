@@ -92,7 +92,8 @@ class Runner:
         pairs = defaultdict[object, dict[Key, Run]](dict)
         for key in wanted:
             versions = product(*([id, *self.subjects[id].earlier] for id in key[:2]))
-            for old, run in self.store.results(Key(*ids, *key[2:]) for ids in versions).items():
+            olds = (key._replace(optimizer=one, problem=other) for one, other in versions)
+            for old, run in self.store.results(olds).items():
                 pairs[key[:2], old[:2]][key] = run
         # The best is repeated, since the tables show its design, which format 1 lacks.
         best = [(min(runs, key=lambda key: runs[key].curve[-1]), runs) for runs in pairs.values()]

@@ -135,8 +135,12 @@ class Result(Plottable, page="search"):
         """A row a batch: its stage, the progress so far, its diversity, and what was logged."""
         import pandas as pd
 
+        numbers = self.history.log.rows(len(self.history))[0]
+        return pd.DataFrame(self.log_columns(), index=pd.Index(numbers, name="batch"))
+
+    def log_columns(self) -> dict[str, Any]:  # for a benchmark's many short runs, without pandas
         history = self.history
-        numbers, _, ends, stages = history.log.rows(len(history))
+        _, _, ends, stages = history.log.rows(len(history))
         columns: dict[str, Any] = {"stage": stages, "evaluations": ends}
         if len(history.directions) == 1:
             columns["best"] = history.best_so_far()[ends - 1]
@@ -146,7 +150,7 @@ class Result(Plottable, page="search"):
         columns["exploitation"] = 1 - columns["exploration"]
         for name, logged in history.log.logged(len(ends)).items():
             columns[f"logged_{name}" if name in columns else name] = logged
-        return pd.DataFrame(columns, index=pd.Index(numbers, name="batch"))
+        return columns
 
     @cached_property
     def importance(self) -> "pd.Series[float]":

@@ -119,11 +119,11 @@ def colour_bar(marks: Any, label: str, **look: Any) -> Any:
     return bar
 
 
-def panel_figure(count: int, height: float) -> tuple[Figure, list[Axes]]:
-    """So many panels, up to three a line."""
-    columns = 2 if count == 4 else min(count, 3)
+def panel_figure(count: int, height: float, columns: int = 0) -> tuple[Figure, list[Any]]:
+    """So many panels, by default up to three a line."""
+    columns = columns or (2 if count == 4 else min(count, 3))
     lines = -(-count // columns)
-    size = (max(COLUMN, PAGE * columns / 3), 0.3 + height * lines)
+    size = (max(COLUMN, PAGE * min(columns / 3, 1)), 0.3 + height * lines)
     figure, panels = new_figure(lines, columns, size=size, squeeze=False)
     for spare in panels.flat[count:]:
         spare.remove()
@@ -161,5 +161,9 @@ def render(figure: Figure, kind: str = "svg", dpi: int | None = None) -> bytes:
     with warnings.catch_warnings():
         if kind == "svg":  # the viewer supplies the glyphs
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        # Else saving draws it twice, and lays it out anew for each file. A PNG is of a live figure.
+        if kind != "png" and (engine := figure.get_layout_engine()):
+            engine.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
     return buffer.getvalue()

@@ -206,7 +206,7 @@ def test_an_optimizer_for_other_spaces_is_benchmarked_without_its_centre_bias():
 
 
 def test_centre_bias_is_tested_within_the_benchmarks_effort_unless_that_is_overruled(tmp_path):
-    def budgets(optimizer="pso", problem=None, **options):
+    def budgets(optimizer="pso:population=500", problem=None, **options):
         result = bench(optimizer, problem, store=tmp_path / "runs.sqlite", **options)
         return [bias.budget for bias in result.biases.values()]
 
@@ -214,7 +214,7 @@ def test_centre_bias_is_tested_within_the_benchmarks_effort_unless_that_is_overr
     assert budgets(budget=20_000, centre_bias=False) == []
     assert budgets(budget=20_000) == [3 * 20_000 // 36]
     assert budgets(Scatter(), centre_bias=True) == [20]
-    assert budgets("nsga2", "zdt:functions=1,dimensions=2", budget=20_000) == []
+    assert budgets("nsga2:population=1000", "zdt:functions=1,dimensions=2", budget=20_000) == []
 
 
 def test_each_measure_of_a_run_is_recorded_and_tested_and_its_solution_is_kept():

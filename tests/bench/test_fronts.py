@@ -3,6 +3,7 @@ import pytest
 
 import heurika as hk
 from heurika.bench.fronts import fronts_after, igd_plus, thinned
+from heurika.bench.store import Store
 
 
 def test_igd_plus_counts_only_the_objectives_in_which_a_point_is_worse():
@@ -22,6 +23,9 @@ def test_a_benchmark_of_several_objectives_ranks_by_igd_plus_and_gives_hypervolu
     assert result.winner == "nsga2:population=20"
     # Under 1 − √f₁ lies a third of the unit square, so no front has more than 1.21 − 1/3.
     assert result.runs["hypervolume"].max() == pytest.approx(1.21 - 1 / 3, abs=0.03)
+    by_volume = result.by("hypervolume")
+    assert by_volume.winner == result.winner
+    assert by_volume.summary["best"].max() == result.runs["hypervolume"].max()
 
 
 class Line(hk.Optimizer):
@@ -63,7 +67,8 @@ def test_an_unknown_front_is_pooled_from_the_runs_that_are_reported(tmp_path):
     options = {"runs": 1, "budget": 51, "store": tmp_path / "runs.sqlite"}
     alone = hk.benchmark({"high": Line(height=0)}, line(), **options)
     assert alone.errors.item() == 0
-    hk.write_benchmark(alone, tmp_path)
+    with Store.writing(options["store"]) as store:  # as a report does, with the scores of the time
+        store.save(alone.stored)
     both = hk.benchmark({"high": Line(height=0), "low": Line()}, line(), **options)
     # The higher line is 0.5 behind in both objectives, and its ends are no nearer to any point.
     assert both.errors.ravel() == pytest.approx([0.5**0.5, 0])
@@ -73,8 +78,10 @@ def test_an_unknown_front_is_pooled_from_the_runs_that_are_reported(tmp_path):
     assert np.array_equal(hk.read_benchmark(tmp_path).errors, both.errors)
 
 
-def test_an_unknown_front_of_which_nothing_feasible_was_found_is_still_reported(tmp_path):
-    result = hk.benchmark(Line(), line(constraints=["x[1] >= 2"]), runs=1, budget=5)
+def test_one_run_of_one_optimizer_that_finds_nothing_feasible_has_a_report(tmp_path):
+    single = hk.Problem("single", sum, [(0, 1)] * 2, constraints=["x[1] >= 2"], optimum=2)
+    result = hk.benchmark(Line(), [line(constraints=["x[1] >= 2"]), single], runs=1, budget=5)
     hk.write_benchmark(result, tmp_path)
-    assert "none feasible" in (tmp_path / "errors.tex").read_text()
-    assert result.measure == "IGD+"
+    assert (tmp_path / "errors.tex").read_text().count("none feasible") == 2
+    assert "nothing to compare" in (tmp_path / "report.html").read_text()
+    assert result.only(["line"]).measure == "IGD+"

@@ -15,6 +15,7 @@ from heurika.bench.results import TARGETS, Benchmark, quartiles, target_shares
 from heurika.bench.run import checkpoints
 from heurika.core.arrays import Floats
 from heurika.core.wording import shown
+from heurika.report import style
 from heurika.report.page import Picture, picture
 from heurika.report.style import BLUE, COLOURS, COLUMN, GREY, INK, MARKERS, PAGE, new_figure, plain
 
@@ -80,7 +81,7 @@ def _logs(result: Benchmark) -> Figure:
     table, looks, lines = result.logs, _looks(result), {}
     changing = [name for name, _ in table.columns[table.nunique() > 1]] or [table.columns[0][0]]
     names = list(dict.fromkeys(changing))[:MOST_LOGGED]
-    figure, panels = _new_panels(len(names), most_columns=4)
+    figure, panels = style.panel_figure(len(names), height=1.7)
     for axes, name in zip(panels, names, strict=True):
         for optimizer, levels in table[name].items():
             (lines[optimizer],) = axes.plot(levels, linewidth=1.1, **looks[optimizer])
@@ -100,7 +101,7 @@ def _logs(result: Benchmark) -> Figure:
 def _sensitivity(result: Benchmark) -> Figure:
     table = result.sensitivity
     settings = table.groupby(["sweep", "setting"], sort=False)
-    figure, panels = _new_panels(len(settings), most_columns=3)
+    figure, panels = style.panel_figure(len(settings), height=2)
     for axes, ((sweep, setting), rows) in zip(panels, settings, strict=True):
         places = range(len(rows))
         spread = rows["standard error"].astype(float).fillna(0)
@@ -122,20 +123,6 @@ def _looks(result: Benchmark) -> dict[str, dict[str, Any]]:
         name: {"label": plain(name, 30), "color": hue, "linestyle": dashes}
         for name, hue, dashes in zip(result.optimizers, cycle(_HUES), cycle(_DASHES))
     }
-
-
-def _new_panels(count: int, most_columns: int = 6) -> tuple[Figure, list[Any]]:
-    """So many panels, in a journal's column if it is one, and else across its page."""
-    widest = min(4 if count <= 20 else 5 if count <= 30 else 6, most_columns)
-    rows = math.ceil(count / widest)
-    columns = math.ceil(count / rows)
-    width = COLUMN if count == 1 else PAGE
-    height = 0.4 + rows * min(0.75 * width / columns, 2, 6.6 / rows)
-    figure, grid = new_figure(rows, columns, size=(width, height), squeeze=False)
-    figure.set_layout_engine("constrained", h_pad=0.05, w_pad=0.03)
-    for axes in grid.flat[count:]:
-        axes.remove()
-    return figure, list(grid.flat[:count])
 
 
 def _with_legend(figure: Figure, handles: Sequence[Any]) -> Figure:
@@ -268,8 +255,6 @@ def _boxes(result: Benchmark) -> Figure:
 )
 def _fronts(result: Benchmark) -> Figure:
     """Points for two or three objectives, and for more a line through each point's values."""
-    from matplotlib.lines import Line2D
-
     figure, panels = _problem_panels(result)
     marks = [
         look | {"marker": marker, "linestyle": ""}
@@ -280,8 +265,8 @@ def _fronts(result: Benchmark) -> Figure:
         middle = errors.argsort(axis=1)[:, (errors.shape[1] - 1) // 2]
         runs = zip(result.records[problem], middle, strict=True)
         found = [np.reshape(each[k].front, (-1, pareto.shape[1])) for each, k in runs]
-        seen = np.vstack([pareto, found[np.median(errors, axis=1).argmin()]])
-        limit = np.quantile(seen, 0.95, axis=0).clip(pareto.max(axis=0))
+        seen = np.vstack([pareto.max(axis=0), found[np.median(errors, axis=1).argmin()]])
+        limit = np.quantile(seen, 0.9, axis=0).clip(pareto.max(axis=0))
         limit += np.ptp(pareto, axis=0) / 2
         if pareto.shape[1] == 3:
             axes = _in_three_dimensions(figure, axes)
@@ -298,12 +283,15 @@ def _fronts(result: Benchmark) -> Figure:
                 objectives = np.arange(1, pareto.shape[1] + 1)
                 axes.plot(objectives, front.T, color=mark["color"], linewidth=0.3, alpha=0.5)
         axes.locator_params(nbins=3 if pareto.shape[1] <= 3 else pareto.shape[1])
-    return _with_legend(figure, [Line2D([], [], **mark) for mark in marks])
+    return _with_legend(figure, [axes.plot([], [], **mark)[0] for mark in marks])
 
 
 def _problem_panels(result: Benchmark) -> tuple[Figure, list[Any]]:
-    figure, panels = _new_panels(len(result.problems))
-    room = min(int(13.5 * figure.get_figwidth() / panels[0].get_gridspec().ncols), 48)
+    count = len(result.problems)
+    rows = math.ceil(count / (4 if count <= 20 else 5 if count <= 30 else 6))
+    columns = math.ceil(count / rows)
+    figure, panels = style.panel_figure(count, min(0.75 * PAGE / columns, 2, 6.6 / rows), columns)
+    room = min(int(13.5 * figure.get_figwidth() / columns), 48)
     for axes, entry in zip(panels, result.entries, strict=True):
         # A title that is placed by hand spares the layout a search for its place.
         axes.set_title(plain(entry.name, room), fontsize=7.5, fontweight="normal", y=1, pad=3)

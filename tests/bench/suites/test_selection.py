@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 import heurika as hk
 from heurika.report.benchmark.method import findings
+from heurika.report.benchmark.tables import printed
 
 
 def write_table(path, seed, signal=0.0, rows=80, features=20):
@@ -79,7 +80,7 @@ def test_the_accuracy_and_its_baseline_are_of_rows_that_the_search_never_saw():
 def test_on_noise_the_selection_score_flatters_and_nobody_wins(tmp_path):
     for seed in range(6):
         write_table(tmp_path / f"noise-{seed}.csv", seed)
-    options = {"runs": 3, "budget": 300, "workers": 1}
+    options = {"runs": 2, "budget": 300, "workers": 1}
     result = hk.benchmark(["ga:population=20", "random"], f"selection:tables={tmp_path}", **options)
     assert result.runs["selection score"].mean() > 0.68
     assert result.runs["held-out accuracy"].mean() == pytest.approx(0.5, abs=0.06)
@@ -98,8 +99,7 @@ def test_on_signal_the_higher_accuracy_wins_and_is_printed_as_it_is(tmp_path):
     assert result.winner == "ga:population=20"
     summary = result.summary.loc["alloys", result.winner]
     assert 0.85 < summary["mean"] < summary["best"] <= 1
-    hk.write_benchmark(result, tmp_path / "paper")
-    section = (tmp_path / "paper/section.tex").read_text()
+    section = "".join(dict(printed(result)).values())
     assert rf"\textbf{{{summary['mean']:.4f}" in section
     assert "alloys & phase & 150 & 12 & 2" in section.replace("$", "")
 

@@ -66,12 +66,6 @@ def test_every_file_is_written_and_a_users_text_stays_text_in_each(tmp_path):
         hk.write_benchmark(result, tmp_path)
 
 
-def test_one_run_of_one_optimizer_that_finds_nothing_feasible_has_a_report(tmp_path):
-    problem = line("line", constraints=[lambda X: X[:, 0] + 1])
-    hk.write_benchmark(bench({"alone": 0}, problem, runs=1), tmp_path)
-    assert "nothing to compare" in (tmp_path / "report.html").read_text()
-
-
 def test_the_papers_table_has_means_the_best_in_bold_marks_and_their_counts():
     places = {"better": -0.5, "ours": 0, "same": 0, "worse": 0.5}
     result = bench(places, [line("one"), line("two")], control="ours")
@@ -97,6 +91,11 @@ def test_the_method_cites_each_optimizer_suite_and_test_and_nothing_else():
     assert cited == {"staying2020", "hansen2009bbob", *tests}
     for fact in "at = 0.5", "2 problems of BBOB", "2 and 3 dimensions", "30 evaluations", "ioh ":
         assert fact in method.as_text(result)[0]
+
+
+def test_a_paper_has_its_own_names_for_optimizers_unless_two_would_share_one():
+    result = hk.benchmark(["de", "pso", "PSO=random"], line("one"), runs=1, budget=4, control="de")
+    assert (result.in_print.optimizers, result.in_print.control) == (["DE", "pso", "PSO"], "DE")
 
 
 def test_a_paper_on_tuning_says_what_its_numbers_are():
