@@ -21,6 +21,7 @@ from heurika.core.transforms import IDENTITY, Scaling, Transform
 
 PREDICTING = ("predict", "predict_scaled")
 MODELLING = ("fit", "fit_scaled", *PREDICTING)
+CROSS_VALIDATING = ("out_of_fold", "predict_folds")
 
 
 class FastBags(Protocol):
@@ -94,6 +95,7 @@ class Surrogate(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         reset_shortcut(cls, Surrogate.fast_bags, MODELLING)
         reset_shortcut(cls, Surrogate.rough_out_of_fold, MODELLING)
         reset_shortcut(cls, Surrogate.own_settings, MODELLING)
+        reset_shortcut(cls, Surrogate.out_of_fold_each, (*MODELLING, *CROSS_VALIDATING))
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
@@ -148,6 +150,10 @@ class Surrogate(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         unscaled = clone(self).set_params(scale=False) if is_scaled(self) else self
         return refit_folds(unscaled, data, candidates)
+
+    def out_of_fold_each(self, parts: Sequence[FoldData], candidates: Sequence[Params]) -> Floats:
+        """`out_of_fold` for each of several ``parts``, which differ only in y, as classes do."""
+        return np.array([self.out_of_fold(data, candidates) for data in parts])
 
     def rough_out_of_fold(self, data: FoldData) -> Floats:
         """The same for the present settings, to weigh the model in a blend and never to score it.

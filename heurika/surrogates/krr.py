@@ -1,6 +1,6 @@
 """Kernel ridge regression."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +12,7 @@ from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import positive
 from heurika.core.folds import FoldData
 from heurika.core.parameters import Parameter
+from heurika.core.space import Params
 from heurika.core.surrogate import FastBags, FitError
 from heurika.surrogates.kernel_model import KernelMachine, RidgeExpansion, log_range
 from heurika.surrogates.solvers.kernels import Kernel
@@ -70,6 +71,15 @@ class KRR(RidgeExpansion, KernelMachine):
     def predict_folds(self, data: FoldData) -> Floats:
         return ridge_folds(lambda: self.gram(data), positive("alpha", self.alpha), data)
 
+    def out_of_fold_each(self, parts: Sequence[FoldData], candidates: Sequence[Params]) -> Floats:
+        y, each = np.array([data.y for data in parts]), []
+        for params in candidates:
+            model = self._with(params)
+            gram, alpha = partial(model.gram, parts[0]), positive("alpha", model.alpha)
+            found = None if params.get("scale") else _at_once(gram, alpha, parts[0], y)
+            each.append(super().out_of_fold_each(parts, [params])[:, 0] if found is None else found)
+        return np.stack(each, axis=1)
+
     def rough_out_of_fold(self, data: FoldData) -> Floats:
         kernel = self.chosen_kernel(data.X.shape[1])
         return local_ridge_folds(kernel, positive("alpha", self.alpha), data)
@@ -84,13 +94,9 @@ class KRR(RidgeExpansion, KernelMachine):
 
 def ridge_folds(gram: Callable[[], Floats], alpha: float, data: FoldData) -> Floats:
     """Out-of-fold predictions of kernel ridge regression, given a maker of its kernel matrix."""
-    weights = data.row_weights
-    if data.complementary and weights.all():  # one factorisation serves all the folds
-        stacks = data.shared("stacks", lambda: stack_sets([test for _, test in data.folds]))
-        with suppress(np.linalg.LinAlgError):  # not positive definite, yet each fold may be solved
-            residuals = held_out_residuals(gram(), data.y, alpha / weights, stacks)
-            return np.asarray(data.y[data.held_out] - residuals)
-    matrix, predictions = gram(), []
+    if (found := _at_once(gram, alpha, data, data.y)) is not None:
+        return found
+    matrix, weights, predictions = gram(), data.row_weights, []
     for train, test in data.folds:
         train = train[weights[train] > 0]
         try:
@@ -101,6 +107,16 @@ def ridge_folds(gram: Callable[[], Floats], alpha: float, data: FoldData) -> Flo
             return np.full(len(data.held_out), np.nan)
         predictions.append(matrix[np.ix_(test, train)] @ coefficients + intercept)
     return np.concatenate(predictions)
+
+
+def _at_once(gram: Callable[[], Floats], alpha: float, data: FoldData, y: Floats) -> Floats | None:
+    """The same for one target or several, where one factorisation serves all the folds."""
+    if data.complementary and data.row_weights.all():
+        stacks = data.shared("stacks", lambda: stack_sets([test for _, test in data.folds]))
+        with suppress(np.linalg.LinAlgError):  # not positive definite, yet each fold may be solved
+            residuals = held_out_residuals(gram(), y, alpha / data.row_weights, stacks)
+            return np.asarray(y[..., data.held_out] - residuals)
+    return None
 
 
 def local_ridge_folds(kernel: Kernel, alpha: float, data: FoldData) -> Floats:

@@ -90,7 +90,7 @@ class Numbers:
     def out_of_fold(self, model: Any, parts: list[FoldData], each: Sequence[Params]) -> Any:
         """For the data of each of the `targets`, ``each`` candidate's held-out scores."""
         if isinstance(model, Surrogate):
-            return [model.out_of_fold(data, each) for data in parts]
+            return model.out_of_fold_each(parts, each)
         return [refit_folds(model, data, each) for data in parts]
 
     def predictions(self, scores: Floats, y: Floats, weights: Floats) -> Floats:

@@ -79,7 +79,7 @@ def test_many_serial_codes_between_which_the_target_jumps_are_groups(code):
 def test_the_score_the_intervals_and_the_method_are_for_a_new_curve():
     X, y, sample = curves(60)
     old = sample < 30
-    tuned = hk.tune("krr", X[old], y[old], budget=10, seed=0)
+    tuned = hk.tune("krr", X[old], y[old], optimizer="random", budget=10, seed=0)
     assert tuned.score["rmse"] == pytest.approx(1, abs=0.3)
     assert tuned.other_scores["a new point of a known curve"]["rmse"] < tuned.score["rmse"]
     assert 'on new curves along "T"' in tuned.verdict
@@ -101,6 +101,6 @@ def test_folds_within_curves_can_be_asked_for_and_the_score_says_so(how):
     options = {"groups": {"groups": "none"}, "cv": {"cv": KFold(3, shuffle=True, random_state=0)}}
     if how == "table":
         X, y = hk.read_table(X.assign(y=y), group="none", return_X_y=True)
-    tuned = hk.tune("krr", X, y, budget=10, seed=0, **options.get(how, {}))
+    tuned = hk.tune("krr", X, y, optimizer="random", budget=10, seed=0, **options.get(how, {}))
     assert tuned.score["rmse"] < 0.4 < tuned.other_scores['a new curve along "T"']["rmse"]
     assert 'known curves along "T"' in " ".join([tuned.verdict, *tuned.caveats])

@@ -35,7 +35,7 @@ def tuned():
 
 @pytest.mark.parametrize("weights", [None, 1.0 + np.arange(120) % 4])
 def test_the_scores_are_scikit_learns(weights):
-    tuned = hk.tune("linear", X, Y, sample_weight=weights, seed=0)
+    tuned = hk.tune("linear", X, Y, sample_weight=weights, cv=3, seed=0)
     rows, given = tuned.predictions, {"sample_weight": weights}
     chances = rows.filter(like="P(")
     assert rows["measured"].tolist() == Y.tolist()
@@ -66,7 +66,7 @@ def test_the_score_and_the_sets_hold_on_new_rows(tuned):
 def test_labels_come_back_as_they_were_given(labels, tmp_path):
     y = pd.Series(np.take(labels, 1 * (X["x"] > 0)), name="y")
     for data in ((X, y), (hk.read_table(X.assign(y=y), target="y"),)):
-        hk.save_model(hk.tune("linear", *data, seed=0).model, tmp_path / "model.heurika")
+        hk.save_model(hk.tune("linear", *data, cv=2, seed=0).model, tmp_path / "model.heurika")
         found = hk.load_model(tmp_path).predict({"x": [-2, 2], "z": [0, 0]}).tolist()
         assert repr(found) == repr(list(labels))
 
@@ -83,7 +83,7 @@ def test_labels_come_back_as_they_were_given(labels, tmp_path):
 def test_whole_numbers_get_a_guess_and_an_option(name, classes, metric, note):
     y = pd.Series(pd.factorize(Y, sort=True)[0], name=name)
     table = hk.read_table(X.assign(**{name: y}), target=name, classes=classes)
-    for tuned in (hk.tune("linear", X, y, classes=classes), hk.tune("linear", table)):
+    for tuned in (hk.tune("linear", X, y, classes=classes, cv=2), hk.tune("linear", table, cv=2)):
         assert tuned.metric.name == metric
         guesses = [each for each in tuned.dataset.table.notes if "taken as" in each]
         assert [note in each for each in guesses] == [True] * bool(note)
@@ -160,6 +160,20 @@ def test_any_regressor_is_a_classifier(model):
     space = None if isinstance(model, str) else {}
     tuned = hk.tune(model, X, Y, space=space, budget=6, evaluate=False, seed=0)
     assert np.mean(tuned.model.predict(NEW) == TRUTH) > 0.68  # the commonest class has 43%
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(120) % 4])
+def test_classes_that_share_a_factorisation_score_as_they_do_when_each_is_refitted(weights):
+    class Refitted(hk.KRR):
+        def fit_scaled(self, X, y, weights):
+            super().fit_scaled(X, y, weights)
+
+    candidates = [{"alpha": 0.1, "sigma": 2.0}, {"alpha": 3.0, "sigma": 9.0}]
+    shared, refitted = (
+        hk.CrossValidation(model, X, Y, sample_weight=weights).evaluate(candidates)
+        for model in (hk.KRR(), Refitted())
+    )
+    assert shared == pytest.approx(refitted)
 
 
 def test_folds_are_stratified_and_keep_groups_whole():

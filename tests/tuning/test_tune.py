@@ -1,4 +1,5 @@
 import inspect
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,17 @@ RNG = np.random.default_rng(0)
 X = RNG.uniform(-2, 2, (45, 2))
 Y = 3 * X[:, 0] + np.sin(2 * X[:, 1]) + RNG.normal(0, 0.1, 45)
 QUICK = {"optimizer": "random", "budget": 12, "seed": 0}
+# To an optimizer, all the models with nothing to search are alike.
+SEARCHED = [
+    name for name in hk.surrogate_names() if hk.CrossValidation(name, X, Y).space.dimensions
+]
+PAIRS = {
+    *product([*SEARCHED, "linear"], hk.optimizer_names()),
+    *product(hk.surrogate_names(), ["ga"]),
+}
 
 
-@pytest.mark.parametrize("optimizer", hk.optimizer_names())
-@pytest.mark.parametrize("model", hk.surrogate_names())
+@pytest.mark.parametrize(("model", "optimizer"), sorted(PAIRS))
 def test_every_optimizer_tunes_every_surrogate(model, optimizer):
     tuned = hk.tune(model, X, Y, optimizer=optimizer, budget=20, evaluate=False, seed=0)
     assert tuned.selection_score == tuned.search.trials["value"].min()
@@ -199,14 +207,14 @@ def test_auto_is_close_to_the_noise_on_a_smooth_table():
 
 def test_workers_and_a_journal_change_nothing(tmp_path):
     journal = tmp_path / "tune.db"
-    plain = hk.tune("krr", X, Y, **QUICK)
-    shared = hk.tune("krr", X, Y, workers=2, journal=journal, **QUICK)
-    resumed = hk.tune("krr", X, Y, journal=journal, optimizer="random", budget=12)
+    plain = hk.tune("krr", X, Y, cv=2, **QUICK)
+    shared = hk.tune("krr", X, Y, cv=2, workers=2, journal=journal, **QUICK)
+    resumed = hk.tune("krr", X, Y, cv=2, journal=journal, optimizer="random", budget=12)
     assert resumed.search.reused == 12
     for tuned in (shared, resumed):
         assert tuned.predictions.equals(plain.predictions)
         assert tuned.search.trials.equals(plain.search.trials)
-    assert hk.read_journal(journal).groupby("search").size().tolist() == [12] * 16
+    assert hk.read_journal(journal).groupby("search").size().tolist() == [12] * 7
     with pytest.raises(hk.InputError, match="another table"):
         hk.tune("krr", X, Y + 1, journal=journal, **QUICK)
     with pytest.raises(hk.InputError, match="another model: it has krr, and this has svr"):

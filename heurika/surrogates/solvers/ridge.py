@@ -104,29 +104,32 @@ def held_out_residuals(
 ) -> Floats:
     """The residuals of each set under a fit to all other rows, from one factorisation.
 
+    ``y`` may have a line for each of several targets.
+
     >>> sets = stack_sets([np.array([2]), np.array([0, 1])])
     >>> held_out_residuals(np.eye(3), np.array([1.0, 2.0, 6.0]), 1.0, sets).round(9).tolist()
     [4.5, -5.0, -4.0]
     """
     factor = inverse_factor(gram, ridge)
     # A = WᵀPW, where P projects out W1. So with V = PW, A = VᵀV, and only blocks are formed.
-    ones = factor.dot(np.ones(len(y)))
+    ones = factor.dot(np.ones(len(factor)))
     factor = blas.dger(-1 / ones.dot(ones), ones, ones.dot(factor), a=factor, overwrite_a=1)
 
     def blocks_of(rows: Indices) -> Floats:
         columns = factor.T[rows]
         return np.asarray(columns @ columns.swapaxes(1, 2))
 
-    return _solve_sets(blocks_of, factor.dot(y).dot(factor), stacks)
+    return _solve_sets(blocks_of, y.dot(factor.T).dot(factor), stacks)
 
 
 def _solve_sets(
     blocks_of: Callable[[Indices], Floats], coefficients: Floats, stacks: Sequence[Stack]
 ) -> Floats:
-    residuals = np.empty(sum(rows.size for rows, _ in stacks))
+    sides = np.atleast_2d(coefficients).T
+    residuals = np.empty((sum(rows.size for rows, _ in stacks), sides.shape[1]))
     for rows, places in stacks:
-        residuals[places] = np.linalg.solve(blocks_of(rows), coefficients[rows, None])[..., 0]
-    return residuals
+        residuals[places] = np.linalg.solve(blocks_of(rows), sides[rows])
+    return residuals.T.reshape(*coefficients.shape[:-1], -1)
 
 
 def _plus(gram: Floats, ridge: Floats | float) -> Floats:
