@@ -1,7 +1,5 @@
 """The residuals of a fit's trials, and the standard errors of the parameters that they give."""
 
-from typing import Self
-
 import numpy as np
 
 from heurika.core.arrays import Floats, Mask
@@ -25,27 +23,24 @@ class Residuals(dict[int, Floats]):
         self._space = space
         self._codes: dict[int, Floats] = {}
 
-    def added(self, first: int, codes: Floats, batch: dict[int, Floats], best: int) -> Self:
-        """With those of a batch. To let go of some it makes a copy, since results share it."""
-        for row in sorted(batch):
-            self[first + row], self._codes[first + row] = batch[row], codes[row].copy()
+    def thin(self, first: int, codes: Floats, best: int) -> None:
+        """Note the candidates of a batch whose residuals were just added, and let go of others."""
+        self._codes |= {trial: codes[trial - first].copy() for trial in self if trial >= first}
         latest = max(len(codes), 32)  # an optimizer reads those of its last batch
-        if len(self) <= 2 * (latest + self._space.dimensions):
-            return self
-        kept = type(self)(self._space)
-        neighbours = self._neighbours(best, first + len(codes))[1] if best in self else []
-        for trial in sorted(self.keys() & {best, *np.ravel(neighbours), *list(self)[-latest:]}):
-            kept[int(trial)], kept._codes[int(trial)] = self[trial], self._codes[trial]
-        return kept
+        if len(self) > 2 * (latest + self._space.dimensions):
+            neighbours = self._neighbours(best)[1] if best in self else []
+            for trial in self.keys() - {best, *np.ravel(neighbours), *list(self)[-latest:]}:
+                del self[trial]
+            self._codes = {trial: self._codes[trial] for trial in self}  # snapshots have the old
 
-    def standard_errors(self, best: int, count: int) -> dict[str, float]:
-        """Those of the real parameters of this trial, as the first so many trials show them.
+    def standard_errors(self, best: int) -> dict[str, float]:
+        """Those of the real parameters of this trial.
 
         The Jacobian is measured twice, from different trials. What they do not settle is NaN.
         """
         if best not in self:
             return {}
-        reals, neighbours = self._neighbours(best, count)
+        reals, neighbours = self._neighbours(best)
         codes, residuals = self._codes[best], self[best]
         errors, sizes = np.full(reals.sum(), np.nan), typical_sizes(self._space, codes)[reals]
         if len(neighbours) == 2:
@@ -56,14 +51,14 @@ class Residuals(dict[int, Floats]):
         names = np.array(list(self._space.parts))[reals]
         return dict(zip(names.tolist(), errors.tolist(), strict=True))
 
-    def _neighbours(self, best: int, count: int) -> tuple[Mask, list[list[int]]]:
+    def _neighbours(self, best: int) -> tuple[Mask, list[list[int]]]:
         """The real parameters, and up to two sets of trials that each give the slopes along them.
 
         A QR decomposition with pivoting picks steps that point different ways, the exactest first.
         """
         from scipy.linalg import qr
 
-        trials = np.array([t for t in self if t < count and len(self[t]) == len(self[best])])
+        trials = np.array([t for t in self if len(self[t]) == len(self[best])])
         sizes = typical_sizes(self._space, self._codes[best])
         steps = np.nan_to_num(np.array([self._codes[t] for t in trials]) - self._codes[best])
         reals = ~np.isnan(sizes)

@@ -94,7 +94,7 @@ class Result(Plottable, page="search"):
 
         It is NaN if the trials near the best do not show the slopes there, as those of `auto` do.
         """
-        return self.history.residuals.standard_errors(self.best_trial, self.evaluations)
+        return self.history.residuals.standard_errors(self.best_trial)
 
     @property
     def undetermined(self) -> list[str]:

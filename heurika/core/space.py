@@ -54,17 +54,6 @@ class Block(NamedTuple):
         points[:, self.coordinates] = self.parameter.locate(np.asarray(codes, float))
 
 
-def lay_out(parameters: Mapping[str, Parameter]) -> list[Block]:
-    """The parameters side by side. A constant takes no coordinate."""
-    blocks, dimension, column = [], 0, 0
-    for name, parameter in parameters.items():
-        coordinates = slice(dimension, dimension + len(parameter.axes) * (parameter.size > 1))
-        columns = slice(column, column + len(parameter.parts))
-        blocks.append(Block(name, parameter, coordinates, columns))
-        dimension, column = coordinates.stop, columns.stop
-    return blocks
-
-
 class Space:
     """Parameters by name, or a list of bounds for a function of one array.
 
@@ -82,7 +71,14 @@ class Space:
     def __init__(self, parameters: "SpaceLike") -> None:
         self.named: bool = getattr(parameters, "named", isinstance(parameters, Mapping))
         self.parameters: dict[str, Parameter] = _parameters(parameters)
-        self.blocks = lay_out(self.parameters)
+        #: The parameters side by side. A constant takes no coordinate.
+        self.blocks: list[Block] = []
+        self.dimensions = self.width = 0  # the coordinates of a point, and the codes of a candidate
+        for name, each in self.parameters.items():
+            coordinates = slice(self.dimensions, self.dimensions + len(each.axes) * (each.size > 1))
+            columns = slice(self.width, self.width + len(each.parts))
+            self.blocks.append(Block(name, each, coordinates, columns))
+            self.dimensions, self.width = coordinates.stop, columns.stop
         self.conditions = Conditions(self.blocks)
         #: The blocks that are not constants.
         self.varying = [block for block in self.blocks if block.parameter.size > 1]
@@ -92,9 +88,6 @@ class Space:
             for block in self.varying
             for column, axis in enumerate(block.parameter.axes, block.columns.start)
         }
-        self.dimensions = len(self.free)
-        #: The number of codes of a candidate.
-        self.width = self.blocks[-1].columns.stop if self.blocks else 0
         self._constants = np.zeros((1, self.width))
         for _, parameter, _, columns in self.blocks:
             if parameter.size == 1:

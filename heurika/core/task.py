@@ -197,9 +197,9 @@ class Task:
             points = child.ask()
             yield from self.wait() if points is None else child.evaluate(points)
             if len(trials) > seen:  # look now, since lean trials let go of their points
-                trial, loss = trials.lowest_from(seen)
-                if loss < lowest:
-                    lowest, best = loss, trials.points_of(trial)
+                losses = trials.losses_of(np.arange(seen, len(trials)), matrix=True)[:, 0]
+                if losses[row := losses.argmin()] < lowest:
+                    lowest, best = losses[row], trials.points_of(seen + row)
                 seen = len(trials)
         if best is None:  # its share was nothing
             return starts[0].point if starts else trials.best_point if seen else self.initial(1)[0]

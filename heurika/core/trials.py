@@ -1,6 +1,7 @@
 """The record of a search: every candidate so far, with its outcome."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
@@ -49,9 +50,12 @@ class Trials:
         check_directions(directions)
         self.space = space
         self.directions = tuple(directions)
-        self._outcomes = outcomes = Outcomes.blank(0, len(directions))  # it has rows to spare
-        self.errors, self.details, self.curves = outcomes.errors, outcomes.details, outcomes.curves
         self.residuals = Residuals(space)
+        # It has rows to spare.
+        self._outcomes = kept = replace(
+            Outcomes.blank(0, len(directions)), residuals=self.residuals
+        )
+        self.errors, self.details, self.curves = kept.errors, kept.details, kept.curves
         self.best = 0
         self.budget = 0
         self.log = BatchLog()
@@ -70,7 +74,7 @@ class Trials:
     def __copy__(self) -> Self:
         """A snapshot. It shares the arrays, since trials are only ever added."""
         snapshot = object.__new__(type(self))
-        vars(snapshot).update(vars(self), curves=dict(self.curves))
+        vars(snapshot).update(vars(self), curves=copy(self.curves), residuals=copy(self.residuals))
         return snapshot
 
     def __len__(self) -> int:
@@ -159,11 +163,6 @@ class Trials:
         losses = self._losses.take(rows, axis=0)
         return losses if matrix else self._by_objective(losses)
 
-    def lowest_from(self, first: int) -> tuple[int, float]:
-        """The best of the trials from this one on, and its loss."""
-        trial = first + int(self._losses[first : self._count, 0].argmin())
-        return trial, self._losses.item(trial, 0)
-
     def find(self, codes: Floats) -> Indices:
         """The first trial of each of these candidates, or -1 for one that has not been tried."""
         return self.indexed().find(codes)
@@ -176,7 +175,7 @@ class Trials:
 
     def outcomes(self, rows: Indices) -> Outcomes:
         """The outcomes of these trials."""
-        return replace(self._outcomes, residuals=self.residuals).take(rows)
+        return self._outcomes.take(rows)
 
     def add(
         self,
@@ -210,10 +209,10 @@ class Trials:
         lowest = int(leading.argmin())
         if leading.item(lowest) < self._lowest:
             self.best, self._lowest = first + lowest, leading.item(lowest)
-        if outcomes.residuals:  # they are large, so only some are kept
-            self._outcomes.residuals.clear()
-            if self._signs is None:
-                self.residuals = self.residuals.added(first, codes, outcomes.residuals, self.best)
+        if outcomes.residuals and self._signs is None:
+            self.residuals.thin(first, codes, self.best)
+        elif outcomes.residuals:  # a sum of squares that is maximised is no fit
+            self.residuals.clear()
         self._count = end
         if stage is not None:
             self._log_batch(first, stage, statistics)

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.space import Space
-from heurika.core.wording import stable_repr
+from heurika.core.wording import listed, stable_repr
 from heurika.running.fingerprint import Fingerprint
 from heurika.running.journal.description import difference, is_json, rebuild_space
 from heurika.running.plan import Location
@@ -60,7 +60,7 @@ MIGRATIONS = (
         for table, (key, cells) in _CHECKED.items()
     ),
 )
-MOST_CHANGES_SHOWN = 3
+MOST_CHANGES_SHOWN = 4
 
 
 @with_config(ConfigDict(extra="allow"))
@@ -141,7 +141,10 @@ class JournalFile(Database):
         if code:
             fingerprint = Fingerprint(code)
             changed = fingerprint.changes(self.valid(record, FINGERPRINT))
-            self._refuse(changed + [k for k in printed if printed[k] != stable_repr(code[k])])
+            changed += [key for key in printed if printed[key] != stable_repr(code[key])]
+            if changed and not self.assume_same and self.count():
+                shown = listed(changed, MOST_CHANGES_SHOWN)
+                raise self.refusal(f"was written with other code or data (changed: {shown})")
             self.write(("UPDATE searches SET problem = ? WHERE id = ?", [(facts, search)]))
             self.fingerprints[search] = fingerprint
             if not self.count():  # else it has yet to be seen whether the stored values hold
@@ -235,9 +238,3 @@ class JournalFile(Database):
         except ValidationError as error:
             fault = error.errors()[0]
             raise self.damaged(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
-
-    def _refuse(self, changed: list[str]) -> None:
-        if changed and not self.assume_same and self.count():
-            more = ", ..." if changed[MOST_CHANGES_SHOWN:] else ""
-            shown = ", ".join(changed[:MOST_CHANGES_SHOWN]) + more
-            raise self.refusal(f"was written with other code or data (changed: {shown})")
