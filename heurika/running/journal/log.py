@@ -66,18 +66,16 @@ def _rows(segment: int, trials: Records) -> Iterator[tuple[Any, ...]]:
     (numbers, points, codes, outcomes), now = trials, time()
     parts = points, codes, outcomes.values, outcomes.violations[:, None]
     matrix = np.concatenate(parts, axis=1, dtype="<f8")
+    arrays = [dict(enumerate(outcomes.constraints.get(kind, ()))) for kind in KINDS]
+    arrays += [{row: np.r_[c.pruned, c.values] for row, c in outcomes.curves.items()}]
+    optional: list[dict[int, Any]] = [
+        {row: e.encode(errors="backslashreplace").decode() for row, e in outcomes.errors.items()},
+        {row: _json(details) for row, details in outcomes.details.items()},
+    ]
+    for each in *arrays, outcomes.residuals:
+        optional.append({row: array.astype("<f8").tobytes() for row, array in each.items()})
     for row, number in enumerate(numbers):
-        error, curve = outcomes.errors.get(row), outcomes.curves.get(row)
-        arrays = [
-            outcomes.constraints[k][row] if k in outcomes.constraints else None for k in KINDS
-        ]
-        arrays += [curve and np.r_[curve.pruned, curve.values], outcomes.residuals.get(row)]
-        cells = (
-            matrix[row].tobytes(),
-            error and error.encode(errors="backslashreplace").decode(),
-            _json(outcomes.details[row]) if row in outcomes.details else None,
-            *[None if each is None else each.astype("<f8").tobytes() for each in arrays],
-        )
+        cells = matrix[row].tobytes(), *[column.get(row) for column in optional]
         yield segment, number, *cells, _checksum(segment, number, *cells), now
 
 
