@@ -77,8 +77,8 @@ class CandidateList:
                 rows.index = pd.Index(sheet.text(name), name=name)
             elif name != sheet.rows.name:
                 rows.insert(0, name, np.array(sheet.text(name), object))
-        self.given = {find(name, names): part for name, part in space.parts.items()}
-        rows = _completed(rows[within(rows, self.given)], made, self.given)
+        self._given = {find(name, names): part for name, part in space.parts.items()}
+        rows = _completed(rows[within(rows, self._given)], made, self._given)
         if lacking := [name for name in names if name not in rows]:
             raise InputError(
                 f"the candidates lack {quoted_names(lacking)}; add the column, give its values "
@@ -88,7 +88,7 @@ class CandidateList:
         if not len(self.rows):
             raise InputError("no candidate lies within the --space")
         self._formula, self.columns = formula, self.rows[names].iloc[:0]
-        self.log_scaled = [name for name, part in self.given.items() if part.log]
+        self.log_scaled = [name for name, part in self._given.items() if part.log]
         self.notes = [f"Chosen among {len(self.rows):,} candidates."]
 
     def restrict(self, constraints: Constraints) -> None:
@@ -102,7 +102,7 @@ class CandidateList:
 
     def contains(self, made: pd.DataFrame) -> Mask:
         """Which experiments lie in the space, with categories and constants of the list."""
-        offered = within(made, self.given)
+        offered = within(made, self._given)
         for name in set(made) - {self._formula}:
             cells = self.rows[name]
             if cells.dtype.kind != "f" or cells.min() == cells.max():

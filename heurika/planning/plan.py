@@ -77,11 +77,6 @@ class Plan(Plottable, page="plan"):
         return [n for n in self.experiments.results if f"{FORECASTS[0]}_{n}" in self.table]
 
     @property
-    def eligible(self) -> Mask:
-        """The experiments that can be the best so far: measured, allowed and within the limits."""
-        return self.forecast.eligible
-
-    @property
     def is_named(self) -> bool:
         """Whether the index of ``table`` holds the candidates' sample IDs."""
         return self.table.index.name not in (None, ROW)
@@ -107,16 +102,6 @@ class Plan(Plottable, page="plan"):
         """Allowed settings from all over, with the model's predictions and its ``chance``."""
         rows = self._among.sample(_SURVEY).reset_index(drop=True)
         return rows.assign(**self.forecast.predict(rows))
-
-    def coordinates(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The rows' settings, with two principal components in place of a formula."""
-        formula = self.experiments.formula
-        settings = rows.reindex(columns=self.experiments.settings.columns).reset_index(drop=True)
-        if formula is not None:
-            components = self.forecast.features.components(settings.pop(formula))
-            for number, axis in enumerate(components.T[:2], 1):
-                settings[f"{formula}, principal component {number}"] = axis
-        return settings
 
 
 def described(chosen: pd.DataFrame, forecast: Forecast, explore: bool) -> pd.DataFrame:

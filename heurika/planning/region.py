@@ -1,8 +1,9 @@
 """Where to look: the table's own ranges, categories and mixtures, as changed by the user."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from heurika.core.parameters.ranges import TOLERANCE, at_steps
 from heurika.core.space import Space
 from heurika.datasets.mixtures import find_mixtures
 from heurika.datasets.reading.cells import spell
-from heurika.datasets.reading.headings import find, match
+from heurika.datasets.reading.headings import find
 
 #: A range is cut into no more steps than this. A coarser step must leave so many.
 _MOST_STEPS, _LEAST_STEPS = 125, 20
@@ -30,14 +31,9 @@ def region(
     >>> [each.describe() for each in region(made, {}, {}).parameters.values()]
     ['from 700 to 925 in steps of 5', 'among Ar and N2']
     """
-    given = dict(_as_in_table(name, each, settings, extra) for name, each in given.items())
-    covered = {
-        part
-        for name, each in given.items()
-        if isinstance(each, Mixture)
-        for part in each.headings(name)
-    }
-    free = settings.drop(columns=list(covered), errors="ignore")
+    given = dict(given)
+    mixed = (each.headings(name) for name, each in given.items() if isinstance(each, Mixture))
+    free = settings.drop(columns=list(chain(*mixed)), errors="ignore")
     parameters: dict[str, Parameter] = {}
     for parts, total in find_mixtures(free.select_dtypes("number"), given).items():
         own = {part: given.pop(part) for part in list(given) if part in parts}
@@ -54,15 +50,28 @@ def region(
     )
 
 
-def spelt_as_in(settings: pd.DataFrame, space: Space) -> Space:
-    """The space, with a category that was typed in lower case as the table has it."""
-    parameters = dict(space.parameters)
-    for name, each in parameters.items():
-        if isinstance(each, Choice) and (column := match(name, settings.columns)) is not None:
-            cells = [cell for cell in settings[column].unique() if isinstance(cell, str)]
-            known = {cell.lower(): cell for cell in cells} | {cell: cell for cell in cells}
-            options = (known.get(o, o) if isinstance(o, str) else o for o in each.options)
-            parameters[name] = Choice(list(options), when=each.when)
+def spelt_as_in(settings: pd.DataFrame, space: Space, extra: Collection[str]) -> Space:
+    """The space, with its names and categories as the table has them, whatever case was typed.
+
+    It may also have the ``extra`` names.
+    """
+    known, parameters = [*settings.columns, *extra], {}
+    for name, each in space.parameters.items():
+        if isinstance(each, Mixture) and isinstance(parts := each.components, Mapping):
+            each = replace(each, components={cast(str, find(p, known)): parts[p] for p in parts})
+        elif (name := cast(str, find(name, known))) in extra:
+            pass
+        elif settings[name].dtype.kind == "f":
+            if not all(part.numeric for part in each.parts):
+                raise InputError(f'"{name}" holds numbers, so --space must give it numbers too')
+        elif isinstance(each, Choice):
+            cells = settings[name].dropna().unique()
+            usual = {cell.lower(): cell for cell in cells} | {cell: cell for cell in cells}
+            options = (usual.get(o, o) if isinstance(o, str) else o for o in each.options)
+            each = Choice(list(options), when=each.when)
+        else:
+            raise InputError(f'"{name}" holds categories, so --space must list some, as {name}=a,b')
+        parameters[name] = each
     return Space(parameters)
 
 
@@ -84,7 +93,7 @@ def within(rows: pd.DataFrame, parts: Mapping[Any, Parameter]) -> Mask:
     """Which rows lie in the ranges and among the choices of the parts that they have."""
     inside = np.ones(len(rows), bool)
     for name, part in parts.items():
-        if (name := match(name, rows.columns)) is not None:
+        if name in rows:
             cells, ends = rows[name], part.extremes()
             if isinstance(part, Range):
                 held = cells.astype(float).between(part.low, part.high)
@@ -112,25 +121,6 @@ def precision(width: float, values: Floats | None = None) -> float:
     even = [s for s in steps if np.allclose(values / s, np.round(values / s), 0, TOLERANCE)]
     digits = [s for s in even if s <= 1 and f"{s:e}".startswith("1")]
     return max([steps[0], *digits, *(s for s in even if s * _LEAST_STEPS <= width)])
-
-
-def _as_in_table(
-    name: str, parameter: Parameter, settings: pd.DataFrame, extra: Mapping[str, Parameter]
-) -> tuple[str, Parameter]:
-    """The parameter under its column's name, which may have been typed in another case."""
-    if not len(settings):
-        return name, parameter
-    known = [*settings.columns, *extra]
-    if isinstance(parameter, Mixture) and isinstance(parameter.components, Mapping):
-        bounds = {cast(str, find(part, known)): ends for part, ends in parameter.components.items()}
-        return name, replace(parameter, components=bounds)
-    name = cast(str, find(name, known))
-    numeric = all(part.numeric for part in parameter.parts)
-    if name in settings and settings[name].dtype.kind == "f" and not numeric:
-        raise InputError(f'"{name}" holds numbers, so --space must give it numbers too')
-    if name in settings and settings[name].dtype.kind != "f" and isinstance(parameter, Range):
-        raise InputError(f'"{name}" holds categories, so --space must list some, as in {name}=a,b')
-    return name, parameter
 
 
 def _as_tried(cells: pd.Series) -> Parameter:

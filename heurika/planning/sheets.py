@@ -1,7 +1,6 @@
 """Candidates as a spreadsheet for someone to fill in, and their results read back."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,17 +18,6 @@ from heurika.running.ask_tell import AskTell, Proposal, is_near
 from heurika.running.journal.experiments import rounded_text
 
 PREDICTED = ("predicted", "lower", "upper")
-
-
-@dataclass
-class Results:
-    """What a filled-in sheet adds, as `AskTell.tell_all` and `AskTell.add` take it."""
-
-    values: dict[int, Outcome] = field(default_factory=dict)
-    #: The candidates that were not made as they were asked.
-    made: dict[int, Any] = field(default_factory=dict)
-    #: Every row, also those that were not asked for: replicates, and rows with no id.
-    measured: list[tuple[Any, Any]] = field(default_factory=list)
 
 
 def proposals_sheet(search: AskTell, proposals: Sequence[Proposal]) -> pd.DataFrame:
@@ -54,18 +42,19 @@ def proposals_sheet(search: AskTell, proposals: Sequence[Proposal]) -> pd.DataFr
     return sheet.reindex(columns=[*sheet.columns, *values])
 
 
-def read_results(sheet: Sheet, search: AskTell, correct: bool) -> Results:
-    """The rows that have a value. Only with ``correct`` may one contradict the journal."""
+def tell_sheet(sheet: Sheet, search: AskTell, correct: bool) -> str:
+    """Tell the rows that have a value, and say so. To replace one takes ``correct``."""
     space = search.space
     headings, values = _headings(space, len(search.directions))
     id_column, columns = find("id", sheet.names), [find(name, sheet.names) for name in values]
     outcomes, ids = _outcomes(sheet, columns), sheet.numbers(id_column)
     given = _cells(sheet, space, {n: h for n, h in headings.items() if match(h, sheet.names)})
     pending = {each.id: each.params for each in search.pending}
-    results, rows_by_id = Results(), dict[float, list[int]]()
+    rows_by_id: dict[float, list[int]] = {}
+    made, new, changed = {}, {}, {}
     for row in outcomes:
         if np.isnan(ids[row]):
-            results.measured.append((_candidate(sheet, row, space, given[row]), outcomes[row]))
+            made[row] = _candidate(sheet, row, space, given[row])
         else:
             rows_by_id.setdefault(ids[row], []).append(row)
     for number, rows in rows_by_id.items():
@@ -76,7 +65,7 @@ def read_results(sheet: Sheet, search: AskTell, correct: bool) -> Results:
                 id_column, rows[0], f"trial {number:g} was never asked of this journal"
             )
         stored = told[0] if told else pending[id]
-        made = {row: _as_made(sheet, row, space, stored, given[row]) for row in rows}
+        made |= {row: _as_made(sheet, row, space, stored, given[row]) for row in rows}
         agreeing = [r for r in rows if told and _agrees(space, told, made[r], outcomes[r], correct)]
         first = (agreeing or rows)[0]
         if told and not agreeing and not correct:
@@ -89,11 +78,14 @@ def read_results(sheet: Sheet, search: AskTell, correct: bool) -> Results:
         if agreeing:
             made[first] = stored
         else:
-            results.values[id] = outcomes[first]
-            if made[first] is not stored:
-                results.made[id] = made[first]
-        results.measured += [(made[row], outcomes[row]) for row in rows]
-    return results
+            new[id] = outcomes[first]
+            changed |= {} if made[first] is stored else {id: made[first]}
+    search.tell_all(new, params=changed, correct=correct)
+    # What the journal lacks after that are replicates, and rows with no id.
+    added = search.add([(made[row], outcomes[row]) for row in made], correct=correct)
+    otherwise = f" ({len(changed)} with other parameters than were asked)" if changed else ""
+    more = f", and {added} more that nobody asked for" if added else ""
+    return f"Told {len(new)}{otherwise}{more}; {len(search.pending)} still to be told."
 
 
 def read_measurements(

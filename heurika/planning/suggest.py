@@ -162,7 +162,9 @@ def _read(
                 f'"{name}" is a result, so limit it by a --constraint, not by --space; '
                 "if you do set it, name it with --keep"
             )
-    given = spelt_as_in(made, given)
+    if len(made):
+        own = made.drop(columns=[experiments.formula] * bool(template), errors="ignore")
+        given = spelt_as_in(own, given, template.variables if template else ())
     among: Among = (
         CandidateList(sheet, experiments, given)
         if sheet

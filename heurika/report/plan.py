@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from heurika.core.arrays import Floats, Indices, Mask
+from heurika.core.arrays import Floats, Mask
 from heurika.core.wording import listed
 from heurika.optimizers.bayes.acquisition import nondominated
 from heurika.optimizers.bayes.model import Response
@@ -22,14 +21,13 @@ from heurika.report.style import BLUE, GREY, INK, RED, SEQUENTIAL, dots, new_fig
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 _NUMBERS = ("", "_2", "_3", "_4")
 _MAPS, _PROGRESS = ([f"{name}{n}" for n in _NUMBERS] for name in ("map", "progress"))
 
 FILES = ("suggestions.csv", *(f"{name}.svg" for name in (*_MAPS, *_PROGRESS, "front")))
-_BINS, _SAMPLES_A_CELL, _MOST_NUMBERED = 16, 20, 30
+_MOST_CELLS, _SAMPLES_A_CELL, _MOST_NUMBERED = 32, 20, 30
 
 
 def page(plan: Plan) -> Page:
@@ -105,101 +103,88 @@ def _progress(plan: Plan) -> list[Picture]:
     return [Picture(name, partial(_progress_figure, plan, i), caption) for i, name in places]
 
 
-@dataclass(frozen=True)
-class _Axis:
-    """A setting along an axis. Categories and a few numbers get a cell each; a range, bins."""
-
-    name: Hashable
-    levels: list[str]
-    edges: Floats
-    scale: str = "linear"
-
-    @classmethod
-    def of(cls, cells: pd.Series, most_bins: int) -> _Axis:
-        if cells.dtype.kind not in "fi":
-            levels = sorted(set(map(str, cells)))
-            return cls(cells.name, levels, np.arange(-0.5, len(levels)))
-        values = np.unique(cells.dropna())
-        if len(values) > 2 * _BINS:
-            scale = _scale(cells)
-            spaced: Any = np.geomspace if scale == "log" else np.linspace
-            edges = spaced(values[0], values[-1], min(_BINS, most_bins) + 1)
-            return cls(cells.name, [], edges, scale)
-        halves = np.diff(values) / 2 if values[1:].size else np.ones(1)
-        ends = [values[0] - halves[0], *(values[1:] - halves), values[-1] + halves[-1]]
-        together = -(-len(values) // most_bins)
-        return cls(cells.name, [], np.array([*ends[:-1:together], ends[-1]]))
-
-    def place(self, rows: pd.DataFrame) -> Floats:
-        if self.name not in rows:
-            return np.full(len(rows), np.nan)
-        if not self.levels:
-            return np.asarray(rows[self.name], float)
-        places = pd.Index(self.levels).get_indexer(list(map(str, rows[self.name])))
-        return np.where(places < 0, np.nan, places)
-
-    def bins(self, rows: pd.DataFrame) -> Indices:
-        return np.searchsorted(self.edges[1:-1], self.place(rows))
-
-    def label(self, side: Axis) -> None:
-        side.set_label_text(plain(self.name))
-        if self.levels:
-            style.name_levels(side, self.levels)
-
-
 def _model_map(plan: Plan, survey: pd.DataFrame, goal: Response | None) -> Figure:
     """Along the two settings that matter most to the prediction; or along the only one."""
     figure, axes = new_figure(size=(5.6, 4))
     axes.use_sticky_edges = False
-    made, chosen = plan.coordinates(plan.experiments.settings), plan.coordinates(plan.settings)
-    where = plan.coordinates(survey)
-    varying = [cells for _, cells in where.items() if cells.nunique() > 1] or [where.iloc[:, 0]]
+    tried = plan.experiments
+    places, levels = _coordinates(plan, where=survey, chosen=plan.settings, made=tried.settings)
+    where, chosen = places.loc["where"], places.loc["chosen"]
+    made = places.iloc[len(where) + len(chosen) :]
+    varying = list(where.columns[where.nunique() > 1]) or list(where.columns[:1])
     # A cell shows its best over any further settings, which a few samples would often miss.
-    most_bins = int(max(4, (len(where) / _SAMPLES_A_CELL) ** 0.5)) if varying[2:] else 2 * _BINS
-    shown = [_Axis.of(cells, most_bins) for cells in varying]
-    values = survey[f"{FORECASTS[0]}_{goal.name}"] if goal else pd.Series(np.zeros(len(survey)))
-    shown.sort(key=lambda axis: -_explained_variance(values, axis.bins(where)))
-    x, y = shown[0], shown[1] if shown[1:] else None
-    axes.set(xscale=x.scale, yscale=y.scale if y else _scale(values))
-    if goal:
-        if CHANCE in survey:
-            values = values.where(survey[CHANCE] >= min(0.5, survey[CHANCE].max() / 2))
-        best = values[goal.loss(values.to_numpy()).argsort()]
-        label = f"predicted {plain(goal.name)}"
-        if y:
-            cells = best.groupby([each.bins(where)[best.index] for each in (y, x)]).first()
-            grid = cells.unstack().reindex(range(len(y.edges) - 1), columns=range(len(x.edges) - 1))
+    cells = int(max(4, (len(where) / _SAMPLES_A_CELL) ** 0.5)) if varying[2:] else _MOST_CELLS
+    edges = {name: _edges(where[name], len(levels.get(name, ())) or cells) for name in varying}
+    values = survey[f"{FORECASTS[0]}_{goal.name}"] if goal else pd.Series(0.0, survey.index)
+    x, *others = sorted(varying, key=lambda n: -_explained_variance(values, where[n], edges[n]))
+    if CHANCE in survey:
+        values = values.where(survey[CHANCE] >= min(0.5, survey[CHANCE].max() / 2))
+    heights = np.zeros(len(made)), np.zeros(len(chosen))
+    if others:
+        heights = made[y := others[0]].to_numpy(), chosen[y].to_numpy()
+        if goal:
+            # The best come last, and so are what stays in each cell.
+            best = values.dropna().sort_values(key=lambda each: -goal.loss(each))
+            down, across = where.loc[best.index, [y, x]].to_numpy().T
+            grid = np.full((len(edges[y]) - 1, len(edges[x]) - 1), np.nan)
+            grid[edges[y][1:-1].searchsorted(down), edges[x][1:-1].searchsorted(across)] = best
             colours = SEQUENTIAL + "_r" * (goal.sign > 0 and goal.match is None)
-            mesh = axes.pcolormesh(x.edges, y.edges, grid, cmap=colours, alpha=0.75, linewidth=0)
-            style.colour_bar(mesh, label)
-        else:
-            order = x.place(where).argsort()
-            axes.plot(x.place(where)[order], values[order], "_" if x.levels else "-", color=BLUE)
-            axes.set_ylabel(plain(goal.name))
-    if y:
-        heights = y.place(made), y.place(chosen)
-        y.label(axes.yaxis)
+            mesh = axes.pcolormesh(edges[x], edges[y], grid, cmap=colours, alpha=0.75, linewidth=0)
+            style.colour_bar(mesh, f"predicted {plain(goal.name)}")
     elif goal:
-        place = plan.experiments.goals.index(goal)
-        heights = plan.experiments.values[:, place], _predicted(plan, goal.name)[0]
+        order = where[x].argsort()
+        axes.plot(where[x][order], values[order], "_" if x in levels else "-", color=BLUE)
+        axes.set(ylabel=plain(goal.name), yscale=_scale(values))
+        heights = tried.results[goal.name].to_numpy(), _predicted(plan, goal.name)[0]
     else:
-        heights = np.zeros(len(made)), np.zeros(len(chosen))
         axes.set_yticks([])
-    tried, across = plan.experiments, x.place(made)
-    _measurements(axes, np.where(tried.measured, across, np.nan), heights[0], plan.eligible, INK)
+    across = made[x].to_numpy()
+    _measurements(
+        axes, np.where(tried.measured, across, np.nan), heights[0], plan.forecast.eligible, INK
+    )
     for label, marker, rows in ("under way", "^", tried.pending), ("failed", "x", tried.failed):
         if (rows := rows & ~np.isnan(across + heights[0])).any():
             axes.plot(across[rows], heights[0][rows], marker, color=INK, markersize=4, label=label)
-    _mark_suggested(axes, x.place(chosen), heights[1])
-    x.label(axes.xaxis)
+    _mark_suggested(axes, chosen[x].to_numpy(), heights[1])
+    for name, side in zip([x, *others], "xy", strict=False):
+        axes.set(**{f"{side}label": plain(name), f"{side}scale": _scale(where[name])})
+        if name in levels:
+            style.name_levels(getattr(axes, f"{side}axis"), levels[name])
     figure.legend(loc="outside upper left", ncols=3)
     return figure
+
+
+def _coordinates(plan: Plan, **tables: pd.DataFrame) -> tuple[pd.DataFrame, dict[Hashable, Any]]:
+    """The tables' settings as numbers, and the labels of those that stand for categories.
+
+    Two principal components take the place of a formula.
+    """
+    names, formula = plan.experiments.settings.columns, plan.experiments.formula
+    rows = pd.concat({k: t[names].reset_index(drop=True) for k, t in tables.items() if len(t)})
+    if formula is not None:
+        for number, axis in enumerate(plan.forecast.features.components(rows.pop(formula)).T[:2]):
+            rows[f"{formula}, principal component {number + 1}"] = axis
+    levels = {}
+    for name, cells in rows.select_dtypes(exclude="number").items():
+        rows[name], labels = pd.factorize(cells.astype(object).fillna("none"), sort=True)
+        levels[name] = list(labels)
+    return rows.astype(float), levels
+
+
+def _edges(cells: pd.Series, most: int) -> Floats:
+    """Even ones over a range; else those of a cell for each value, or for a few neighbours."""
+    if len(values := np.unique(cells.dropna())) > max(most, _MOST_CELLS):
+        spaced: Any = np.geomspace if _scale(cells) == "log" else np.linspace
+        return np.asarray(spaced(values[0], values[-1], min(most, _MOST_CELLS // 2) + 1))
+    halves = np.diff(values) / 2 if values[1:].size else np.ones(1)
+    starts = np.append(values[0] - halves[0] * (_scale(cells) != "log"), values[1:] - halves)
+    return np.append(starts[:: -(-len(values) // most)], values[-1] + halves[-1])
 
 
 def _progress_figure(plan: Plan, place: int) -> Figure:
     figure, axes = new_figure(size=(5.6, 3))
     goal, y = plan.experiments.goals[place], plan.experiments.values[:, place]
-    y, eligible = y[~np.isnan(y)], plan.eligible[~np.isnan(y)]
+    y, eligible = y[~np.isnan(y)], plan.forecast.eligible[~np.isnan(y)]
     numbers = np.arange(1, len(y) + 1)
     axes.set_yscale(_scale(pd.Series(y)))
     _measurements(axes, numbers, y, eligible)
@@ -227,8 +212,8 @@ def _front(plan: Plan) -> Figure:
     figure, axes = new_figure(size=(5.6, 4))
     made, (first, second) = plan.experiments, plan.predicted[:2]
     results = made.results[[first, second]].to_numpy()
-    _measurements(axes, results[:, 0], results[:, 1], plan.eligible)
-    if (whole := plan.eligible & ~np.isnan(made.values).any(axis=1)).any():
+    _measurements(axes, results[:, 0], results[:, 1], plan.forecast.eligible)
+    if (whole := plan.forecast.eligible & ~np.isnan(made.values).any(axis=1)).any():
         best = results[whole][nondominated(made.losses(made.values[whole]))]
         label = "Pareto front" if made.goals[1:] else "best so far"
         axes.plot(*best.T, "o", color=BLUE, markersize=5, label=label)
@@ -245,8 +230,9 @@ def _front(plan: Plan) -> Figure:
     return figure
 
 
-def _explained_variance(values: pd.Series, bins: Indices) -> float:
-    """The variance that these bins explain, less what so many would by chance."""
+def _explained_variance(values: pd.Series, setting: pd.Series, edges: Floats) -> float:
+    """The variance that the setting's cells explain, less what so many would by chance."""
+    bins = edges[1:-1].searchsorted(setting)
     explained = values.groupby(bins).transform("mean").var()
     return float(explained - values.var() * len(np.unique(bins)) / len(bins))
 

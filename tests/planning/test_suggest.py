@@ -91,7 +91,7 @@ def test_another_word_for_a_failure_is_refused_with_the_one_to_write(lab):
 
 def test_a_category_may_be_typed_in_lower_case_and_a_tables_other_column_be_the_goal(blends, lab):
     plan = hk.suggest(lab, maximize="strength", space={"gas": ["ar"]}, count=1, seed=0)
-    assert (plan.table["gas"].item(), plan.eligible.sum()) == ("Ar", 6)
+    assert (plan.table["gas"].item(), plan.forecast.eligible.sum()) == ("Ar", 6)
     table = hk.read_table(blends, target="capacity")
     plan = hk.suggest(table, minimize="cost", constraints="capacity >= 65", count=1, seed=0)
     assert plan.notes[0] == "Settings: Ni, Co and Mn. Results: cost and capacity."

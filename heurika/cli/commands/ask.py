@@ -98,7 +98,7 @@ def tell_command(results: TableInput, output: Output, journal: Path, correct: bo
     A row with no value is left for later. Write "failed" for one that gave no result. Change a
     parameter to what was really used. Repeat a row for a replicate, or add one with no id.
     """
-    from heurika.planning.sheets import read_results
+    from heurika.planning.sheets import tell_sheet
     from heurika.running.ask_tell import AskTell, stored_arguments
 
     arguments = stored_arguments(journal)
@@ -106,10 +106,5 @@ def tell_command(results: TableInput, output: Output, journal: Path, correct: bo
         raise InputError(f'"{journal}" holds no search; begin one with heurika ask')
     del arguments["optimizer"]  # telling does not run it
     search = AskTell(**arguments, journal=journal)
-    found = read_results(results.columns(), search, correct)
-    search.tell_all(found.values, params=found.made, correct=correct)
-    added = search.add(found.measured, correct=correct)
-    made = f" ({len(found.made)} with other parameters than were asked)" if found.made else ""
-    more = f", and {added} more that nobody asked for" if added else ""
-    print(f"Told {len(found.values)}{made}{more}; {len(search.pending)} still to be told.")
+    print(tell_sheet(results.columns(), search, correct))
     output.show_search(search.result())
