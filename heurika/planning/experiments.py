@@ -125,7 +125,7 @@ def read_experiments(
             columns=targets + [n for n in names if not match(n, targets)], dtype=float
         )
         return Experiments(goals, pd.DataFrame(), none, np.empty(0, bool), choices.get("formula"))
-    goals, of_classes, classes = list(goals), {}, []
+    goals, of_classes, classes = list(goals), {}, list[str]()
     for place, goal in enumerate(goals):
         column, _, label = map(str.strip, str(goal.name).partition("="))
         if label and goal.match is None and match(goal.name, sheet.names) is None:
@@ -191,7 +191,7 @@ class _Reading:
                 f'the column "{name}" cannot be both a goal and {chosen.roles[name].value}'
             )
         sheet.categories.update(chosen.categories)
-        self.results = np.column_stack([sheet.measured(name).values for name in self.targets])
+        self.results = pd.DataFrame({name: sheet.measured(name).values for name in self.targets})
         given = dict.fromkeys(filter(settings.__contains__, sheet.names), Role.DESCRIPTOR)
         given |= dict.fromkeys(_own_columns(sheet.names, self.targets), Role.UNUSED)
         given |= chosen.roles | dict.fromkeys(results, Role.ASIDE)
@@ -205,8 +205,7 @@ class _Reading:
         self.evidence = self._filled_in_with_the_goals(free)
         given |= dict.fromkeys(self._early_settings(free, identifier), Role.DESCRIPTOR)
         given |= dict.fromkeys(self.rounds, Role.UNUSED) | dict.fromkeys(self.evidence, Role.ASIDE)
-        y = pd.Series(self.results[:, 0], name=self.targets[0])
-        self.roles = roles = Roles(sheet, given, y, closed=chosen.closed)
+        self.roles = roles = Roles(sheet, given, self.results.iloc[:, 0], closed=chosen.closed)
         wanted = {*chosen.descriptors, *roles.also_descriptors}
         wanted |= {*roles[Role.DESCRIPTOR], *roles[Role.FORMULA]}
         self.names = [name for name in sheet.names if name in wanted and name not in results]
@@ -233,7 +232,7 @@ class _Reading:
         )
         self.evidence |= other_results(
             cells.drop(columns=list(fixed)),
-            pd.DataFrame(self.results[kept], columns=self.targets),
+            self.results[kept].reset_index(drop=True),
             sheet.names,
             [name for name in free if name not in fixed],
             parts,
@@ -245,7 +244,7 @@ class _Reading:
         return Experiments(
             self.goals,
             settings,
-            self._cells([*self.targets, *results], sheet.classes)[kept],
+            self.results.join(self._cells(results, sheet.classes))[kept],
             np.any([sheet.failed(name)[kept] for name in self.targets], axis=0),
             formula,
             [roles.columns[n].labels[kept] for n in roles[Role.GROUP] + roles[Role.NAME]],
@@ -258,9 +257,7 @@ class _Reading:
     def _cells(self, names: list[Hashable], labels: Callable[[Hashable], object]) -> pd.DataFrame:
         columns = (self.roles.columns[name] for name in names)
         cells = {
-            c.name: np.array(labels(c.name), object)
-            if c.is_text and c.count and c.name not in self.targets
-            else c.values
+            c.name: np.array(labels(c.name), object) if c.is_text and c.count else c.values
             for c in columns
         }
         return pd.DataFrame(cells, range(len(self.sheet.rows)))
@@ -304,7 +301,7 @@ class _Reading:
         """The columns whose cells or headings show that they are results, each with the sign."""
         sheet = self.sheet
         numeric = list(filter(sheet.is_numeric, free))
-        goals = [pd.Series(sheet.measured(name).values, name=name) for name in self.targets]
+        goals = [y for _, y in self.results.items()]
         signs = {
             "empty so far": [name for name in free if not any(sheet.text(name))],
             "the deviation or a replicate of a goal": [
@@ -317,7 +314,7 @@ class _Reading:
 
     def _blank_alike(self, numeric: list[Hashable]) -> list[Hashable]:
         """Those that are blank where the results are, while other settings are not."""
-        waiting = np.isnan(self.results).all(axis=1)
+        waiting = self.results.isna().all(axis=1).to_numpy()
         blanks = {name: np.isnan(self.sheet.measured(name).values) for name in numeric}
         most = _FEW_GAPS * np.count_nonzero(~waiting)
         alike = [n for n, b in blanks.items() if b[waiting].all() and b[~waiting].sum() <= most]

@@ -89,7 +89,7 @@ class Forecast:
         Once an experiment has failed, not to fail is one of those limits.
         """
         made, rows = self.experiments, self.features(settings)
-        columns, chances = {}, []
+        columns, chances = dict[str, Floats](), []
         failures = [SUCCESS] * (self.informed and SUCCESS in self._models)
         for response in [*self.responses, *failures] if self.informed else made.goals:
             found, chance = np.full((3, len(rows)), np.nan), np.ones(len(rows))

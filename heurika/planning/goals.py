@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Hashable, Mapping, Sequence, Sized
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ def bounds_of(given: Bounds, experiments: Experiments) -> dict[Hashable, tuple[f
     bounds = {name: (0.0, 100.0) for name in percentages if _fits(results[name], 0, 100)}
     for entry, word, given_ends in _assignments(given):
         ends = given_ends.split(":") if isinstance(given_ends, str) else given_ends
-        pair = ends if isinstance(ends, Sized) and len(ends) == 2 else (math.nan, math.nan)
+        pair: Any = ends if isinstance(ends, Sized) and len(ends) == 2 else (math.nan, math.nan)
         low, high = _number(pair[0], -math.inf), _number(pair[1], math.inf)
         if not (word and low < high):
             raise InputError(f'--bounds takes RESULT=LOW:HIGH, such as yield=0:100, not "{entry}"')
@@ -71,7 +71,7 @@ def each_of(names: Names) -> Sequence[str]:
     return [names] if isinstance(names, str) else names or ()
 
 
-def _assignments(given: Mapping[str, object] | Names) -> list[tuple[object, str, object]]:
+def _assignments(given: Mapping[str, object] | Names) -> list[tuple[object, str, Any]]:
     """Each entry with its name and its value, from a mapping or from texts such as ``gap=1.4``."""
     if isinstance(given, Mapping):
         return [(entry, *entry) for entry in given.items()]

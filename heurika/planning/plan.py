@@ -12,6 +12,7 @@ from heurika.core.display import Plottable
 from heurika.core.errors import InputError
 from heurika.core.wording import listed, row_name, shown
 from heurika.datasets.reading.sheet import ROW
+from heurika.optimizers.bayes.model import Response
 from heurika.planning.candidates import CandidateList
 from heurika.planning.experiments import CHANCE, FORECASTS, OUTSIDE, REASON, Experiments
 from heurika.planning.forecast import Forecast
@@ -151,38 +152,31 @@ def _reasons(
     losses = experiments.losses(value)
     hopes = experiments.losses(np.clip(ideal, np.fmin(lower, value), np.fmax(upper, value)))
     known = experiments.losses(experiments.values[eligible])
-    if len(goals) > 1:
-        pairs = zip(losses, hopes, strict=True)
-        return [_trade_off(experiments, known, *each, explore) for each in pairs]
-    best, lowest = np.flatnonzero(eligible)[known.argmin()], known.min()
-    which = "best" if eligible[experiments.measured].all() else "best allowed"
-    record = f"the {which} so far ({shown(float(experiments.values[best, 0]))})"
-    said = []
-    changes = _changes(experiments, chosen, best)
-    for place, (loss, hope) in enumerate(zip(losses[:, 0], hopes[:, 0], strict=True)):
+    if goals[1:]:
+        aim, details = "extend the Pareto front", [_side(goals, known, loss) for loss in losses]
+    else:
+        best = np.flatnonzero(eligible)[known.argmin()]
+        which = "best" if eligible[experiments.measured].all() else "best allowed"
+        aim = f"beat the {which} so far ({shown(float(experiments.values[best, 0]))})"
+        details = _changes(experiments, chosen, best)
+
+    def why(place: int) -> str:
         if not explore:
-            why = "Among the best predicted." if place else "The best predicted."
-        elif loss < lowest:
-            why = f"Predicted to beat {record}."
-        elif hope < lowest:
-            why = f"Uncertain enough that it may beat {record}."
-        else:
-            why = f"Unlikely to beat {record}, but the most promising that is left."
-        said.append(why + changes[place])
-    return said
+            return "Among the best predicted." if place else "The best predicted."
+        if not (known <= losses[place]).all(axis=1).any():
+            return f"Predicted to {aim}."
+        if not (known <= hopes[place]).all(axis=1).any():
+            return f"Uncertain enough that it may {aim}."
+        return f"Unlikely to {aim}, but the most promising that is left."
+
+    return [why(place) + detail for place, detail in enumerate(details)]
 
 
-def _trade_off(
-    experiments: Experiments, known: Floats, loss: Floats, hope: Floats, explore: bool
-) -> str:
+def _side(goals: list[Response], known: Floats, loss: Floats) -> str:
+    """Which goal it favours, by the share of the experiments that it beats in each."""
     beaten = np.mean(known > loss, axis=0)
-    favoured = experiments.goals[int(beaten.argmax())].name
-    side = "balancing the goals" if np.ptp(beaten) < 0.2 else f"favouring {favoured}"
-    if not (known <= loss).all(axis=1).any():
-        return f"Predicted to extend the Pareto front, {side}."
-    if explore and not (known <= hope).all(axis=1).any():
-        return f"Uncertain enough that it may extend the Pareto front, {side}."
-    return f"Near the Pareto front, {side}."
+    favoured = goals[int(beaten.argmax())].name
+    return " It balances the goals." if np.ptp(beaten) < 0.2 else f" It favours {favoured}."
 
 
 def _changes(experiments: Experiments, chosen: pd.DataFrame, best: int) -> list[str]:

@@ -51,7 +51,7 @@ def tell_sheet(sheet: Sheet, search: AskTell, correct: bool) -> str:
     given = _cells(sheet, space, {n: h for n, h in headings.items() if match(h, sheet.names)})
     pending = {each.id: each.params for each in search.pending}
     rows_by_id: dict[float, list[int]] = {}
-    made, new, changed = {}, {}, {}
+    made, new, changed = {}, {}, dict[int, Any]()
     for row in outcomes:
         if np.isnan(ids[row]):
             made[row] = _candidate(sheet, row, space, given[row])

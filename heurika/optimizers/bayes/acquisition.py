@@ -103,7 +103,7 @@ class Acquisition:
     ) -> None:
         self._rng, self._memory, self._explore = np.random.default_rng(seed), memory, explore
         self._tried, self._pending, self._believed = seen.rows, seen.rows[:0], 0
-        self._exact, failed = fitting.exact, np.isnan(seen.values).all(axis=1)
+        self._exact, failed = fitting.exact, np.asarray(np.isnan(seen.values).all(axis=1))
         columns = dict(zip(responses, seen.values.T, strict=True))
         columns[SUCCESS] = 1.0 * (feasible & ~failed)
         met = [response.accepts(y) for response, y in columns.items()]
@@ -114,17 +114,18 @@ class Acquisition:
         fitting = fitting._replace(compressed=fitting.exact or self._losses.shape[1] == 1)
         earlier = previous.models if previous else {}
         kept = self._remembered(seen, earlier.get(responses[0]))
-        self._due: float = len(failed) + STALE * len(kept)
-        if previous and self._exact and len(failed) < previous._due:
-            self._due, fitting = previous._due, fitting._replace(iterations=0)
+        due = previous._due if previous else 0  # until then, the hyperparameters are kept
+        self._due: float = due if len(failed) < due else len(failed) + STALE * len(kept)
+        again = fitting._replace(iterations=0) if len(failed) < due else fitting
 
         self.evidence: dict[Response, Observations] = {}
         self.models: dict[Response, Model] = {}
         for response, y in columns.items():
             self.evidence[response] = own = seen._replace(values=y).take(kept[~np.isnan(y[kept])])
             if varies(own.values) and self._exact:
-                start = earlier[response].learnt if response in earlier else None
-                self.models[response] = Model(response, own.rows, own.values, fitting, start=start)
+                old = earlier.get(response)
+                how, start = (again, old.learnt) if old else (fitting, None)
+                self.models[response] = Model(response, own.rows, own.values, how, start=start)
             elif varies(own.values):
                 self.models[response] = model_of_measurements(response, own, fitting)
         self._goals = [model for response, model in self.models.items() if response.sign]

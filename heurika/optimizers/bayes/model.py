@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_ndtr, softmax, stdtrit
@@ -35,9 +35,14 @@ class Fitting(NamedTuple):
     compressed: bool = True
     exact: bool = False
 
-    def first_guess(self, columns: int) -> Hyperparameters:
-        length, noise = (math.exp(prior.centre) for prior in self.priors[:2] if prior)
-        return Hyperparameters(np.full(columns, length * math.sqrt(columns)), noise)
+    def learn(self, X: Floats, y: Floats, start: Hyperparameters | None) -> Hyperparameters:
+        """From the ``start`` on, or from the priors' centres. With no iterations, the start."""
+        priors, smoothness, iterations, *_ = self
+        if start and not iterations:
+            return start
+        lengths = np.full(X.shape[1], math.exp(priors.log_length.centre) * math.sqrt(X.shape[1]))
+        start = start or Hyperparameters(lengths, math.exp(priors.log_noise.centre))
+        return learn(X, y, smoothness=smoothness, start=start, iterations=iterations, priors=priors)
 
 
 _SHORT, _NOISY = Prior(-0.55, 0.7, 0.7, -7, 7), Prior(-4.5, 1.5, 1.5, -14, 3)
@@ -118,15 +123,14 @@ class Observations(NamedTuple):
     groups: Indices | None = None
     time: Floats | None = None
 
-    def take(self, which: Mask | Indices) -> Self:
-        return self._make(None if each is None else each[which] for each in self)  # type: ignore[index]
+    def take(self, which: Mask | Indices) -> "Observations":
+        return Observations._make(None if each is None else each[which] for each in self)
 
 
 class Model:
     """A Gaussian process of one response, whose values are not all the same.
 
-    Its *working scale* is the ``scale``, turned so that low is good, and perhaps compressed. The
-    hyperparameters are learnt from the ``start`` on, or with no iterations are that start's.
+    Its *working scale* is the ``scale``, turned so that low is good, and perhaps compressed.
 
     >>> X = np.linspace(-1, 1, 15)[:, None]
     >>> model = Model(Response("y"), X, np.exp(3 * X[:, 0]), COMPUTED)
@@ -255,13 +259,11 @@ class Model:
         return np.asarray(self._sign * (self._lowest + self._unit * y))
 
     def _fit(self, y: Floats, start: Hyperparameters | None = None) -> None:
-        priors, smoothness, iterations, *_ = self.fitting
-        self.learnt = start or self.fitting.first_guess(self._X.shape[1])
-        if iterations or not start:
-            options = {"smoothness": smoothness, "iterations": iterations, "priors": priors}
-            self.learnt = learn(self._X, y, start=self.learnt, **options)  # type: ignore[arg-type]
-        self._seen, self._noises = y, np.full(len(y), self.learnt.noise)
-        self._observed = self._believed = self._given(self._X, y)
+        self.learnt = self.fitting.learn(self._X, y, start)
+        self._seen: Floats = y
+        self._noises: Floats = np.full(len(y), self.learnt.noise)
+        self._observed = self._given(self._X, y)
+        self._believed: Posterior = self._observed
 
     def _given(self, X: Floats, y: Floats) -> Posterior:
         return condition(self.learnt.warped(X), y, self.learnt.kernel, self.learnt.noise)
