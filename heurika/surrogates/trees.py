@@ -29,11 +29,11 @@ AVERAGES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "median": np.medi
 #: By default a forest has about so many leaves, in so many trees.
 LEAVES, FEWEST_TREES, MOST_TREES = 400_000, 100, 300
 #: Enough to weigh the forest in a blend, and to rank the descriptors.
-ROUGH_TREES, RANKING_TREES = 50, 30
+ROUGH_TREES = 30
 DEPTH = 200
 MAX_DEPTH = 16
 #: For the rough fit that weighs it in a blend: this many times the rate, and that many fewer trees.
-ROUGH_STRIDE = 3
+ROUGH_STRIDE = 4
 #: A small tree finds its cuts in at most this many rows; more make it no better.
 PART_ROWS = 25_000
 
@@ -235,7 +235,7 @@ class Trees(TreeModel):
 
 def ranked_descriptors(X: Floats, targets: list[Floats], weights: Floats | None) -> list[int]:
     """The columns, in order of how much error small forests of these targets remove with each."""
-    forests = (Trees(RANKING_TREES).fit(X, y, weights) for y in targets)
+    forests = (Trees(ROUGH_TREES).fit(X, y, weights) for y in targets)
     importances = np.sum([forest.feature_importances_ for forest in forests], axis=0)
     return [int(column) for column in np.argsort(-importances, stable=True)]
 

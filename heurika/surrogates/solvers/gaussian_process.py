@@ -10,6 +10,7 @@ ICML 2014).
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -136,6 +137,7 @@ def learn(
     smoothness: float = 2.5,
     start: Hyperparameters | None = None,
     iterations: int = 60,
+    tolerance: float = 1e-5,
     priors: Priors = LOOSE,
 ) -> Hyperparameters:
     """The most probable hyperparameters. A row's noise is inversely proportional to its weight.
@@ -166,7 +168,7 @@ def learn(
         jac=True,
         method="L-BFGS-B",
         bounds=table[:, 3:],
-        options={"maxiter": iterations, "maxfun": 2 * iterations + 5, "ftol": 1e-5},
+        options={"maxiter": iterations, "maxfun": 2 * iterations + 5, "ftol": tolerance},
     )
     lengths, noise = np.exp(found.x[:columns]), float(np.exp(found.x[-1]))
     learnt_warps = found.x[columns:-1] if warps else None
@@ -183,9 +185,10 @@ def learn_with_smoothness(X: Floats, y: Floats, weights: Floats) -> Hyperparamet
     False
     True
     """
-    best = learn(X, y, weights)
+    roughly = partial(learn, X, y, weights, tolerance=1e-4)  # more digits predict no better
+    best = roughly()
     for smoothness in (1.5, 0.5):
-        rougher = learn(X, y, weights, smoothness=smoothness, start=best, iterations=20)
+        rougher = roughly(smoothness=smoothness, start=best, iterations=20)
         if not rougher.loss < best.loss - 0.5:
             break
         best = rougher
