@@ -71,8 +71,9 @@ class Forecast:
             self.responses.append(response)
 
         seen = Observations(rows, values, allowed, groups, experiments.time).take(done)
+        succeeded = ~experiments.failed[done]
         self.acquisition = fitted = Acquisition(
-            self.responses, seen, seed, fitting=fitting, explore=explore
+            self.responses, seen, seed, feasible=succeeded, fitting=fitting, explore=explore
         )
         fitted.add_pending(rows[~done])
         for response, process in fitted.models.items():

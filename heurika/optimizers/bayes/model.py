@@ -160,6 +160,11 @@ class Model:
         self._related: Model | None = None
         self._fit(self._y, start)
 
+    def _fit(self, y: Floats, start: Hyperparameters | None = None) -> None:
+        self.learnt = self.fitting.learn(self._X, y, start)
+        self._seen, self._noises = y, np.full(len(y), self.learnt.noise)
+        self._observed = self._believed = self._given(self._X, y)
+
     def borrow(self, related: "Model") -> None:
         """Take the values as a multiple of what another model predicts, plus the process.
 
@@ -257,13 +262,6 @@ class Model:
         if self._compressed:
             y = np.where(y > 0, np.expm1(np.minimum(y, 300)), y)
         return np.asarray(self._sign * (self._lowest + self._unit * y))
-
-    def _fit(self, y: Floats, start: Hyperparameters | None = None) -> None:
-        self.learnt = self.fitting.learn(self._X, y, start)
-        self._seen: Floats = y
-        self._noises: Floats = np.full(len(y), self.learnt.noise)
-        self._observed = self._given(self._X, y)
-        self._believed: Posterior = self._observed
 
     def _given(self, X: Floats, y: Floats) -> Posterior:
         return condition(self.learnt.warped(X), y, self.learnt.kernel, self.learnt.noise)
