@@ -4,7 +4,6 @@ import hashlib
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -192,7 +191,9 @@ class Setup(BaseModel):
         entry = self.problems[problem]
         for seed, runs in self.seeds.items():
             for run in range(runs):
-                yield entry.instances[run % len(entry.instances)], _run_seed(seed, entry.name, run)
+                sequence = np.random.SeedSequence([seed, zlib.crc32(entry.name.encode()), run])
+                instance = entry.instances[run % len(entry.instances)]
+                yield instance, int(sequence.generate_state(1)[0] >> 1)
 
     def by_dimension(self) -> dict[int | None, list[str]]:
         """The problems of each dimension that was asked for, or all under None if it was one.
@@ -231,12 +232,6 @@ class Setup(BaseModel):
 def check_total(runs: int) -> None:
     if runs > MAX_RUNS:
         raise InputError(f"a benchmark has at most {MAX_RUNS:,} runs in all, not {runs:,}")
-
-
-@lru_cache(maxsize=2**16)
-def _run_seed(seed: int, problem: str, run: int) -> int:
-    sequence = np.random.SeedSequence([seed, zlib.crc32(problem.encode()), run])
-    return int(sequence.generate_state(1)[0] >> 1)
 
 
 def optimum_tolerance(optimum: float) -> float:

@@ -31,7 +31,8 @@ def signed_rank(differences: Floats) -> tuple[float, int]:
     differences = differences[differences != 0]
     if not len(differences):
         return 1.0, 0
-    ranks = stats.rankdata(np.abs(differences))
+    _, sizes, ties = np.unique(np.abs(differences), return_inverse=True, return_counts=True)
+    ranks = (ties.cumsum() - (ties - 1) / 2)[sizes]  # as scipy's rankdata, several times faster
     balance = np.sign(differences) @ ranks
     if len(ranks) > _MOST_EXACT:
         tail = stats.norm.sf(abs(balance) / np.linalg.norm(ranks))

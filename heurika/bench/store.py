@@ -48,7 +48,7 @@ class Store(Database):
         return super().stored_version()
 
     def record(self, name: str, kind: type[T]) -> T | None:
-        """Something other than a result, such as the last setup."""
+        """Something other than a result, such as the versions."""
         rows = self.read("SELECT content FROM records WHERE name = ?", name)
         return self._validated(kind, rows[0][0]) if rows else None
 
@@ -56,10 +56,8 @@ class Store(Database):
         self.write(("REPLACE INTO records VALUES (?, ?)", [(name, _json(content))]))
 
     def save_setup(self, setup: Setup) -> None:
-        """Make this the benchmark that is read from the store, and keep the one before."""
-        if (last := self.record("setup", Setup)) and last != setup:
-            self.save_record(f"setup {digest(_json(last))}", last)
-        self.save_record("setup", setup)
+        """Make this the benchmark that is read from the store. Earlier ones are kept."""
+        self.save_record(f"setup {digest(_json(setup))}", setup)
 
     def setups(self) -> list[Setup]:
         """Each benchmark that was run into the store, the last first."""
