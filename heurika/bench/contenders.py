@@ -1,7 +1,7 @@
 """The optimizers of a benchmark: their display names, and the sweeps of their settings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from heurika.bench.provenance import Subject, optimizer_subject
@@ -30,25 +30,11 @@ def contenders(optimizers: Optimizers) -> dict[str, Subject]:
         listed = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
         named = [split_name(each) if isinstance(each, str) else ("", each) for each in listed]
     found: dict[str, Subject] = {}
-    for display, each in named:
-        combinations = sweep(each) if isinstance(each, str) else [({}, each)]
-        for number, (chosen, spec) in enumerate(combinations):
-            if number == MOST_OPTIMIZERS:
-                raise InputError(f"a sweep has at most {MOST_OPTIMIZERS} combinations; try --tune")
-            optimizer = get_optimizer(spec)
-            name, subject = display or optimizer.label, contender(optimizer, display)
-            if chosen:
-                entry = subject.entry
-                entry.sweep = display or entry.name
-                for setting, text in chosen.items():
-                    value = literal(text)
-                    entry.swept[setting] = value if isinstance(value, int | float) else text
-                name = f"{entry.sweep}:{','.join(map('='.join, chosen.items()))}"
-                entry.heading = _heading(optimizer, name)
-            if found.setdefault(name, subject) is not subject:
-                raise InputError(
-                    f'the optimizer "{name}" is given twice; drop one, or write NAME={name}'
-                )
+    for name, subject in (pair for each in named for pair in _swept(*each)):
+        if found.setdefault(name, subject) is not subject:
+            raise InputError(
+                f'the optimizer "{name}" is given twice; drop one, or write NAME={name}'
+            )
     if not found:
         raise InputError("name at least one optimizer")
     return found
@@ -64,15 +50,31 @@ def split_name(text: str) -> tuple[str, str]:
     return (match[1].strip(), match[2].strip()) if match else ("", text)
 
 
-def contender(optimizer: Optimizer, heading: str = "") -> Subject:
+def contender(optimizer: Optimizer, heading: str = "", **swept: Any) -> Subject:
     entry = OptimizerEntry(
         **optimizer.spec(),
         label=optimizer.label,
         heading=heading or _heading(optimizer, optimizer.label),
         title=optimizer.title,
         citation=optimizer.bibliography,
+        **swept,
     )
     return optimizer_subject(optimizer, entry)
+
+
+def _swept(name: str, given: OptimizerLike) -> Iterator[tuple[str, Subject]]:
+    combinations = sweep(given) if isinstance(given, str) else [({}, given)]
+    for number, (chosen, spec) in enumerate(combinations):
+        if number == MOST_OPTIMIZERS:
+            raise InputError(f"a sweep has at most {MOST_OPTIMIZERS} combinations; try --tune")
+        optimizer = get_optimizer(spec)
+        if not chosen:
+            yield name or optimizer.label, contender(optimizer, name)
+            return
+        family = name or optimizer.spec()["name"]
+        member = f"{family}:{','.join(map('='.join, chosen.items()))}"
+        swept = {s: v if isinstance(v := literal(t), int | float) else t for s, t in chosen.items()}
+        yield member, contender(optimizer, _heading(optimizer, member), sweep=family, swept=swept)
 
 
 def _heading(optimizer: Optimizer, spec: str) -> str:

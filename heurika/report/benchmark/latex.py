@@ -110,12 +110,11 @@ def table(
     groups = np.array_split(range(1, len(header)), max(math.ceil((len(header) - 1) / most), 1))
     for group, first in product(groups, range(0, len(body), MOST_ROWS)):
         columns, kind = [0, *group], "table" + "*" * (len(group) > narrow)
-        parts = [header], body[first:][:MOST_ROWS], () if body[first + MOST_ROWS :] else footer
-        lines = (
-            [" & ".join(cell(r[j]) for j in columns) + " \\\\\n" for r in p] for p in parts if p
-        )
-        layout = "".join(_ALIGNMENTS.get(type(body[0][j]), "r") for j in columns)
+        end = first + MOST_ROWS
+        parts = filter(None, [[header], body[first:end], footer if end >= len(body) else ()])
+        lines = ([" & ".join(cell(r[j]) for j in columns) + " \\\\\n" for r in p] for p in parts)
         cells = "\\midrule\n".join(map("".join, lines))
+        layout = "".join(_ALIGNMENTS.get(type(body[0][j]), "r") for j in columns)
         title = rf"Table~\ref{{tab:{label}}}, continued." if floats else prose(caption)
         name = f"{label}-{len(floats) + 1}" if floats else label
         floats.append(
