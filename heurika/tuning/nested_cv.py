@@ -123,7 +123,8 @@ class NestedCV:
         if workers == "auto":
             worthwhile = executor is None and len(jobs) > 1 and seconds > WORTH_WORKERS
             # The user's own code may not bear running side by side, as when it writes a file.
-            workers = all_cores() if worthwhile and not has_own_code(*tuners) else 1
+            alone = not worthwhile or has_own_code(*tuners, self.dataset.metric)
+            workers = 1 if alone else all_cores()
         batch_size = whole_number("batch_size", self.options["batch_size"])
         shared = {"seed": self.seed, "journal": self.journal, "batch_size": batch_size}
         # Whole fits are shared out, unless there is one, or each candidate must stay in sight.

@@ -65,3 +65,5 @@ def test_auto_workers_never_run_the_users_own_code_side_by_side(monkeypatch):
     monkeypatch.setattr(nested_cv, "all_cores", lambda: 2)
     tuned = hk.tune(shifted(0), X, Y, workers="auto", **QUICK)
     assert tuned.model.estimator.process_ == os.getpid()
+    monkeypatch.setattr(nested_cv, "all_cores", lambda: pytest.fail("a metric is code too"))
+    hk.tune("linear", X, Y, metric=scaled_error(1), workers="auto", **QUICK)
