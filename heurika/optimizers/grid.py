@@ -40,6 +40,7 @@ class Grid(Optimizer):
 
     name = "grid"
     adaptive = False
+    multi_objective = True
     levels: int | None = Field(
         None, ge=2, description="Values of each real. By default 10, or what a budget allows."
     )

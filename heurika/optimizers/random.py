@@ -14,6 +14,7 @@ class Random(Optimizer):
 
     name = "random"
     adaptive = False
+    multi_objective = True
 
     def search(self, task: Task) -> Search:
         # No draw depends on a loss, so large batches change nothing but the overhead.

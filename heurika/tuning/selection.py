@@ -110,7 +110,8 @@ class SubsetTuner(Tuner):
         self, dataset: Dataset, run: RunSearch, part: str, start: list[Params]
     ) -> tuple[SubsetValidation, Result]:
         optimizer, count = self.optimizer, dataset.matrix.shape[1]
-        objectives = 2 if optimizer.multi_objective and not optimizer.automatic else 1
+        seeks_a_front = optimizer.multi_objective and optimizer.adaptive and not optimizer.automatic
+        objectives = 2 if seeks_a_front else 1
         objective = SubsetValidation(self.objective(dataset), objectives)
         if optimizer.automatic:
             optimizer = SubsetSearch(descriptors=count, refine=bool(start))
