@@ -83,33 +83,23 @@ class Annealing(Optimizer):
                 temperature = first * (2 ** (q - 1) - 1) / ((1 + step) ** (q - 1) - 1)
                 task.stage = "jumps"
                 task.log(temperature=temperature)
-                best, lowest = yield from self._walk(
-                    task, chains, losses, temperature, temperature / step
-                )
+                best, lowest = yield from self._walk(task, chains, losses, temperature, step)
                 if self.polish and lowest < polished:
                     task.stage = "descent"
                     best, polished = yield from descend(task, best, lowest)
                     chain = losses.argmin()
                     chains[chain], losses[chain] = best, polished
 
-    def _walk(
-        self,
-        task: Task,
-        chains: Floats,
-        losses: Floats,
-        temperature: float,
-        acceptance_temperature: float,
-    ) -> Descent:
+    def _walk(self, task: Task, chains: Floats, losses: Floats, heat: float, step: int) -> Descent:
         """Move the chains, in place, at one temperature. Return the best point that they met."""
         rng, dimensions = task.rng, task.dimensions
         best, lowest = chains[losses.argmin()].copy(), float(losses.min())
-        allowed = self._allowed_rises(
-            rng.random((2 * dimensions, len(chains))), acceptance_temperature
-        )
-        for move, rises in enumerate(allowed):
+        # Tsallis's rule accepts a rise with the chance (1 − power·rise·step/heat)^(1/power).
+        power, draws = 1 - self.acceptance, rng.random((2 * dimensions, len(chains)))
+        for move, rises in enumerate((1 - draws**power) * heat / step / power):
             points = chains.copy()
             moved = points if move < dimensions else points[:, move - dimensions]
-            moved[:] = (moved + jumps(temperature, self.visiting, moved.shape, rng) + 1) % 2 - 1
+            moved[:] = (moved + jumps(heat, self.visiting, moved.shape, rng) + 1) % 2 - 1
             found = yield points
             taken = found - losses <= rises
             if taken.any():
@@ -128,11 +118,6 @@ class Annealing(Optimizer):
         best = yield from task.run(descent, start=best)
         yield from task.run(chain, start=best)
         return None
-
-    def _allowed_rises(self, draws: Floats, temperature: float) -> Floats:
-        """Tsallis's rule accepts a rise with the chance (1 − power·rise/temperature)^(1/power)."""
-        power = 1 - self.acceptance
-        return np.asarray((1 - draws**power) * temperature / power)
 
 
 def jumps(temperature: float, q: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:

@@ -5,20 +5,21 @@ import math
 import numpy as np
 
 from heurika.core.arrays import Floats, Mask
-from heurika.core.losses import FAILED, LARGEST_EXACT
+from heurika.core.losses import FAILED
 from heurika.core.optimizer import Optimizer
-from heurika.core.parameters import Permutation
+from heurika.core.parameters import Binary, Permutation
 from heurika.core.task import Search, Task
-from heurika.core.trials import Rows, Trials
-from heurika.optimizers.annealing.move_model import move_models
+from heurika.optimizers.annealing.move_model import MoveModel
 from heurika.optimizers.operators.moves import standard_moves
+from heurika.optimizers.operators.penalty import Penalty, values_and_excesses
+from heurika.optimizers.operators.selection import spin
 
 #: Neighbours are drawn for each trial in proportion to a model's skill, up to so many.
 MOST_SCREENED = 16
 #: The share of steps that ask no model, and by which it is judged.
 BLIND_SHARE = 0.15
-#: To keep within so many steps, a search makes up to four trials in each. That saves time.
-MOST_STEPS = 4000
+#: A long search tries several neighbours in a step, since most are refused. That saves time.
+STEPS, MOST_AT_ONCE = 2500, 32
 #: The mean accepted rise of a trial, in temperatures, at the start of a long search. With no model
 #: to spare it the refusals, a chain at the same temperature accepts far less.
 FIRST_CLIMB, FIRST_BLIND_CLIMB = 0.24, 0.04
@@ -34,7 +35,8 @@ class GuidedChain(Optimizer):
     """Simulated annealing that learns its temperature, its moves, and which are worth a trial.
 
     Each step draws a kind of move, and many neighbours by it, each with the rise that Metropolis's
-    rule would allow it. Models of the value and of the constraints pick those that may pass.
+    rule would allow it. Models of the value and of the constraints pick those that may pass. A move
+    is drawn by its mobility: how far its accepted trials have lately changed the value, up or down.
     """
 
     name = ""  # its stages are its moves
@@ -44,53 +46,63 @@ class GuidedChain(Optimizer):
     cooling: float | None = None
 
     def search(self, task: Task) -> Search:
-        trials, rng = task.trials, task.rng
-        size = max(task.batch_size, min(task.budget // MOST_STEPS, 4))
+        trials, rng, moves = task.trials, task.rng, standard_moves(task.space)
+        size = max(task.batch_size, min(task.budget // STEPS, MOST_AT_ONCE))
         while (losses := (yield (starts := task.initial(size)))).min() == FAILED:
             pass
         best = losses.argmin()
         point, here = starts[best], values_and_excesses(trials, task.last_trials[[best]])
-        moves = standard_moves(task.space)
-        models = move_models(moves, task.budget)
-        cooling = Cooling(task, size, FIRST_CLIMB if any(models) else FIRST_BLIND_CLIMB)
+        models, mobilities = move_models(task), np.ones(len(moves))
+        cooling = Cooling(task, size, FIRST_CLIMB if models else FIRST_BLIND_CLIMB)
         if self.temperature or self.cooling:
             cooling.fix(self.temperature, self.cooling or COOLING)
-        choice, penalty = MoveChoice(len(moves)), ChainPenalty(cooling.rate)
+        penalty = Penalty(feasible_share=0.5, rate=cooling.rate)
         while True:
-            drawn = choice.draw(rng)
-            move, model = moves[drawn], models[drawn]
-            (current,) = move.part.read(point[None])
-            asked = model is not None and rng.random() > BLIND_SHARE
-            earned = model.trust * model.skill(move.name) if model and asked else 1
-            screened = min(earned, MOST_SCREENED)
-            neighbours = move.neighbours(current, max(int(size * screened), size), rng)
-            allowed = cooling.temperature * rng.standard_exponential(len(neighbours))
-            if model and len(neighbours) > size:
-                predicted = here + model.predict(move.name, current, neighbours, rng)
-                kept = (penalty.changes(here, predicted) - allowed).clip(0).argsort(stable=True)
-                neighbours, allowed = neighbours[kept[:size]], allowed[kept[:size]]
+            weights = mobilities**2 + 1e-12
+            (drawn,) = spin(weights / weights.sum() + LEAST_CHANCE, 1, rng)
+            name, part, neighbours = moves[drawn]
+            its_models, blind = models.get(id(part), []), rng.random() < BLIND_SHARE
+            screened = its_models[0].worth_screening(name) if its_models and not blind else 1
+            count = int(size * min(max(screened, 1), MOST_SCREENED))
+            current, temperature = part.read(point[None]), cooling.temperature
+            genes = neighbours(current[0], count, rng)
+            allowed = temperature * rng.standard_exponential(count)
+            if count > size:
+                hoped = np.array([model.predict(name, current, genes, rng) for model in its_models])
+                shortfalls = (penalty.changes(here, here + hoped) - allowed).clip(0)
+                kept = shortfalls.argsort(stable=True)[:size]
+                genes, allowed = genes[kept], allowed[kept]
             points = point[None].repeat(size, axis=0)
-            move.part.write(points, neighbours)
-            task.stage = move.name
-            task.log(temperature=cooling.temperature)
-            worked = (yield points) < FAILED
-            if not worked.any():
+            part.write(points, genes)
+            task.stage = name
+            task.log(temperature=temperature)
+            if not (worked := (yield points) < FAILED).any():
                 continue
 
             found = values_and_excesses(trials, task.last_trials[worked])
-            if model:
-                errors = model.learn(current, neighbours[worked], found - here)
-                if not asked:
-                    model.judge(move.name, errors, found - here)
-            penalty.adapt(here, found)
+            for model, true_changes in zip(its_models, found - here, strict=False):
+                model.learn(name, current, genes[worked], true_changes, unbiased=blind)
             changes = penalty.changes(here, found)
             accepted = changes <= allowed[worked]
-            if move.name != "step":  # a short enough step is accepted at any temperature
+            penalty.adapt(here[1])
+            if name != "step":  # a short enough step is accepted at any temperature
                 cooling.adapt(changes, accepted)
-            choice.credit(drawn, np.abs(changes[accepted]).sum() / size, cooling.temperature)
+            if temperature:
+                distance = min(np.abs(changes[accepted]).sum() / size, 100 * temperature)
+                mobilities[drawn] += 0.03 * (distance / temperature - mobilities[drawn])
             if accepted.any():
                 row = (accepted * (1 + (changes != 0))).argmax()  # the first, unless it is idle
                 point, here = points[worked][row], found[:, [row]]
+
+
+def move_models(task: Task) -> dict[int, list[MoveModel]]:
+    """By the id of each block that the budget could teach: a model of values, and of excesses."""
+    blocks = *task.space.blocks_of(Permutation), *task.space.blocks_of(Binary)
+    return {
+        id(block): [model, MoveModel(block.parameter)]
+        for block in blocks
+        if (model := MoveModel(block.parameter)).features <= 2 * task.budget
+    }
 
 
 class Cooling:
@@ -135,58 +147,3 @@ class Cooling:
     @property
     def _left(self) -> float:
         return self._task.remaining / self._task.budget
-
-
-class MoveChoice:
-    """Draws each move by how far its accepted trials have lately changed the value, up or down.
-
-    That favours the moves that are neither refused nor idle.
-    """
-
-    def __init__(self, moves: int) -> None:
-        self._mobilities = np.ones(moves)
-
-    def draw(self, rng: np.random.Generator) -> int:
-        weights = self._mobilities**2 + 1e-12
-        ends = (weights / weights.sum() + LEAST_CHANCE).cumsum()
-        return int(ends.searchsorted(rng.random() * ends[-1]))
-
-    def credit(self, move: int, distance: float, temperature: float) -> None:
-        if temperature:
-            mobility = min(distance, 100 * temperature) / temperature
-            self._mobilities[move] += 0.03 * (mobility - self._mobilities[move])
-
-
-class ChainPenalty:
-    """Value + price × violation, with a price that keeps a chain feasible half of the time.
-
-    It takes columns of `values_and_excesses`.
-    """
-
-    def __init__(self, rate: float) -> None:
-        self._rate, self._price = rate, 0.0
-
-    def changes(self, here: Floats, others: Floats) -> Floats:
-        """How much worse the others are than the chain's own trial."""
-        violations = np.maximum(others[1], 0) - max(here[1, 0], 0)
-        return np.asarray(others[0] - here[0] + self._price * violations)
-
-    def adapt(self, here: Floats, others: Floats) -> None:
-        """The first price makes values and violations vary alike."""
-        if self._price:
-            factor = math.exp(self._rate * ((here[1, 0] > 0) - 0.5))
-            self._price = min(self._price * factor, LARGEST_EXACT)
-        elif max(here[1, 0], others[1].max()) > 0:
-            values, excesses = np.abs(others - here).sum(axis=1).tolist()
-            self._price = min((values or 1) / excesses, LARGEST_EXACT) if excesses else 0
-
-
-def values_and_excesses(trials: Trials, rows: Rows) -> Floats:
-    """Two rows. The excess is the violation or, where there is none, minus the least slack."""
-    excesses = trials.violations[rows]
-    if trials.inequalities.size:  # a journal of 0.1.0 has NaN there
-        excesses = np.where(
-            excesses > 0, excesses, np.fmin(trials.inequalities[rows].max(axis=1), 0)
-        )
-    found = np.array([trials.signed_values[rows], excesses])
-    return np.asarray(np.minimum(np.maximum(found, -LARGEST_EXACT), LARGEST_EXACT))

@@ -1,18 +1,10 @@
-"""Learning, from the trials alone, how much a move will change the value and the constraints."""
-
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+"""Learning, from the trials alone, how much a move will change the value or the constraints."""
 
 import numpy as np
 
 from heurika.core.arrays import Floats, Indices
-from heurika.core.parameters import Binary, Permutation
-from heurika.core.space import Block
-from heurika.optimizers.operators.genes import Codec, Genes
-from heurika.optimizers.operators.moves import Move
-
-#: For each row, the numbers of the features that it has: one a place.
-Features: TypeAlias = Callable[[Genes], Indices]
+from heurika.core.parameters import Parameter, Permutation
+from heurika.optimizers.operators.genes import Genes
 
 #: How much of its record of errors a model renews with each batch.
 FORGETTING = 0.05
@@ -37,92 +29,64 @@ def adjacencies(orders: Indices) -> Indices:
 
 
 class MoveModel:
-    """Rival linear models, each a sum of weights over one kind of features.
+    """Rival linear models of one output, each a sum of weights over one kind of features.
 
-    It has them for two outputs: the value, and the excess over the constraints. Each kind of move
-    is predicted by the rival that has lately erred least on it.
+    Each kind of move is predicted by the rival that has lately erred least on it.
     """
 
-    def __init__(self, rivals: Sequence[Features], features: int, trust: float = 1) -> None:
-        #: Neighbours to screen for a trial, for each unit of `skill`.
-        self.trust = trust
-        self._rivals = rivals
-        self._weights = np.zeros((2, len(rivals), features))
-        self._outputs = 1  # until a move changes the excess
-        self._present = np.zeros(features, bool)
+    def __init__(self, parameter: Parameter) -> None:
+        ordered, length = isinstance(parameter, Permutation), len(parameter.parts)
+        self._rivals = [places, adjacencies, successions] if ordered else [places]
+        # Bits have few neighbours, among which hard screening goes round in circles.
+        self.features, self._trust = (length**2, 1.5) if ordered else (2 * length, 0.8)
+        self._weights = np.zeros((len(self._rivals), self.features))
         # By move: each rival's mean error, and last that of predicting no change.
         self._errors: dict[str, Floats] = {}
 
-    def skill(self, move: str) -> float:
-        """The ratio of this move's changes of the value to the errors in them; 0 if unknown."""
-        if move not in self._errors:
+    def worth_screening(self, move: str) -> float:
+        """How many neighbours to screen for a trial: more, the more its changes exceed errors."""
+        if (errors := self._errors.get(move)) is None or errors[-1] < 1e-290:
             return 0
-        errors = self._errors[move][0]
-        return (
-            float(errors[-1] / max(errors.min(), 1e-9 * errors[-1])) if errors[-1] > 1e-290 else 0
-        )
+        return self._trust * float(errors[-1] / max(errors.min(), 1e-9 * errors[-1]))
 
     def predict(
         self, move: str, current: Genes, neighbours: Genes, rng: np.random.Generator
     ) -> Floats:
-        """Hopeful changes: a row for each output, and a column for each neighbour."""
-        changes = np.zeros((2, len(neighbours)))
-        rows = np.concatenate([current[None], neighbours])
-        for output, errors in enumerate(self._errors[move][: self._outputs, :-1]):
-            best = errors.argmin()
-            totals = self._weights[output, best].take(self._rivals[best](rows)).sum(axis=1)
-            hopes = OPTIMISM * errors[best] * rng.standard_exponential(len(neighbours))
-            changes[output] = totals[1:] - totals[0] - hopes
-        return changes
+        """A hopeful change for each neighbour. ``current`` is a matrix of one row."""
+        if move not in self._errors:
+            return np.zeros(len(neighbours))
+        best = (errors := self._errors[move][:-1]).argmin()
+        features = self._rivals[best](np.concatenate([current, neighbours]))
+        totals = self._weights[best].take(features).sum(axis=1)
+        hopes = OPTIMISM * errors[best] * rng.standard_exponential(len(neighbours))
+        return np.asarray(totals[1:] - totals[0] - hopes)
 
-    def learn(self, current: Genes, neighbours: Genes, changes: Floats) -> Floats:
-        """Fit each true change in turn, by the least change of the weights (normalised LMS).
+    def learn(
+        self, move: str, current: Genes, neighbours: Genes, changes: Floats, unbiased: bool
+    ) -> None:
+        """Fit the neighbours' true changes, by one step of Kaczmarz's method on them all at once.
 
-        Return the mean errors before that, by output and rival.
+        Errors are recorded only on neighbours that it did not pick, since those would flatter it.
         """
-        self._outputs = 2 if changes[1].any() else self._outputs
-        rows = np.concatenate([current[None], neighbours])
-        errors = np.zeros(self._weights.shape[:2])
-        for rival, features in enumerate(self._rivals):
-            old, *news = features(rows)
-            self._present[old] = True
-            for new, its_changes in zip(news, changes[: self._outputs].T.tolist(), strict=True):
-                differing = 2 * (len(new) - np.count_nonzero(self._present.take(new)))
-                for output, change in enumerate(its_changes):
-                    weights = self._weights[output, rival]
-                    error = change - float(np.add.reduce(weights.take(new) - weights.take(old)))
-                    errors[output, rival] += abs(error) / len(news)
-                    if differing:
-                        weights[new] += error / differing
-                        weights[old] -= error / differing
-            self._present[old] = False
-        return errors
-
-    def judge(self, move: str, errors: Floats, changes: Floats) -> None:
-        """Record its errors on neighbours that it did not pick, since those would flatter it."""
-        errors = np.column_stack([errors, np.abs(changes).mean(axis=1)])
-        record = self._errors.setdefault(move, errors)
-        record += FORGETTING * (errors - record)
-
-
-def move_models(moves: Sequence[Move], budget: int) -> list[MoveModel | None]:
-    """The model for each move. Those of one parameter share theirs."""
-    models = {id(part): _model(part, budget) for _, part, _ in moves}
-    return [models[id(move.part)] for move in moves]
-
-
-def _model(part: Codec, budget: int) -> MoveModel | None:
-    rivals: list[Features]
-    match parameter := part.parameter if isinstance(part, Block) else None:
-        case Binary():  # it has few neighbours, among which hard screening goes round in circles
-            rivals, states, trust = [places], 2, 0.8
-        case Permutation():
-            rivals, states, trust = [places, adjacencies, successions], len(parameter.parts), 1.5
-        case _:
-            return None
-    features = states * len(parameter.parts)
-    learnable = features <= 2 * budget
-    return MoveModel(rivals, features, trust) if learnable else None
+        if not self._errors and not changes.any():
+            return
+        weights, genes = self._weights, np.concatenate([current, neighbours])
+        features = np.array([of(genes) + self.features * n for n, of in enumerate(self._rivals)])
+        totals = weights.take(features).sum(axis=2)
+        errors = changes - totals[:, 1:] + totals[:, :1]
+        if unbiased:
+            sizes = np.abs(np.vstack([errors, changes])).mean(axis=1)
+            record = self._errors.setdefault(move, sizes)
+            record += FORGETTING * (sizes - record)
+        # Each error is shared among the features that its neighbour gains and those that it loses.
+        absent = np.ones(weights.size, bool)
+        absent[features[:, 0]] = False
+        gained = absent.take(features[:, 1:]).sum(axis=2)
+        shares = errors / np.where(gained, 2 * gained, np.inf)
+        each = np.hstack([-shares.sum(axis=1, keepdims=True), shares]).repeat(genes.shape[1])
+        step = np.bincount(features.ravel(), each, weights.size).reshape(weights.shape)
+        # Neighbours overlap, so the sum of their steps is scaled to end nearest to the truth.
+        weights += step * (np.vecdot(shares, errors) / (np.vecdot(step, step) + 1e-300))[:, None]
 
 
 def _following(orders: Indices) -> Indices:

@@ -8,8 +8,6 @@ from heurika.core.optimizer import Optimizer
 from heurika.core.parameters import Permutation, Real
 from heurika.core.space import Space
 from heurika.core.task import Search, Task
-from heurika.optimizers.auto.background import WithBackground
-from heurika.optimizers.auto.gauss_newton import FIT_TRIALS, GaussNewton
 from heurika.optimizers.auto.portfolio import Portfolio
 from heurika.optimizers.operators.descents import smooth_coordinates
 from heurika.optimizers.operators.moves import plain_coordinates
@@ -80,6 +78,8 @@ def stages(task: Task) -> Stages:
         return _bayes(None)
     main: Stages = [(Portfolio(), None)]
     if task.in_flight > 1:
+        from heurika.optimizers.auto.background import WithBackground
+
         main = [(WithBackground(optimizer=Portfolio()), None)]
     few_batches = task.in_flight > 1 and budget < FEWEST_BATCHES * task.in_flight
     if 2 * plain_coordinates(space).sum() <= task.dimensions:
@@ -90,6 +90,8 @@ def stages(task: Task) -> Stages:
         suits_bayes = few_batches or task.experiments or not _is_plain_box(space)
     smooth = smooth_coordinates(space)
     if task.trials.residuals and smooth.any() and not task.experiments:
+        from heurika.optimizers.auto.gauss_newton import FIT_TRIALS, GaussNewton
+
         # The usual search is for kinks, integers and choices. What it finds gets a last descent.
         spare = max(budget - FIT_TRIALS * task.dimensions, 0) if smooth.all() else budget
         fit, usual = GaussNewton(), main[0][0]

@@ -1,21 +1,18 @@
 """The methods that `auto` runs in turn on one problem, or on one part of it."""
 
-import itertools
 import math
-from collections import deque
+from collections.abc import Generator
 
 import numpy as np
 from pydantic import Field
 
-from heurika.core.arrays import Floats, Indices, largest_size
-from heurika.core.losses import FAILED, INFEASIBLE, LARGEST_EXACT
+from heurika.core.arrays import Floats, largest_size
+from heurika.core.losses import FAILED, INFEASIBLE
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
-from heurika.core.trials import Trials
 from heurika.optimizers.auto.brent_step import BrentStep
 from heurika.optimizers.auto.trust_region import MOST_DIMENSIONS, TrustRegion
-from heurika.optimizers.jso import JSO
-from heurika.optimizers.operators.bounds import bin_widths
+from heurika.optimizers.operators.bounds import bin_widths, to_cube
 from heurika.optimizers.operators.cma import LARGEST_POPULATION, CMAState, default_population
 from heurika.optimizers.operators.descents import (
     SQP,
@@ -24,6 +21,7 @@ from heurika.optimizers.operators.descents import (
     resolution,
     smooth_coordinates,
 )
+from heurika.optimizers.operators.penalty import Penalty, values_and_excesses
 
 #: Differential evolution overtakes CMA-ES at about this many trials times the dimensions squared.
 EVOLUTION_NEEDS = 150
@@ -33,9 +31,7 @@ EVOLUTION_SHARE = 0.6
 MOST_SQP_DIMENSIONS = 100
 #: Values whose last digit is more than this share of them are too coarse for small differences.
 COARSE = 2e-7
-#: A search of no more batches than this cannot spare them for gradients and line searches.
-FEW_BATCHES = 400
-#: Between these budgets of a whole search, gradients take the place of models by degrees.
+#: Between these numbers of batches in a search, gradients take the place of models by degrees.
 HANDOVER = 300, 500
 #: The most times that a refinement searches the lines through its point.
 MOST_PASSES = 4
@@ -66,7 +62,7 @@ class Cascade(Optimizer):
         else:
             share = max(task.remaining // 2, 200 * dimensions)
             if (early := handover(task) - len(trials)) > 0:
-                yield from task.run(descents(task), early, trials.best_point)
+                yield from task.run(descents(task), min(early, share), trials.best_point)
             if len(trials) >= handover(task):
                 yield from task.run(descents(task), share, trials.best_point)
 
@@ -74,15 +70,12 @@ class Cascade(Optimizer):
         reserve = min(30 * dimensions, task.remaining // 10)
         share = task.remaining - reserve
         # Only CMA-ES and SQP can follow a constraint.
-        if (
-            self.evolves
-            and share >= EVOLUTION_NEEDS * dimensions**2
-            and not trials.violations.any()
-        ):
+        evolves = self.evolves and not trials.violations.any()
+        if evolves and share >= EVOLUTION_NEEDS * dimensions**2:
             share = int((1 - EVOLUTION_SHARE) * share)
         yield from task.run(Restarts(), share)
         while (share := task.remaining - reserve) > max(20 * dimensions, 10 * task.batch_size):
-            yield from task.run(Evolution(), share)
+            yield from evolution(task, share)
         yield from task.run(descents(task), start=trials.best_point)
         yield from task.run(Restarts())
         return None
@@ -99,16 +92,15 @@ def descents(task: Task, quota: int = 0) -> Optimizer:
         values = trials.losses[:8]
         values = values[values < INFEASIBLE]
         coarse = len(values) and (resolution(values) > COARSE * np.abs(values)).any()
-        few = len(trials) + task.remaining <= FEW_BATCHES * task.batch_size
-        if coarse or (len(trials) < until if (until := handover(task)) else few):
+        if coarse or len(trials) < handover(task):
             return TrustRegion(quota=quota)
     return QuasiNewton(quota=quota)
 
 
 def handover(task: Task) -> int:
-    """The trial at which gradients take over from models; 0 unless the budget is in `HANDOVER`."""
-    (low, high), budget = HANDOVER, task.trials.budget if task.batch_size == 1 else 0
-    return low * (high - budget) // (high - low) if low < budget < high else 0
+    """The trial at which gradients take over from models. A short search cannot spare them."""
+    batches = (task.trials.budget or len(task.trials) + task.remaining) / task.batch_size
+    return task.batch_size * int(np.interp(batches, HANDOVER, [HANDOVER[0], 0]))
 
 
 class Refinement(Optimizer):
@@ -143,18 +135,18 @@ class Restarts(Optimizer):
     def search(self, task: Task) -> Search:
         trials, batch_size = task.trials, task.batch_size
         size = 2 * default_population(task.dimensions)  # a smooth bowl has been dealt with already
-        quota = min(50 * task.dimensions, task.budget // 6)
-        refined = None
-        for turn in itertools.count():
+        quota, refined = min(50 * task.dimensions, task.budget // 6), None
+        while True:
             first = len(trials)
             # With inequalities, CMA-ES is the surer, and SQP finishes off what it finds.
             if trials.equalities.size or not trials.violations.any():
                 yield from task.run(descents(task, quota))
             second = len(trials)
-            cmaes = EarlyStoppedCMAES(population=batch_size * math.ceil(size / batch_size))
-            found = yield from task.run(cmaes, start=None if turn else trials.best_point)
+            start = trials.best_point if refined is None else task.initial(1)[0]
+            state = CMAState(task.space, start, SIGMA, batch_size * math.ceil(size / batch_size))
+            yield from penalised_cmaes(task, state)
             if trials.equalities.size:  # it seldom hits them, but may have come near a better place
-                yield from task.run(descents(task), start=found)
+                yield from task.run(descents(task), start=to_cube(state.mean))
 
             reached = trials.losses[second:].min()
             level = (trials.losses[first:second] <= reached + 1e-9 * abs(reached)).any()
@@ -163,87 +155,45 @@ class Restarts(Optimizer):
             if trials.best != refined:
                 yield from task.run(Refinement())
                 refined = trials.best
-        return None
 
 
-class EarlyStoppedCMAES(Optimizer):
-    """CMA-ES that spends nothing on polishing an optimum which is worse than one already known."""
-
-    name = "early-stopped-cmaes"
-
-    population: int = Field(ge=4, description="λ, the points in a generation.")
-
-    def search(self, task: Task) -> Search:
-        state = CMAState(task.space, task.initial(1)[0], SIGMA, self.population)
-        recent: deque[float] = deque(maxlen=5 + 10 * task.dimensions // self.population)
-        typical = self.population // 3
-        penalty = Penalty(task.trials)
-        while True:
-            task.log(sigma=state.sigma, population=state.population)
-            losses = yield state.sample(task.rng, mirrored=True)
-            state.update(penalty.merits(task.last_trials))
-            if state.finished():
-                return "the distribution has converged"
-            ranked = np.sort(losses)
-            recent.append(float(ranked[typical]))
-            spread = max(recent) - ranked[0]
-            if len(recent) == recent.maxlen and is_hopeless(task, ranked[0], spread / 3):
-                return "it has settled, no lower than the best trial"
+def penalised_cmaes(task: Task, state: CMAState) -> Generator[Floats, Floats, None]:
+    """One run of CMA-ES, on mirrored samples, which follows a constraint from both sides."""
+    task.stage, penalty, settled = "cmaes", Penalty(FEASIBLE_SHARE, rate=1), False
+    while not (settled or (state.generation and state.finished())):
+        task.log(sigma=state.sigma, population=state.population)
+        merits = yield state.sample(task.rng, mirrored=True)
+        settled, worked = has_settled(task, merits), merits < FAILED
+        if merits[worked].max(initial=0) >= INFEASIBLE:
+            found = values_and_excesses(task.trials, task.last_trials[worked])
+            if np.ptp(found[0]):
+                merits = np.full(len(worked), np.inf)
+                merits[worked] = penalty.changes(found[:, :1], found)
+                penalty.adapt(found[1, merits[worked].argsort(stable=True)[: state.mu]])
+        state.update(merits)
+    task.stage = ""
 
 
-class Penalty:
-    """Ranks one run's generations by value + price × violation, and adapts the price.
+def evolution(task: Task, budget: int) -> Generator[Floats, Floats, None]:
+    """jSO or L-SRTDE, until its members have settled or no longer fill a batch.
 
-    Losses put every infeasible point last, which leaves only a thin wedge of better points along
-    an active constraint. The loop still keeps the best feasible trial.
+    The population and the number of generations grow alike with the budget.
     """
-
-    def __init__(self, trials: Trials) -> None:
-        self._trials = trials
-        self._log_price: float | None = None
-
-    def merits(self, generation: Indices) -> Floats:
-        """What to rank these trials by."""
-        losses = self._trials.losses[generation]
-        violations = np.minimum(self._trials.violations[generation], LARGEST_EXACT)
-        failed = losses == FAILED
-        if not violations[~failed].any():
-            return losses
-        values = self._trials.signed_values[generation].clip(-LARGEST_EXACT, LARGEST_EXACT)
-        if self._log_price is None:
-            if not (spread := np.ptp(values[~failed])):
-                return losses
-            self._log_price = math.log(spread) - math.log(np.median(violations[violations > 0]))
-        price = math.exp(min(self._log_price, math.log(LARGEST_EXACT)))
-        merits = np.where(failed, np.inf, values + price * violations)
-        parents = merits.argsort(stable=True)[: len(losses) // 2]
-        self._log_price += FEASIBLE_SHARE - float(np.mean(violations[parents] == 0))
-        return merits
+    if budget < LONG:
+        from heurika.optimizers.jso import JSO as variant
+    else:
+        from heurika.optimizers.lsrtde import LSRTDE as variant
+    size = round(math.sqrt(budget) * (0.7 if budget < LONG else 1))
+    child = task.spawn(variant(population=max(size, 2 * task.batch_size, 10)), budget, shared=True)
+    child.name = "evolution"
+    while (points := child.ask()) is not None and len(points) >= task.batch_size:
+        losses = yield from child.evaluate(points)
+        if has_settled(task, losses) or largest_size(points - points[0]) < 1e-9:
+            break
+    child.close()
 
 
-class Evolution(Optimizer):
-    """jSO or L-SRTDE, which leaves the rest of its budget once its members are all alike."""
-
-    name = "evolution"
-
-    def search(self, task: Task) -> Search:
-        child, lowest = task.spawn(variant(task), shared=True, rng=task.rng), np.inf
-        child.name = ""
-        while (points := child.ask()) is not None and len(points) >= task.batch_size:
-            ranked = np.sort((yield from child.evaluate(points)))
-            lowest = min(lowest, float(ranked[0]))
-            spread = ranked[len(ranked) // 2] - lowest
-            collapsed = largest_size(points - points[0]) < 1e-9
-            if collapsed or is_hopeless(task, lowest + 1e-11 * abs(lowest), spread):
-                return "its members have settled"
-        return "its members no longer fill a batch"
-
-
-def variant(task: Task) -> Optimizer:
-    """The population and the number of generations grow alike with the budget."""
-    least, root = max(2 * task.batch_size, 10), math.sqrt(task.budget)
-    if task.budget < LONG:
-        return JSO(population=max(round(0.7 * root), least))
-    from heurika.optimizers.lsrtde import LSRTDE
-
-    return LSRTDE(population=max(round(root), least))
+def has_settled(task: Task, losses: Floats) -> bool:
+    """Whether a generation varies too little to catch up with the best trial."""
+    lowest, median = np.sort(losses)[[0, len(losses) // 2]].tolist()
+    return is_hopeless(task, lowest, (median - lowest) / 4)

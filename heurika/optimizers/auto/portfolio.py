@@ -80,8 +80,7 @@ def run_within(
     if len(group) == task.dimensions:  # a second store of trials would only take memory
         yield from task.run(optimizer, budget, start=task.trials.best_point)
         return
-    (rng,) = task.rng.spawn(1)[0].spawn(1)  # the stream that stored journals replay
-    child = task.spawn(optimizer, min(budget, task.remaining), coordinates=group, rng=rng)
+    child = task.spawn(optimizer, min(budget, task.remaining), coordinates=group)
     while (points := child.ask()) is not None:
         yield from child.evaluate(points)
 

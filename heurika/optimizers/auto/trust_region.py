@@ -1,17 +1,11 @@
 """Going downhill by quadratic models of the trials: a stage of `auto`."""
 
-from __future__ import annotations
-
-from collections.abc import Generator
-
 import numpy as np
-from pydantic import Field
 
 from heurika.core.arrays import Floats
 from heurika.core.losses import INFEASIBLE
-from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
-from heurika.optimizers.operators.descents import is_hopeless
+from heurika.optimizers.operators.descents import Descents, is_hopeless
 
 #: Past this many dimensions, a model takes milliseconds to fit and learns more slowly than BFGS.
 MOST_DIMENSIONS = 20
@@ -21,8 +15,6 @@ INHERITED = 100
 GROWTH, SHRINKAGE = 2.2, 0.8
 #: And after one that shows the lowest point to be close to the centre.
 ARRIVAL = 0.5
-#: A quarter of a batch is the model's lowest points within these multiples of the region.
-REACHES = (1, 2.5, 0.4, 6, 0.15)
 FIRST_RADIUS = 0.4
 #: Prior variances, beside 1 for an entry of the Hessian: of a slope, of a change in all the
 #: curvatures alike, and of what a quadratic misses at the edge of the region.
@@ -31,7 +23,7 @@ SLOPE, BOWL, MISFIT = 1e4, 1e4, 1e-3
 RESHAPING = 0.2
 
 
-class TrustRegion(Optimizer):
+class TrustRegion(Descents):
     """Step to the lowest point of a quadratic model, within a region where it has been right.
 
     As in Powell's NEWUOA, every trial adds to the model. None is a small difference, so it suits
@@ -40,73 +32,44 @@ class TrustRegion(Optimizer):
 
     name = "trust-region"
 
-    quota: int = Field(0, ge=0, description="Begin more descents until so many trials are spent.")
+    def descent(self, task: Task, start: Floats, loss: float) -> Search:
+        trials, n, model = task.trials, task.dimensions, QuadraticModel(start, loss)
+        known = task.last_trials if self.quota else np.arange(len(trials))[-INHERITED:]
+        model.add(trials.points_of(known), trials.losses[known])
+        stalled = False
+        while model.loss < INFEASIBLE and model.radius > 1e-11:
+            model.fit()
+            step, promise = model.lowest()
+            gap, covered = model.widest_gap()
+            if covered and is_hopeless(task, model.loss, model.variation):
+                break
+            # A step that failed is blamed on the region only if the trials surround its centre.
+            exploring = (stalled and not covered) or not promise > 0 or model.size <= n
+            # The rest of a batch learns what lies round the place that the step leads to.
+            spare = step + task.rng.normal(0, n**-0.5, (task.batch_size - 1, n))
+            steps = np.vstack([model.along(gap) if exploring else step, spare])
+            points, before = (model.centre + steps @ model.axes).clip(-1, 1), model.loss
+            losses = yield points
+            model.add(points, losses)
+            if losses.min() < before:
+                model.centre, model.loss = points[losses.argmin()], float(losses.min())
 
-    def search(self, task: Task) -> Search:
-        trials = task.trials
-        first = len(trials) if self.quota else max(len(trials) - INHERITED, 0)
-        while True:
-            starts = task.initial(max(2 * task.dimensions, task.batch_size) if self.quota else 1)
-            losses = yield starts
-            if losses.min() < INFEASIBLE:
-                model = QuadraticModel(starts[losses.argmin()], float(losses.min()))
-                model.add(trials.points_of(slice(first, None)), trials.losses[first:])
-                yield from (_descend if task.batch_size < 4 else _descend_in_batches)(task, model)
-            if task.budget - task.remaining >= self.quota:
-                return "every descent has ended"
-            first = len(trials)
-
-
-def _descend(task: Task, model: QuadraticModel) -> Generator[Floats, Floats, None]:
-    stalled = False
-    while model.radius > 1e-11:
-        model.fit()
-        step, promise = model.lowest()
-        gap, covered = model.widest_gap()
-        if covered and is_hopeless(task, model.loss + 1e-12 * abs(model.loss), model.variation):
-            return
-        # A step that failed is blamed on the region only if the trials surround its centre.
-        exploring = (stalled and not covered) or not promise > 0 or model.size <= task.dimensions
-        spare = task.rng.normal(0, task.dimensions**-0.5, (task.batch_size - 1, task.dimensions))
-        steps = np.vstack([model.along(gap) if exploring else step, spare])
-        points = (model.centre + steps @ model.axes).clip(-1, 1)
-        before = model.loss
-        losses = yield points
-        model.add(points, losses)
-        model.move_to(points[losses.argmin()], float(losses.min()))
-
-        gain, length = before - float(losses[0]), float(np.linalg.norm(step))
-        stalled = not exploring and (gain < 0.1 * promise or length < 0.1)
-        blocked = losses[0] >= INFEASIBLE or (exploring and abs(steps[0] @ gap) < 0.2)
-        if covered and length < 1e-3:
-            model.reshape(ARRIVAL**3)
-        elif stalled and gain > 0.5 * promise:
-            model.reshape(ARRIVAL)
-        elif blocked or (covered and (stalled or exploring)):
-            model.reshape(SHRINKAGE)
-        else:
-            model.reshape(GROWTH if not exploring and gain > 0.6 * promise and length > 0.9 else 1)
-
-
-def _descend_in_batches(task: Task, model: QuadraticModel) -> Generator[Floats, Floats, None]:
-    """Try steps of several lengths at once, and learn what lies round the place they lead to."""
-    n, reaches = task.dimensions, REACHES[: max(task.batch_size // 4, 2)]
-    while model.radius > 1e-11:
-        model.fit()
-        if model.size > 2 * n and is_hopeless(
-            task, model.loss + 1e-12 * abs(model.loss), model.variation
-        ):
-            return
-        steps = np.array([model.lowest(reach)[0] for reach in reaches])
-        spread = task.rng.normal(0, n**-0.5, (task.batch_size - len(steps), n))
-        steps = np.vstack([steps, steps[0] + spread])
-        points = (model.centre + steps @ model.axes).clip(-1, 1)
-        losses = yield points
-        best = losses.argmin()
-        length = float(np.linalg.norm(steps[best])) if losses[best] < model.loss else 0.25
-        model.add(points, losses)
-        model.move_to(points[best], float(losses[best]))
-        model.reshape(max(length, 0.01) ** 0.5)  # half way to the length that did best
+            gain, length = before - float(losses[0]), float(np.linalg.norm(step))
+            stalled = not exploring and (gain < 0.1 * promise or length < 0.1)
+            blocked = losses[0] >= INFEASIBLE or (exploring and abs(steps[0] @ gap) < 0.2)
+            if task.batch_size >= 4:  # half way to the length that did best
+                best = np.linalg.norm(steps[losses.argmin()]) if model.loss < before else 0.25
+                model.reshape(max(float(best), 0.01) ** 0.5)
+            elif covered and length < 1e-3:
+                model.reshape(ARRIVAL**3)
+            elif stalled and gain > 0.5 * promise:
+                model.reshape(ARRIVAL)
+            elif blocked or (covered and (stalled or exploring)):
+                model.reshape(SHRINKAGE)
+            else:
+                as_promised = not exploring and gain > 0.6 * promise and length > 0.9
+                model.reshape(GROWTH if as_promised else 1)
+        return None
 
 
 class QuadraticModel:
@@ -144,11 +107,6 @@ class QuadraticModel:
         self._points = np.vstack([self._points, points[usable]])
         self._losses = np.append(self._losses, losses[usable])
 
-    def move_to(self, point: Floats, loss: float) -> None:
-        """Make this the centre, if it is lower."""
-        if loss < self.loss:
-            self.centre, self.loss = point, loss
-
     def fit(self) -> None:
         """Bayesian linear regression in its dual form, so that a few trials are enough."""
         steps = (self._points - self.centre) @ np.linalg.inv(self.axes)
@@ -168,9 +126,9 @@ class QuadraticModel:
         self.hessian = self.hessian + 2 * ((steps.T * weights) @ steps + bowl)
         self._curvatures, self._directions = np.linalg.eigh(self.hessian)
 
-    def lowest(self, reach: float = 1) -> tuple[Floats, float]:
-        """The step to the model's lowest point within ``reach``, and the gain that it promises."""
-        step = self._within_cube(self.gradient, self.hessian, reach)
+    def lowest(self) -> tuple[Floats, float]:
+        """The step to the model's lowest point in the region, and the gain that it promises."""
+        step = self._within_cube(self.gradient, self.hessian)
         return step, -float(self.gradient @ step + step @ self.hessian @ step / 2)
 
     def widest_gap(self) -> tuple[Floats, bool]:
@@ -197,18 +155,16 @@ class QuadraticModel:
             logs = np.log(np.maximum(sizes / sizes.max(), 1e-3))
             stretches *= np.exp(RESHAPING / 2 * (logs.mean() - logs))
         change = (self._directions * stretches) @ self._directions.T
-        axes = change @ self.axes
-        lengths = np.linalg.svd(axes, compute_uv=False)
-        if lengths[0] > 1e7 * lengths[-1]:  # any thinner, and it could not be inverted
+        if np.linalg.cond(change @ self.axes) > 1e7:  # any thinner, and it could not be inverted
             change = scale * np.eye(len(sizes))
         change /= max(np.abs(change @ self.axes).max(), 1)
         self.axes, self.hessian = change @ self.axes, change @ self.hessian @ change
 
-    def _within_cube(self, gradient: Floats, hessian: Floats, reach: float = 1) -> Floats:
+    def _within_cube(self, gradient: Floats, hessian: Floats) -> Floats:
         """Minimise a quadratic in the region, fixing on its face each coordinate that crosses."""
         n = len(gradient)
         faces, step, free = np.zeros(n), np.zeros(n), np.eye(n)
-        while len(free) and (left := reach**2 - step @ step) > 0:
+        while len(free) and (left := 1 - step @ step) > 0:
             span = left**0.5 * free
             curvatures, directions = np.linalg.eigh(span @ hessian @ span.T)
             span = directions.T @ span
@@ -222,7 +178,7 @@ class QuadraticModel:
             basis, triangle = np.linalg.qr(self.axes[:, fixed], mode="complete")
             offsets = np.linalg.solve(triangle[: len(fixed)].T, (faces - self.centre)[fixed])
             step, free = basis[:, : len(fixed)] @ offsets, basis[:, len(fixed) :].T
-        return step / max(float(np.linalg.norm(step)) / reach, 1)
+        return step / max(float(np.linalg.norm(step)), 1)
 
 
 def bounded_step(slopes: Floats, curvatures: Floats) -> Floats:

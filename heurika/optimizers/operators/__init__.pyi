@@ -17,10 +17,13 @@ from .crossover import OrderCrossover as OrderCrossover
 from .crossover import Uniform as Uniform
 from .descents import SQP as SQP
 from .descents import Descent as Descent
+from .descents import Descents as Descents
+from .descents import OverReals as OverReals
 from .descents import QuasiNewton as QuasiNewton
 from .descents import descend as descend
 from .descents import is_hopeless as is_hopeless
 from .descents import resolution as resolution
+from .descents import side_by_side as side_by_side
 from .descents import smooth_coordinates as smooth_coordinates
 from .differential import FINAL_POPULATION as FINAL_POPULATION
 from .differential import ArchivedPopulation as ArchivedPopulation
@@ -65,6 +68,8 @@ from .mutation import Polynomial as Polynomial
 from .mutation import Swap as Swap
 from .own_loop import Evaluate as Evaluate
 from .own_loop import as_generator as as_generator
+from .penalty import Penalty as Penalty
+from .penalty import values_and_excesses as values_and_excesses
 from .schedules import ExponentialDecay as ExponentialDecay
 from .schedules import LinearDecay as LinearDecay
 from .schedules import Schedule as Schedule

@@ -5,9 +5,11 @@ curvature along each is about 1, so one spacing suits them all, however narrow t
 """
 
 import bisect
+import itertools
 import math
+from abc import abstractmethod
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -16,7 +18,7 @@ from typing import TypeAlias
 import numpy as np
 from pydantic import Field
 
-from heurika.core.arrays import Floats, Mask
+from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.losses import FAILED, INFEASIBLE, LARGEST_EXACT
 from heurika.core.optimizer import Optimizer
 from heurika.core.outcomes import EQUALITY_TOLERANCE
@@ -90,10 +92,8 @@ def descend(task: Task, start: Floats, loss: float) -> Descent:
         loss = lower
         rounding = 7e-8 * math.sqrt(abs(loss))  # below this, a difference is rounding error
         spacing = min(max(1e-5 * math.sqrt(gains[-1]), rounding, finest), widest)
-        recent = sum(gains) if len(gains) == gains.maxlen else np.inf
-        if recent < 1e-13 * abs(loss) or is_hopeless(task, loss, recent):
-            break
-        if length * np.abs(direction).max() < 1e-14:
+        stalled = len(gains) == gains.maxlen and is_hopeless(task, loss, sum(gains))
+        if stalled or length * np.abs(direction).max() < 1e-14:
             break
     return to_cube(point), loss
 
@@ -106,7 +106,8 @@ def is_hopeless(task: Task, loss: float, scope: float) -> bool:
     >>> is_hopeless(task, loss=5, scope=0.1), is_hopeless(task, loss=5, scope=1)
     (True, False)
     """
-    return bool(HOPELESS * scope <= loss - task.trials.losses[task.trials.best])
+    behind = loss - task.trials.losses[task.trials.best]
+    return bool(HOPELESS * scope <= behind + 3e-12 * abs(loss))  # the last is for rounding
 
 
 def smooth_coordinates(space: Space) -> Mask:
@@ -196,7 +197,60 @@ def next_step(line: Line, lowest: int, slope: float) -> float:
     return (a + b) / 2 - before * (c - a) / (2 * (after - before)) if after > before else math.inf
 
 
-class QuasiNewton(Optimizer):
+class Descents(Optimizer):
+    """Local searches over the real parameters: one from the start, and more if there is a quota.
+
+    >>> import heurika as hk
+    >>> class Downhill(Descents):
+    ...     descent = staticmethod(descend)
+    >>> hk.minimize(lambda x: (x[0] - 3) ** 2, [(0, 9)], optimizer=Downhill()).value < 1e-9
+    True
+    """
+
+    quota: int = Field(0, ge=0, description="Begin more descents until so many trials are spent.")
+
+    @abstractmethod
+    def descent(self, task: Task, start: Floats, loss: float) -> Generator[Floats, Floats, object]:
+        """Go downhill from the best of the last batch."""
+
+    def starts(self, task: Task, turn: int) -> Floats:
+        """Lower points tend to lie in deeper basins, so fresh starts are picked from a sample."""
+        return task.initial(4 * task.dimensions if self.quota else 1)
+
+    def search(self, task: Task) -> Search:
+        if not 0 < smooth_coordinates(task.space).sum() < task.remaining:
+            return "no gradient can be had"
+        for turn in itertools.count():
+            losses = yield (starts := self.starts(task, turn))
+            yield from self.descent(task, starts[losses.argmin()], float(losses.min()))
+            if task.budget - task.remaining >= self.quota:
+                break
+        return "every descent has ended"
+
+
+def side_by_side(task: Task, searches: list[Search]) -> Search:
+    """Run searches in step, with their batches joined into one, until all have ended.
+
+    >>> from heurika.testing import make_task
+    >>> task = make_task([(0, 1)])
+    >>> next(side_by_side(task, [QuasiNewton().search(task) for _ in range(3)])).shape
+    (3, 1)
+    """
+    if len(searches) == 1:
+        return (yield from searches[0])
+    asked = {each: points for each in searches if (points := next(each, None)) is not None}
+    while asked:
+        losses = yield np.concatenate(list(asked.values()))
+        answered, asked, rows = asked, {}, task.last_trials
+        for search, points in answered.items():
+            task.last_trials, rows = rows[: len(points)], rows[len(points) :]
+            with suppress(StopIteration):
+                asked[search] = search.send(losses[: len(points)])
+            losses = losses[len(points) :]
+    return "every descent has ended"
+
+
+class QuasiNewton(Descents):
     """BFGS descents over the real parameters, as many in parallel as it takes to fill a batch.
 
     >>> import heurika as hk
@@ -206,45 +260,15 @@ class QuasiNewton(Optimizer):
 
     name = "quasi-newton"
 
-    quota: int = Field(0, ge=0, description="Begin more descents until so many trials are spent.")
+    def descent(self, task: Task, start: Floats, loss: float) -> Descent:
+        return descend(task, start, loss)
 
     def search(self, task: Task) -> Search:
-        reals = int(smooth_coordinates(task.space).sum())
-        if not 0 < reals < task.remaining:
-            return "no gradient can be had"
-        parallel = max(task.batch_size // reals, 1)
-        # Lower points tend to lie in deeper basins, so fresh starts are picked from a sample.
-        sample = max(4 * reals, parallel) if self.quota else parallel
-        waiting = yield from _begin_bfgs(task, parallel, sample)
-        while True:
-            if len(waiting) < parallel and task.budget - task.remaining < self.quota:
-                waiting |= yield from _begin_bfgs(task, parallel - len(waiting), sample)
-            elif waiting:
-                losses = yield np.concatenate(list(waiting.values()))
-                answered, waiting = waiting, {}
-                for descent, points in answered.items():
-                    with suppress(StopIteration):
-                        waiting[descent] = descent.send(losses[: len(points)])
-                    losses = losses[len(points) :]
-            else:
-                return "every descent has ended"
+        parallel = task.batch_size // max(int(smooth_coordinates(task.space).sum()), 1) or 1
+        return side_by_side(task, [Descents.search(self, task) for _ in range(parallel)])
 
 
-def _begin_bfgs(
-    task: Task, count: int, sample: int
-) -> Generator[Floats, Floats, dict[Descent, Floats]]:
-    """Descents from the best of a sample, each with the points that it asks for first."""
-    starts = task.initial(sample)
-    losses = yield starts
-    waiting = {}
-    for row in losses.argsort(stable=True)[:count]:
-        descent = descend(task, starts[row], float(losses[row]))
-        with suppress(StopIteration):
-            waiting[descent] = next(descent)
-    return waiting
-
-
-class SQP(Optimizer):
+class SQP(Descents):
     """Sequential quadratic programming over the real parameters, by scipy's SLSQP (Kraft, 1988).
 
     It reads the value of each constraint, and so can step onto an equality, which the losses show
@@ -258,58 +282,78 @@ class SQP(Optimizer):
 
     name = "sqp"
 
-    quota: int = Field(0, ge=0, description="Begin more descents until so many trials are spent.")
+    def descent(self, task: Task, start: Floats, loss: float) -> Search:
+        return as_generator(partial(_descend_by_slsqp, task, start))
 
-    def search(self, task: Task) -> Search:
-        if not 0 < smooth_coordinates(task.space).sum() < task.remaining:
-            return "no gradient can be had"
-        rng, hopping = task.rng, False
-        while True:
-            if hopping:
-                hop = rng.normal(0, 0.5 * 10 ** -rng.random(), task.dimensions)
-                start = (task.trials.best_point + hop).clip(-1, 1)
-            else:
-                (start,) = task.initial(1)
-            yield from as_generator(partial(_descend_by_slsqp, task, start))
-            if task.budget - task.remaining >= self.quota:
-                return "every descent has ended"
-            hopping = not hopping
+    def starts(self, task: Task, turn: int) -> Floats:
+        if turn % 2 == 0:
+            return task.initial(1)
+        hop = task.rng.normal(0, 0.5 * 10 ** -task.rng.random(), (1, task.dimensions))
+        return (task.trials.best_point + hop).clip(-1, 1)
+
+
+class OverReals:
+    """Outputs as a function of the real coordinates alone, with its Jacobian, for scipy's solvers.
+
+    ``start`` is the last batch. ``read`` gives a row of outputs for each of some trials, with NaN
+    for a failure.
+
+    >>> from heurika.testing import make_task
+    >>> function = OverReals(make_task([(0, 1)]), np.array([0.5]), None, lambda _: np.ones((1, 2)))
+    >>> function(function.start).tolist()
+    [1.0, 1.0]
+    """
+
+    def __init__(
+        self, task: Task, start: Floats, evaluate: Evaluate, read: Callable[[Indices], Floats]
+    ) -> None:
+        self._task, self._point, self._evaluate, self._read = task, start, evaluate, read
+        self.real = smooth_coordinates(task.space)
+        self.start = self._latest = start[self.real]
+        self._outputs = read(task.last_trials).ravel()
+
+    def __call__(self, x: Floats) -> Floats:
+        if not np.array_equal(x, self._latest):
+            self._latest, self._outputs = x.copy(), self._measure(x[None])[0]
+        return self._outputs
+
+    def points(self, reals: Floats) -> Floats:
+        """Whole points, with the other coordinates as in the start."""
+        points = np.tile(self._point, (len(reals), 1))
+        points[:, self.real] = np.nan_to_num(reals).clip(-1, 1)
+        return points
+
+    def jacobian(self, x: Floats, spacings: Floats | float) -> Floats:
+        """A row for each output. A difference that fails is tried again at another spacing."""
+        here = self(x)
+        slopes = np.full((len(x), len(here)), np.nan)
+        for multiple in (1, 2, 3):
+            if (missing := np.isnan(slopes).any(axis=1)).any():
+                steps = np.copysign(multiple * spacings, -x)  # away from the nearer face
+                found = self._measure(x + np.diag(steps)[missing])
+                slopes[missing] = (found - here) / steps[missing, None]
+        return np.nan_to_num(slopes.T)
+
+    def _measure(self, reals: Floats) -> Floats:
+        self._evaluate(self.points(reals))
+        return self._read(self._task.last_trials)
 
 
 def _descend_by_slsqp(task: Task, start: Floats, evaluate: Evaluate) -> None:
     from scipy.optimize import minimize
 
-    real, trials = smooth_coordinates(task.space), task.trials
-
-    def measure(reals: Floats) -> Floats:
-        """For each row, the value, and then what must not exceed 0. An equality is a thin slab."""
-        points = np.tile(start, (len(reals), 1))
-        points[:, real] = reals.clip(-1, 1)
-        evaluate(points)
-        rows = task.last_trials
+    def outputs(rows: Indices) -> Floats:
+        """The value, and then what must not exceed 0. An equality is a thin slab."""
+        trials = task.trials
         sides = np.c_[trials.equalities[rows], -trials.equalities[rows]] - EQUALITY_TOLERANCE
         values = trials.signed_values[rows].clip(-LARGEST_EXACT, LARGEST_EXACT)
         return np.column_stack([values, trials.inequalities[rows], sides])
 
-    @lru_cache(maxsize=2)
-    def outputs(key: bytes) -> Floats:
-        return measure(np.frombuffer(key)[None]).ravel()
-
-    @lru_cache(maxsize=2)
-    def jacobian(key: bytes, spacing: float) -> Floats:
-        """A row for each output. A difference that fails is tried again at another spacing."""
-        x, here = np.frombuffer(key), outputs(key)
-        slopes = np.full((len(x), len(here)), np.nan)
-        for multiple in (1, 2, 3):
-            if (missing := np.isnan(slopes).any(axis=1)).any():
-                steps = np.where(x > 0, -spacing, spacing) * multiple
-                found = measure(x + np.diag(steps)[missing])
-                slopes[missing] = (found - here) / steps[missing, None]
-        return np.where(np.isnan(slopes), 0, slopes).T
-
-    key = start[real].tobytes()
-    if not np.isfinite(first := outputs(key)).all():
+    function = OverReals(task, start, evaluate, outputs)
+    jacobian = lru_cache(4)(lambda x, spacing: function.jacobian(np.array(x), spacing))
+    if not np.isfinite(first := function(function.start)).all():
         return
+    key = tuple(function.start)
     fine, coarse = jacobian(key, FINE), jacobian(key, COARSE)
     # SLSQP takes the first curvature to be 1, so each output is scaled to a slope of 1.
     scales: Floats = np.linalg.norm(coarse, axis=1)
@@ -322,14 +366,11 @@ def _descend_by_slsqp(task: Task, start: Floats, evaluate: Evaluate) -> None:
     scales[scales == 0] = 1
 
     def scaled(x: Floats) -> Floats:
-        found = outputs(x.tobytes())
-        return np.where(np.isfinite(found), found, first + 10 * scales) / scales
+        return np.where(np.isfinite(found := function(x)), found, first + 10 * scales) / scales
 
     def gradients(x: Floats) -> Floats:
-        slopes = jacobian(x.tobytes(), spacing)
-        if noisy.any():
-            slopes = np.where(noisy[:, None], jacobian(x.tobytes(), WIDE), slopes)
-        return slopes / scales[:, None]
+        wide = jacobian(tuple(x), WIDE) if noisy.any() else 0
+        return np.where(noisy[:, None], wide, jacobian(tuple(x), spacing)) / scales[:, None]
 
     def slsqp(x: Floats, weight: float, iterations: int) -> Floats:
         limits = {"fun": lambda x: -scaled(x)[1:] - MARGIN, "jac": lambda x: -gradients(x)[1:]}
@@ -345,7 +386,7 @@ def _descend_by_slsqp(task: Task, start: Floats, evaluate: Evaluate) -> None:
             ).x
         )
 
-    end = slsqp(start[real], 1, ITERATIONS)
+    end = slsqp(function.start, 1, ITERATIONS)
     if (scaled(end)[1:] > 0).any():  # kinks or rounding kept it from settling, so only repair it
         slsqp(end, 0, REPAIR_ITERATIONS)
 

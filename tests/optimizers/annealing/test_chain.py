@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import heurika as hk
-from heurika.optimizers.annealing.chain import Cooling, MoveChoice
+from heurika.optimizers.annealing.chain import Cooling
 
 
 @pytest.mark.parametrize("climb", [0.04, 0.24])
@@ -18,14 +18,6 @@ def test_the_temperature_settles_where_the_chain_climbs_as_wanted_and_never_runs
     assert np.exp(-1 / settled) / min(settled, 1 / 4) == pytest.approx(climb, rel=0.4)
     task.remaining = 1000
     assert cooling.temperature == settled / 4
-
-
-def test_moves_are_drawn_by_the_squares_of_their_mobilities_and_none_is_given_up():
-    choice, rng = MoveChoice(3), np.random.default_rng(0)
-    for move, distance in list(enumerate([0, 5, 10])) * 300:
-        choice.credit(move, distance, temperature=10)
-    shares = np.bincount([choice.draw(rng) for _ in range(3000)]) / 3000
-    assert shares == pytest.approx(np.array([0.03, 0.23, 0.83]) / 1.09, abs=0.015)
 
 
 def test_two_corrections_of_the_temperature_by_hand():

@@ -8,7 +8,6 @@ from scipy.optimize import rosen
 import heurika as hk
 from heurika.core.trials import Trials
 from heurika.optimizers.auto import stages
-from heurika.optimizers.auto.cascade import variant
 
 MIXED = {"rate": (0, 1), "kind": ["a", "b"]}
 
@@ -191,18 +190,12 @@ def test_values_of_four_digits_are_descended_by_models():
 def test_a_group_with_one_basin_leaves_its_share_to_a_rugged_one():
     def two_pairs(X):
         a, b, c, d = X.T
-        return 9 + (a + b) ** 2 + a**2 + np.cos(5 * c * d) + (c**2 + d**2) / 9
+        ripples = np.cos(9 * c + 7 * d) + np.cos(8 * c - 9 * d)
+        return 9 + (a + b) ** 2 + a**2 + ripples + (c**2 + d**2) / 9
 
     result = hk.minimize(two_pairs, [(-5, 5)] * 4, budget=1500, seed=0, vectorized=True)
     moving = np.diff(result.history.points, axis=0) != 0
     assert moving[:, 0].mean() < 0.35 < 0.7 < moving[:, 2].mean()
-
-
-@pytest.mark.parametrize(("budget", "name", "size"), [(2500, "jso", 35), (40_000, "lsrtde", 200)])
-def test_the_evolution_and_its_population_follow_the_budget(budget, name, size):
-    trials = Trials(hk.Space([(0, 1)] * 4), ["minimize"])
-    chosen = variant(hk.Task(trials, budget, np.random.default_rng(0)))
-    assert (chosen.name, chosen.population) == (name, size)
 
 
 @pytest.mark.parametrize("budget", [300, 400])
