@@ -74,16 +74,17 @@ class LSRTDE(Optimizer):
             cut = size // 2 if 2 * size > first_size else 0
             ranking, children = newest_losses.argsort(), np.empty_like(newest)
             losses, to_beat, taken = np.empty(size), np.empty(size), np.empty(size)
-            for rows in [slice(cut), slice(cut, size)] if cut else [slice(size)]:
+            for rows in [slice(0, cut), slice(cut, size)] if cut else [slice(0, size)]:
                 children[rows], parents, taken[rows] = breed(
                     newest, ranking, top, elite, weights[rows], rates[rows], draws[rows]
                 )
                 to_beat[rows] = newest_losses[parents]
                 redraw_outside(children[rows], rng)
                 losses[rows] = yield children[rows]
-                oldest = replace_oldest(
-                    newest, newest_losses, oldest, children[rows], losses[rows], to_beat[rows]
-                )
+                wins = rows.start + (losses[rows] <= to_beat[rows]).nonzero()[0]
+                ring = (oldest + np.arange(len(wins))) % size  # they replace the oldest
+                newest[ring], newest_losses[ring] = children[wins], losses[wins]
+                oldest = (oldest + len(wins)) % size
 
             (wins,) = (losses <= to_beat).nonzero()
             success_rate = len(wins) / size
@@ -135,23 +136,3 @@ def breed(
             count += mutates
         parents[i], taken[i] = parent, count / dimensions
     return children, parents, taken
-
-
-@compiled
-def replace_oldest(
-    newest: Floats,
-    newest_losses: Floats,
-    oldest: int,
-    children: Floats,
-    losses: Floats,
-    to_beat: Floats,
-) -> int:
-    """Put the children that succeeded in the ring, from ``oldest`` on. Return the next place."""
-    for i in range(len(children)):
-        if losses[i] <= to_beat[i]:
-            oldest %= len(newest)
-            for j in range(children.shape[1]):
-                newest[oldest, j] = children[i, j]
-            newest_losses[oldest] = losses[i]
-            oldest += 1
-    return oldest

@@ -19,8 +19,8 @@ from heurika.core.optimizer import Optimizer
 from heurika.core.outcomes import EQUALITY_TOLERANCE
 from heurika.core.task import Search, Task
 from heurika.core.trials import Trials
-from heurika.optimizers.operators.bounds import to_cube
-from heurika.optimizers.operators.cma import LARGEST_POPULATION, CMAState, default_population
+from heurika.optimizers.cmaes import CMAES
+from heurika.optimizers.operators.cma import LARGEST_POPULATION, default_population
 from heurika.optimizers.operators.moves import plain_coordinates
 from heurika.optimizers.operators.seen import SeenCandidates
 
@@ -36,11 +36,6 @@ RESERVE, CONFIRMING = 0.2, 0.3
 FEWEST_REPEATS = 6
 #: With less than this, a model of the objective does better than a population.
 FEWEST_FOR_CMAES = 300
-FIRST_SIGMA = 0.4
-#: Its steps stop shrinking once a generation's losses spread less than this many times the noise.
-SIGNAL = 2
-#: While they spread more than this, its mean is on its way, and is not yet to be averaged.
-STILL_DESCENDING = 20
 MOST_RIVALS = 256
 
 
@@ -106,19 +101,19 @@ class Resampling(Optimizer):
 
     def _with_noise(self, task: Task, child: Child, noise: float, reserve: int) -> Search:
         """Search on, with a confirmation now and then, until only the reserve is left; then end."""
-        trials, evolution = task.trials, AveragingCMAES(task)
-        evolves = self.optimizer.automatic and evolution.suits(task.remaining - reserve)
-        slight = is_slight(noise, trials)
+        trials, fewest = task.trials, max(FEWEST_FOR_CMAES, 30 * task.dimensions)
+        evolves = self.optimizer.automatic and task.remaining - reserve >= fewest
+        slight, evolving = is_slight(noise, trials), False
         confirm_at = len(trials) + 16 if task.budget >= 200 or self.target is not None else np.inf
         while (spare := spare_trials(task, reserve, slight)) > 0:
+            task.stage = ""
             if len(trials) >= confirm_at and spare > reserve:
                 confirm_at, slight = 1.4 * len(trials) + 16, slight and is_slight(noise, trials)
-                if (yield from self._confirm(task, evolution.favourite())):
+                if (yield from self._confirm(task, evolving)):
                     return TARGET_REACHED
-            elif evolves and (not slight or spare <= evolution.fewest):
-                yield from evolution.generation(spare)
+            elif evolves and not evolving and (not slight or spare <= fewest) and suits_cmaes(task):
+                child, evolving = averaging_cmaes(task, spare), True
             elif (points := child.ask()) is not None and len(points) <= spare:
-                task.stage = ""
                 yield from child.evaluate(points)
             elif points is not None:  # its last batch, cut to fit
                 task.stage = child.name
@@ -128,7 +123,7 @@ class Resampling(Optimizer):
             else:  # it has ended with nothing to confirm, so it begins again
                 child = task.spawn(self.optimizer, start=trials.best_point, shared=True)
         yield from task.wait()
-        return (yield from ending(task, evolution.favourite()))
+        return (yield from ending(task))
 
     def _follow(self, child: Child, count: float) -> Generator[Floats, Floats, None]:
         """Evaluate its batches until there are more trials than this, or the target is met."""
@@ -142,16 +137,16 @@ class Resampling(Optimizer):
             return False
         return estimate(trials).reaches(self.target, trials.directions[0])
 
-    def _confirm(self, task: Task, favourite: Floats | None) -> Generator[Floats, Floats, bool]:
+    def _confirm(self, task: Task, evolving: bool) -> Generator[Floats, Floats, bool]:
         """Repeat the leader, so that a search that is cut short has a fair value too.
 
         Return whether the target is reached. Among many looks one may be lucky, so that takes two.
         """
         trials, task.stage = task.trials, CONFIRMATION
         repeats = max(len(trials) // 70, 4)
-        point = trials.best_point if favourite is None else favourite
+        point = consensus(trials) if evolving else trials.best_point
         losses = yield np.tile(point, (repeats, 1))
-        if favourite is not None and losses.min() >= INFEASIBLE:
+        if evolving and losses.min() >= INFEASIBLE:
             yield np.tile(point := trials.best_point, (repeats, 1))
         if not self._is_reached(trials):
             return False
@@ -204,7 +199,7 @@ def difference(trials: Trials, trial: int, repeat: int) -> tuple[float, float]:
     """
     found = outputs(trials, np.r_[trial, repeat, : min(len(trials), 20)])
     sizes = np.nan_to_num(np.abs(found[np.isfinite(found[:, 0])]))
-    gaps, usual = np.nan_to_num(np.abs(found[1] - found[0])), np.median(sizes, axis=0)
+    gaps, usual = np.nan_to_num(np.abs(found[1] - found[0])), np.sort(sizes, 0)[len(sizes) // 2]
     gaps[gaps <= np.maximum(ROUNDING * sizes[0], 1e-15 * usual)] = 0
     return float(gaps[0]), float((gaps / np.maximum(usual, gaps + 1e-300)).max())
 
@@ -219,68 +214,42 @@ def is_slight(noise: float, trials: Trials) -> bool:
     return bool(noise < SLIGHT * lead)
 
 
-class AveragingCMAES:
+def suits_cmaes(task: Task) -> bool:
+    """Whether the space is mostly of numbers and too large to cover, with no equality to hit."""
+    numbers = 2 * plain_coordinates(task.space).sum() > task.dimensions
+    return bool(numbers and task.space.size > task.budget and not task.trials.equalities.size)
+
+
+def averaging_cmaes(task: Task, budget: int) -> Child:
     """CMA-ES with a population that averages noise out, as large as the budget allows."""
-
-    def __init__(self, task: Task) -> None:
-        self._task = task
-        self.fewest = max(FEWEST_FOR_CMAES, 30 * task.dimensions)
-        self._state: CMAState | None = None
-        self._means: list[Floats] = []
-
-    def suits(self, budget: int) -> bool:
-        task = self._task
-        if budget < self.fewest:
-            return False
-        if task.space.size <= task.budget or task.trials.equalities.size:
-            return False
-        return bool(2 * plain_coordinates(task.space).sum() > task.dimensions)
-
-    def generation(self, budget: int) -> Generator[Floats, Floats, None]:
-        """Sample and update, but keep the samples spread wider than the noise."""
-        task, trials, state = self._task, self._task.trials, self._state
-        if state is None or (state.generation and state.finished()):
-            affordable = budget // (20 + 8 * task.dimensions)
-            size = max(default_population(task.dimensions), task.batch_size, affordable)
-            start = trials.best_point if len(trials) else task.initial(1)[0]
-            state = CMAState(task.space, start, FIRST_SIGMA, min(size, LARGEST_POPULATION))
-            self._state, self._means = state, []
-        task.stage, sigma = "noisy-cmaes", state.sigma
-        task.log(sigma=sigma)
-        losses = yield state.sample(task.rng)[:budget]
-        if len(losses) < state.population:
-            return
-        state.update(losses)
-        leader, losses = estimate(trials), losses[losses < INFEASIBLE]
-        noise = (leader.standard_error or 0) * max(leader.repeats - 3, 1) ** 0.5
-        spread = losses.std() if len(losses) else np.inf
-        if spread < SIGNAL * noise:
-            state.sigma = max(state.sigma, min(1.02 * sigma, FIRST_SIGMA))
-        elif spread > STILL_DESCENDING * noise:
-            self._means.clear()
-        self._means.append(to_cube(state.mean))
-
-    def favourite(self) -> Floats | None:
-        """The average of its means since they have wandered about the optimum."""
-        return np.mean(self._means[len(self._means) // 4 :], axis=0) if self._means else None
+    affordable = budget // (20 + 8 * task.dimensions)
+    size = max(default_population(task.dimensions), task.batch_size, affordable)
+    cmaes = CMAES(population=min(size, LARGEST_POPULATION), growth=1)
+    start = task.trials.best_point if len(task.trials) else None
+    child = task.spawn(cmaes, start=start, shared=True)
+    child.name = "noisy-cmaes"
+    return child
 
 
-def ending(task: Task, favourite: Floats | None) -> Search:
-    """Spend what remains. The ``favourite`` is a point that luck had no part in choosing."""
+def consensus(trials: Trials) -> Floats:
+    """The middle of the good trials: a point that no one lucky value can move."""
+    good = trials.losses.argsort(stable=True)[: max(len(trials) // 10, 3)]
+    return np.asarray(np.median(trials.points_of(good), axis=0))
+
+
+def ending(task: Task) -> Search:
+    """Spend what remains on a race between the `consensus` and the best trials, and its winner."""
     trials = task.trials
     if not is_any_feasible(trials):
         return "nothing feasible was found to repeat"
     racing = task.remaining - max(round(CONFIRMING * task.remaining), FEWEST_REPEATS)
-    rivals = max(
-        n for n in range(1, MOST_RIVALS + 1) if n == 1 or 3 * (n + 1) * rounds(n) <= racing
-    )
+    rivals = 1 + sum(3 * (n + 1) * rounds(n) <= racing for n in range(2, MOST_RIVALS + 1))
     ranking = trials.losses.argsort(stable=True)[: np.count_nonzero(trials.losses < INFEASIBLE)]
     # A pruned trial or a measurement may lack the values of constraints, and so only seem feasible.
     if (known := ~np.isnan(trials.inequalities[ranking]).any(axis=1)).any():
         ranking = ranking[known]
+    favourite = consensus(trials)
     leaders = trials.points_of(ranking[: max(4 * rivals, len(trials) // 10)])
-    if favourite is None:
-        favourite = np.median(leaders[: max(len(trials) // 10, 3)], axis=0)
     if trials.inequalities.size:  # the leaders may be feasible by luck, so safer points run too
         safest = trials.points_of(ranking[trials.inequalities[ranking].max(axis=1).argmin()])
         shares = np.geomspace(1, 0.01, rivals // 2)[:, None]

@@ -1,6 +1,7 @@
 """The search of a Pareto front that `auto` runs: descents, then evolution by hypervolume."""
 
 from collections.abc import Generator
+from functools import partial
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +20,7 @@ from heurika.optimizers.operators.fronts import (
 from heurika.optimizers.operators.moves import plain_coordinates, standard_moves
 from heurika.optimizers.operators.mutation import Polynomial
 from heurika.optimizers.operators.seen import EXHAUSTED, SeenCandidates
+from heurika.optimizers.operators.selection import spin
 
 #: A descent needs so many trials a dimension.
 DESCENT_NEEDS = 5
@@ -65,33 +67,27 @@ class Pareto(Optimizer):
         # A descent keeps to its basin, so evolution looks for a good one first, if trials allow.
         opening = min(OPENING * task.budget, task.budget - FEWEST_FOR_OPENING * task.dimensions)
         yield from evolve(task, population, operators, leaving=task.budget - opening)
-        for weights, budget in self._descents(task):
-            yield from self._descend(task, population, weights, budget)
+        if (budget := int(self.share * task.budget)) > 1 and task.space.size > task.budget:
+            yield from self._descend(task, population, budget)
         yield from evolve(task, population, operators, leaving=0)
         return EXHAUSTED
 
-    def _descents(self, task: Task) -> list[tuple[Floats, int]]:
-        """The weights and budget of each: to the middle and, if that is affordable, to each end."""
-        budget, objectives = int(self.share * task.budget), task.objectives
-        each, ends = budget // (objectives + 1), np.eye(objectives) + 1e-3
-        if budget < 2 or task.space.size <= task.budget:  # they would try candidates again
-            return []
-        if each < DESCENT_NEEDS * task.dimensions:
-            return [(np.ones(objectives), budget // 2)]
-        return [(weights, each) for weights in (np.ones(objectives), *ends)]
-
     def _descend(
-        self, task: Task, population: "Population", weights: Floats, budget: int
+        self, task: Task, population: "Population", budget: int
     ) -> Generator[Floats, Floats, None]:
-        """Minimize a weighted sum, from the member that is best by it."""
-        population.select()
-        weights, violations = weights / population.extent, task.trials.violations[population.trials]
-        best = np.lexsort((population.values() @ weights, violations))[0]
-        task.stage, start = "", population.points[best]
-        child = task.spawn(self.descent, budget, start, objective=lambda values: values @ weights)
-        while not child.reason:
-            yield from child.advance(10)
-            population.gather()  # before lean trials let go of their points
+        """Minimize weighted sums: to the middle of the front and, if affordable, to each end."""
+        directions = [np.ones(task.objectives), *np.eye(task.objectives) + 1e-3]
+        if (each := budget // len(directions)) < DESCENT_NEEDS * task.dimensions:
+            directions, each = directions[:1], budget // 2
+        for direction in directions:
+            population.select()
+            weights, members = direction / population.extent, population.trials
+            best = np.lexsort((population.values() @ weights, task.trials.violations[members]))[0]
+            task.stage, start = "", population.points[best]
+            child = task.spawn(self.descent, each, start, objective=partial(np.inner, weights))
+            while not child.reason:
+                yield from child.advance(10)
+                population.gather()  # before lean trials let go of their points
 
 
 def evolve(
@@ -197,7 +193,7 @@ class Operators:
 
     def draw(self, count: int) -> Indices:
         chances = (self._credits + 1e-9) / (self._credits + 1e-9).sum() + LEAST_SHARE
-        return self._task.rng.choice(len(chances), count, p=chances / chances.sum())
+        return spin(chances, count, self._task.rng)
 
     def children(self, population: Population, parents: Indices) -> tuple[Floats, Indices]:
         """A child of each parent, and the operator that made it."""

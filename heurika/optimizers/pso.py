@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from heurika.core.arrays import Floats, largest_size
+from heurika.core.arrays import largest_size
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
 from heurika.optimizers.operators.schedules import Schedule
@@ -50,12 +50,16 @@ class PSO(Optimizer):
         bests, best_losses = positions.copy(), np.array((yield positions))
         limit = 2 * self.speed_limit
         velocities = task.rng.uniform(-limit, limit, positions.shape)
-        for inertia, (own, shared) in zip(
-            self._inertias(task), self._pulls(positions, task.rng), strict=False
-        ):
+        inertias: Iterator[float] = (
+            self.inertia.values(-(-task.remaining // self.population), task)
+            if isinstance(self.inertia, Schedule)
+            else repeat(self.inertia)
+        )
+        for inertia in inertias:
+            r1, r2 = task.rng.random((2, *positions.shape))
             velocities *= inertia
-            velocities += own * (bests - positions)
-            velocities += shared * (bests[best_losses.argmin()] - positions)
+            velocities += self.cognitive * r1 * (bests - positions)
+            velocities += self.social * r2 * (bests[best_losses.argmin()] - positions)
             if largest_size(velocities) > limit:
                 velocities = velocities.clip(-limit, limit)
             positions = positions + velocities
@@ -68,15 +72,3 @@ class PSO(Optimizer):
             np.copyto(bests, positions, where=(losses <= best_losses)[:, None])
             np.minimum(best_losses, losses, out=best_losses)
         return "the schedule of inertia ended"
-
-    def _inertias(self, task: Task) -> Iterator[float]:
-        if not isinstance(self.inertia, Schedule):
-            return repeat(self.inertia)
-        return self.inertia.values(-(-task.remaining // self.population), task)
-
-    def _pulls(self, positions: Floats, rng: np.random.Generator) -> Iterator[Floats]:
-        """c1·r1 and c2·r2 for each move. Random numbers are cheaper in bulk."""
-        strengths = np.array([self.cognitive, self.social])[:, None, None]
-        moves_at_once = max(10_000 // positions.size, 1)
-        while True:
-            yield from strengths * rng.random((moves_at_once, 2, *positions.shape))

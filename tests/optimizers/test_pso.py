@@ -5,7 +5,7 @@ from heurika.optimizers.pso import PSO
 
 
 def test_three_moves_by_hand(scripted):
-    task = scripted([0, 0.8], uniform=[[0.7, 0.8]], random=[[0.5, 0.5, 0.1, 0.25]])  # r1, then r2
+    task = scripted([0, 0.8], uniform=[[0.7, 0.8]], random=[[0.5, 0.5, 0.1, 0.25]] * 3)  # r1, r2
     search = PSO(population=2, inertia=0.5, cognitive=1, social=2, speed_limit=0.25).search(task)
     next(search)
     # The speeds were 0.2 and 0.3. Now 0.1 + 2·0.1·0.8, and 0.15.
@@ -18,7 +18,7 @@ def test_three_moves_by_hand(scripted):
 
 def test_a_tie_moves_a_particles_best(scripted):
     search = PSO(population=2, inertia=1, social=0).search(
-        scripted([0, 0], uniform=[1], random=[1])
+        scripted([0, 0], uniform=[1], random=[1, 1])
     )
     next(search)
     search.send(np.zeros(2))
@@ -26,7 +26,7 @@ def test_a_tie_moves_a_particles_best(scripted):
 
 
 def test_inertia_follows_a_schedule_to_the_end_of_the_budget(scripted):
-    task = scripted([0, 0], budget=5, uniform=[1], random=[0])
+    task = scripted([0, 0], budget=5, uniform=[1], random=[0] * 3)
     inertia = hk.operators.LinearDecay(start=1, end=0.5)
     search = PSO(population=2, inertia=inertia, speed_limit=0.1).search(task)
     next(search)

@@ -186,7 +186,9 @@ class ArchivedPopulation:
         own = np.arange(size)
         pbest = rng.integers(max(2, round(elite * size)), size=size)
         first = (own + rng.integers(1, size, size)) % size
-        second = other_than(own, first, rng.integers(size + len(self.archive) - 2, size=size))
+        second = rng.integers(size + len(self.archive) - 2, size=size)
+        second += second >= np.minimum(own, first)  # it skips those two
+        second += second >= np.maximum(own, first)
         pool = np.concatenate([self.members, self.archive])
         return pool[pbest], pool[first], pool[second]
 
@@ -210,16 +212,6 @@ def reduced_size(first_size: int, task: Task) -> int:
     14
     """
     return round(FINAL_POPULATION + (first_size - FINAL_POPULATION) * task.remaining / task.budget)
-
-
-def other_than(first: Indices, second: Indices, draws: Indices) -> Indices:
-    """Draws below n − 2, spread over the numbers below n but two different ones in each place.
-
-    >>> other_than(np.array([2, 2]), np.array([0, 0]), np.array([0, 1])).tolist()
-    [1, 3]
-    """
-    draws = draws + (draws >= np.minimum(first, second))
-    return draws + (draws >= np.maximum(first, second))
 
 
 def gains(before: Floats, after: Floats) -> Floats:

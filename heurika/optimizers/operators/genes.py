@@ -50,13 +50,17 @@ class Reals:
 
 
 class GrayCodes(Reals):
-    """Each coordinate as an integer that holds its Gray code."""
+    """Each coordinate as the Gray code of its nearest level. Adjacent levels differ in one bit."""
 
     def read(self, points: Floats) -> Genes:
-        return to_gray(points[:, self.columns])
+        levels = np.rint((points[:, self.columns] + 1) * (_LAST_LEVEL / 2)).astype(np.int32)
+        return np.asarray(levels ^ (levels >> 1))
 
     def write(self, points: Floats, genes: Genes) -> None:
-        points[:, self.columns] = from_gray(genes)
+        levels = genes ^ (genes >> 1)
+        for shift in (2, 4, 8, 16):  # each bit becomes the parity of those above it
+            levels ^= levels >> shift
+        points[:, self.columns] = levels / (_LAST_LEVEL / 2) - 1
 
 
 class GrayBits(GrayCodes):
@@ -67,22 +71,6 @@ class GrayBits(GrayCodes):
 
     def write(self, points: Floats, genes: Genes) -> None:
         super().write(points, genes.reshape(len(genes), -1, BITS).astype(bool) @ _PLACES)
-
-
-def to_gray(points: Floats) -> Indices:
-    """The Gray code of the level nearest to each coordinate. Adjacent levels differ in one bit."""
-    levels = np.rint((points + 1) * (_LAST_LEVEL / 2)).astype(np.int32)
-    levels ^= levels >> 1
-    return np.asarray(levels)
-
-
-def from_gray(codes: Indices) -> Floats:
-    """The coordinates that Gray codes stand for."""
-    levels = codes >> 1
-    levels ^= codes
-    for shift in (2, 4, 8, 16):  # each bit becomes the parity of those above it
-        levels ^= levels >> shift
-    return np.asarray(levels / (_LAST_LEVEL / 2) - 1)
 
 
 def number_columns(space: Space) -> Indices:
