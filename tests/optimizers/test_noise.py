@@ -184,7 +184,8 @@ def test_slight_noise_does_not_keep_the_search_from_a_narrow_deep_well():
     def wells(X):
         return np.minimum(0.05 * ((X + 3) ** 2).sum(axis=-1) + 1, 3 * bowl(X - 2.5))
 
-    found = [noisy_search(seed, wells, BOX[:2], 1e-6, budget=2000).value for seed in range(10)]
+    options = {"budget": 2000, "target": 0.4}
+    found = [noisy_search(seed, wells, BOX[:2], 1e-6, **options).value for seed in range(10)]
     assert sum(value < 0.5 for value in found) >= 6  # a local search finds it once in five
 
 

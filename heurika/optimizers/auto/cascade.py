@@ -12,6 +12,7 @@ from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
 from heurika.optimizers.auto.brent_step import BrentStep
 from heurika.optimizers.auto.trust_region import MOST_DIMENSIONS, TrustRegion
+from heurika.optimizers.jso import JSO
 from heurika.optimizers.operators.bounds import bin_widths, to_cube
 from heurika.optimizers.operators.cma import LARGEST_POPULATION, CMAState, default_population
 from heurika.optimizers.operators.descents import (
@@ -179,12 +180,13 @@ def evolution(task: Task, budget: int) -> Generator[Floats, Floats, None]:
 
     The population and the number of generations grow alike with the budget.
     """
-    if budget < LONG:
-        from heurika.optimizers.jso import JSO as variant
-    else:
-        from heurika.optimizers.lsrtde import LSRTDE as variant
-    size = round(math.sqrt(budget) * (0.7 if budget < LONG else 1))
-    child = task.spawn(variant(population=max(size, 2 * task.batch_size, 10)), budget, shared=True)
+    least, root = max(2 * task.batch_size, 10), math.sqrt(budget)
+    variant: Optimizer = JSO(population=max(round(0.7 * root), least))
+    if budget >= LONG:
+        from heurika.optimizers.lsrtde import LSRTDE
+
+        variant = LSRTDE(population=max(round(root), least))
+    child = task.spawn(variant, budget, shared=True)
     child.name = "evolution"
     while (points := child.ask()) is not None and len(points) >= task.batch_size:
         losses = yield from child.evaluate(points)

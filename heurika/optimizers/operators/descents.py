@@ -332,7 +332,7 @@ class OverReals:
                 steps = np.copysign(multiple * spacings, -x)  # away from the nearer face
                 found = self._measure(x + np.diag(steps)[missing])
                 slopes[missing] = (found - here) / steps[missing, None]
-        return np.nan_to_num(slopes.T)
+        return np.asarray(np.nan_to_num(slopes.T))
 
     def _measure(self, reals: Floats) -> Floats:
         self._evaluate(self.points(reals))

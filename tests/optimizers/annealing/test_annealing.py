@@ -26,7 +26,8 @@ def test_it_escapes_the_local_optima_of_rastrigin(polish, precision):
         return ((x - 2) ** 2 + 10 - 10 * np.cos(2 * np.pi * (x - 2))).sum()
 
     optimizer = Annealing(polish=polish)
-    result = hk.minimize(rastrigin, [(-5, 5)] * 2, optimizer=optimizer, budget=2500, seed=0)
+    options = {"optimizer": optimizer, "budget": 2500, "target": precision, "seed": 0}
+    result = hk.minimize(rastrigin, [(-5, 5)] * 2, **options)
     assert result.value < precision
 
 

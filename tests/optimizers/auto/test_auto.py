@@ -101,7 +101,7 @@ def test_an_optimum_on_a_curved_constraint_is_reached(search, sign):
 
 def test_a_conditional_space_is_solved_on_a_middling_budget(branches):
     best = {"shape": "bowl", "x": pytest.approx(5, rel=1e-3), "n": 17}
-    found = [hk.minimize(*branches, budget=400, seed=seed).params for seed in range(10)]
+    found = [hk.minimize(*branches, budget=400, target=1e-7, seed=s).params for s in range(10)]
     assert found.count(best) >= 8
 
 
