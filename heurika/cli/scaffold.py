@@ -3,7 +3,6 @@
 import keyword
 import re
 import sys
-from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,84 +14,39 @@ _VALUE = re.compile(r"(?<=[=|\[,])[A-Za-z./][\w./-]*+(?!\s*=)")
 _NAME = re.compile(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*")
 
 
-@dataclass(frozen=True)
-class Scaffold:
-    """A package that offers one component, of the same name."""
+def write_package(folder: Path, kind: str, multi_objective: bool) -> list[Path]:
+    """Write a package that offers one component, named as its folder is, and return its files."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    name: str
-    kind: str
-    multi_objective: bool = False
-
-    @property
-    def package(self) -> str:
-        return self.name.replace("-", "_")
-
-    @property
-    def cls(self) -> str:
-        return "".join(word.capitalize() for word in self.package.split("_"))
-
-    @property
-    def source(self) -> str:
-        module = "operators" if self.kind == "operator" else self.kind  # Python has an operator.py
-        return f"src/{self.package}/{module}.py"
-
-    def write(self, folder: Path) -> list[str]:
-        """Write the package into a new or empty folder, and return the paths within it."""
-        from jinja2 import Environment, PackageLoader, StrictUndefined
-
-        if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-            raise InputError(f'"{folder}" exists; choose another name, or move it away')
-        self._refuse_bad_names()
-        templates = Environment(
-            loader=PackageLoader("heurika.cli", "template"),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            keep_trailing_newline=True,
-        )
-        files = {
-            self.source: "multi_objective.py" if self.multi_objective else f"{self.kind}.py",
-            f"src/{self.package}/__init__.py": "hooks.py",
-            f"tests/test_{self.package}.py": f"test_{self.kind}.py",
-            "pyproject.toml": "pyproject.toml",
-            "README.md": "README.md",
-            ".gitignore": "gitignore",
-        }
-        names = asdict(self) | {"package": self.package, "cls": self.cls}
-        names["module"] = Path(self.source).stem
-        for path, template in files.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            text = templates.get_template(f"{template}.jinja").render(names)
-            (folder / path).write_text(text, encoding="utf-8")
-        return list(files)
-
-    def offered_class(self, source: Path) -> str:
-        """The class that the package's hook names, which its author may have renamed."""
-        hooks = source.with_name("__init__.py")
-        text = hooks.read_text(encoding="utf-8") if hooks.is_file() else ""
-        offer = re.search(rf"""{self.name}["']: *["']{self.package}\.{source.stem}:(\w+)""", text)
-        if offer and not re.search(rf"\b{offer[1]}\b".encode(), source.read_bytes()):
-            raise InputError(
-                f"{hooks} offers the class {offer[1]}, which {source.name} lacks; "
-                "give it the same name in both"
-            )
-        return offer[1] if offer else self.cls
-
-    def _refuse_bad_names(self) -> None:
-        if self.kind not in KINDS:
-            raise unknown("kind", self.kind, KINDS)
-        if self.multi_objective and self.kind != "optimizer":
-            raise InputError(f"--multi-objective is for an optimizer, not for --kind {self.kind}")
-        if not _NAME.fullmatch(self.name):
-            raise InputError(
-                f'"{self.name}" cannot name a package; begin with a letter, and use lowercase '
-                'letters, digits and hyphens, as in "my-wolf"'
-            )
-        if any(self.name in installed().names(kind) for kind in KINDS):
-            raise InputError(f'"{self.name}" is taken; choose a name that heurika list lacks')
-        if keyword.iskeyword(self.package) or keyword.iskeyword(self.cls):
-            raise InputError(f'"{self.name}" is a keyword of Python; try "my-{self.name}"')
-        if self.package in sys.stdlib_module_names or find_spec(self.package):
-            raise InputError(f'a module "{self.package}" exists already; try "my-{self.name}"')
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f'"{folder}" exists; choose another name, or move it away')
+    if kind not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    if multi_objective and kind != "optimizer":
+        raise InputError(f"--multi-objective is for an optimizer, not for --kind {kind}")
+    name, source = folder.name, folder / _source(folder.name, kind)
+    package, cls = source.parent.name, _class_name(name)
+    _refuse_bad_name(name, package)
+    templates = Environment(
+        loader=PackageLoader("heurika.cli", "template"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    files = {
+        source: "multi_objective.py" if multi_objective else f"{kind}.py",
+        source.with_name("__init__.py"): "hooks.py",
+        folder / f"tests/test_{package}.py": f"test_{kind}.py",
+        folder / "pyproject.toml": "pyproject.toml",
+        folder / "README.md": "README.md",
+        folder / ".gitignore": "gitignore",
+    }
+    names = {"name": name, "kind": kind, "package": package, "module": source.stem, "cls": cls}
+    for path, template in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        page = templates.get_template(f"{template}.jinja")
+        path.write_text(page.render(names, multi_objective=multi_objective), encoding="utf-8")
+    return list(files)
 
 
 def located(spec: str, kinds: tuple[Kind, ...] = ("optimizer", "surrogate")) -> str:
@@ -106,11 +60,44 @@ def _located(name: str, kinds: tuple[Kind, ...]) -> str:
     if any(name in installed().names(kind) for kind in kinds):
         return name
     for kind in kinds:
-        scaffold = Scaffold(Path(name).name, kind)
-        for path in (Path(name, scaffold.source), Path(scaffold.source)):
-            if path.is_file():
-                print(
-                    f"{scaffold.name} is not installed, so it is read from {path}", file=sys.stderr
-                )
-                return f"{path}:{scaffold.offered_class(path)}"
+        source = _source(own := Path(name).name, kind)
+        for path in filter(Path.is_file, (name / source, source)):
+            print(f"{own} is not installed, so it is read from {path}", file=sys.stderr)
+            return f"{path}:{_offered_class(own, path)}"
     return name
+
+
+def _source(name: str, kind: str) -> Path:
+    module = "operators" if kind == "operator" else kind  # Python has an operator.py
+    return Path("src", name.replace("-", "_"), f"{module}.py")
+
+
+def _class_name(name: str) -> str:
+    return "".join(word.capitalize() for word in re.split("[-_]", name))
+
+
+def _offered_class(name: str, source: Path) -> str:
+    """The class that the package's hook names, which its author may have renamed."""
+    hooks = source.with_name("__init__.py")
+    text = hooks.read_text(encoding="utf-8") if hooks.is_file() else ""
+    offer = re.search(rf"""{name}["']: *["']\w+\.{source.stem}:(\w+)""", text)
+    if offer and not re.search(rf"\b{offer[1]}\b".encode(), source.read_bytes()):
+        raise InputError(
+            f"{hooks} offers the class {offer[1]}, which {source.name} lacks; "
+            "give it the same name in both"
+        )
+    return offer[1] if offer else _class_name(name)
+
+
+def _refuse_bad_name(name: str, package: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f'"{name}" cannot name a package; begin with a letter, and use lowercase '
+            'letters, digits and hyphens, as in "my-wolf"'
+        )
+    if any(name in installed().names(kind) for kind in KINDS):
+        raise InputError(f'"{name}" is taken; choose a name that heurika list lacks')
+    if keyword.iskeyword(package) or keyword.iskeyword(_class_name(name)):
+        raise InputError(f'"{name}" is a keyword of Python; try "my-{name}"')
+    if package in sys.stdlib_module_names or find_spec(package):
+        raise InputError(f'a module "{package}" exists already; try "my-{name}"')

@@ -9,16 +9,25 @@ from typing import Any
 import numpy as np
 
 from heurika.core.errors import InputError, whole_number
+from heurika.core.pruning import Pruner
 from heurika.core.space import Space, SpaceLike
 from heurika.core.task import Task
 from heurika.core.trials import Trials
-from heurika.plugins.lookup import OptimizerLike, get_optimizer, get_surrogate
-from heurika.testing import optimizer_checks
+from heurika.plugins.lookup import OptimizerLike, get_optimizer, get_pruner, get_surrogate
+from heurika.testing import optimizer_checks, pruner_checks
 from heurika.testing.findings import Finding, Findings, checks_in, run_checks
 from heurika.testing.optimizer_checks import LEAST_BUDGET, OptimizerUnderTest
 from heurika.testing.progress_checks import checks_for
 
-__all__ = ["CheckWarning", "Finding", "Findings", "check_optimizer", "check_surrogate", "make_task"]
+__all__ = [
+    "CheckWarning",
+    "Finding",
+    "Findings",
+    "check_optimizer",
+    "check_pruner",
+    "check_surrogate",
+    "make_task",
+]
 
 
 class CheckWarning(UserWarning):
@@ -58,6 +67,20 @@ def check_surrogate(surrogate: Any, *, seed: int = 0) -> Findings:
     """
     __tracebackhide__ = True
     return _raise_on_failure(surrogate_findings(surrogate, seed))
+
+
+def check_pruner(pruner: str | Pruner) -> Findings:
+    """Raise an `AssertionError` that tells how to mend each fault of a pruner.
+
+    >>> {finding.status for finding in check_pruner("halving")}
+    {'passed'}
+    """
+    __tracebackhide__ = True
+    return _raise_on_failure(pruner_findings(pruner))
+
+
+def pruner_findings(pruner: str | Pruner) -> Iterator[Finding]:
+    return run_checks(checks_in(pruner_checks), get_pruner(pruner))
 
 
 def optimizer_findings(

@@ -114,7 +114,7 @@ def reporting_errors(what: str, mend: str) -> Iterator[None]:
     except Fault:
         raise
     except Exception as error:
-        raise Fault(f"{what}: {_cause(error)}", mend) from error
+        raise Fault(f"{what}: {cause_of(error)}", mend) from error
 
 
 @contextmanager
@@ -153,7 +153,7 @@ def _finding(check: Callable[[T], str | None], tested: T) -> Finding:
     except Fault as fault:
         return Finding(title, fault.status, fault.detail, fault.mend)
     except Exception as error:
-        return Finding(title, "failed", _cause(error))
+        return Finding(title, "failed", cause_of(error))
     finally:
         np.random.set_state(numpy_state)  # noqa: NPY002
         random.setstate(python_state)
@@ -163,7 +163,7 @@ def _title(check: Callable[..., object]) -> str:
     return check.__name__.replace("_", " ")
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     """The error, with the last line that it passed through outside heurika and the libraries."""
     if isinstance(error, ContractError):
         return str(error)

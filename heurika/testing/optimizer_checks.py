@@ -32,6 +32,7 @@ from heurika.running.minimize import maximize, minimize
 from heurika.running.workers.pool import pickled
 from heurika.testing.findings import (
     Fault,
+    cause_of,
     global_random_state_kept,
     prerequisite,
     reporting_errors,
@@ -77,7 +78,6 @@ class OptimizerUnderTest:
     def __init__(self, optimizer: Optimizer, budget: int | None, seed: int) -> None:
         self.optimizer, self.given_budget, self.seed = optimizer, budget, seed
         self.rng = np.random.default_rng(seed)
-        self._use_kind(optimizer.only_for or Real)
 
     @cached_property
     def long_budget(self) -> int:
@@ -91,23 +91,14 @@ class OptimizerUnderTest:
         """The budget of a run that only has to work."""
         return max(self.long_budget // 4, LEAST_BUDGET)
 
-    @cached_property
-    def first_run(self) -> Result:
-        """A run before any other, so that no state that it keeps can have a part in it.
-
-        One that refuses reals, as when it has an operator for orderings, is offered other kinds.
-        """
-        refusals = []
-        others: list[type[Parameter]] = [] if self.optimizer.only_for else [Permutation, Binary]
-        for kind in self.kind, *others:
-            self._use_kind(kind)
-            try:
-                return self.run(rounded_bowl, budget=self.first_budget)
-            except ContractError:
-                raise
-            except InputError as refusal:
-                refusals.append(refusal)
-        raise refusals[0]
+    def begin(self, kind: type[Parameter]) -> None:
+        """Make the first run, in which no state that it keeps can have a part, on this kind."""
+        usual = self.given_budget or usual_budget(self.optimizer, kind)
+        self.kind, self.space = kind, space_of(kind, dimensions_for(usual))
+        self.dimensions = self.space.dimensions
+        #: Whether its space is the cube itself, and not one of orderings, bits or the like.
+        self.is_continuous = not self.space.named
+        self.first_run = self.run(rounded_bowl, budget=min(max(usual // 4, LEAST_BUDGET), 400))
 
     @cached_property
     def bias(self) -> CentreBias:
@@ -135,15 +126,6 @@ class OptimizerUnderTest:
             function, options["objectives"] = twice(function), 2
         return search(function, space, budget=budget or self.short_budget, **usual | options)
 
-    def _use_kind(self, kind: type[Parameter]) -> None:
-        usual = self.given_budget or usual_budget(self.optimizer, kind)
-        self.kind, self.space = kind, space_of(kind, dimensions_for(usual))
-        self.dimensions = self.space.dimensions
-        #: Whether its space is the cube itself, and not one of orderings, bits or the like.
-        self.is_continuous = not self.space.named
-        #: The budget of the first run, which is set without running the optimizer.
-        self.first_budget = min(max(usual // 4, LEAST_BUDGET), 400)
-
 
 def bowl(X: Floats) -> Floats:
     return np.asarray(((X - 0.3) ** 2).sum(axis=1))
@@ -157,23 +139,23 @@ def rounded_bowl(X: Floats) -> Floats:
 @prerequisite
 def keeps_to_the_contract(tested: OptimizerUnderTest) -> None:
     try:
-        tested.first_run  # noqa: B018 (the search loop raises if it does not)
+        tested.begin(tested.optimizer.only_for or Real)
     except ContractError:
         raise
-    except Exception:
-        kind = tested.is_continuous and _other_kind_that_it_runs_on(tested)
-        mend = f"if it is only for orderings or bits, write only_for = hk.{kind}" if kind else ""
-        with reporting_errors("in its first run", mend):
-            raise
+    except Exception as error:
+        kind = None if tested.optimizer.only_for else _other_kind(tested)
+        # It is no fault to refuse reals, as one with an operator for orderings does.
+        if not (kind and isinstance(error, InputError)):
+            mend = f"if it is only for orderings or bits, write only_for = hk.{kind}"
+            raise Fault(f"in its first run: {cause_of(error)}", mend if kind else "") from error
 
 
-def _other_kind_that_it_runs_on(tested: OptimizerUnderTest) -> str:
+def _other_kind(tested: OptimizerUnderTest) -> str | None:
     for kind in Permutation, Binary:
-        space = space_of(kind, tested.dimensions)
         with suppress(Exception):
-            tested.run(on_points(bowl, space), space, budget=tested.first_budget)
+            tested.begin(kind)
             return kind.__name__
-    return ""
+    return None
 
 
 def has_its_own_name(tested: OptimizerUnderTest) -> None:

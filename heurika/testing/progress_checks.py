@@ -8,13 +8,12 @@ bound stands in for random search: it needs no second set of runs, and favours n
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from heurika.bench.suites.classic import noise
 from heurika.core.arrays import Floats
-from heurika.core.result import Result
 from heurika.testing.findings import Fault, prerequisite, reporting_errors
 from heurika.testing.optimizer_checks import OptimizerUnderTest, bowl, same_trials
 
@@ -25,8 +24,8 @@ MOST_RUNS = 16
 #: Among orderings or bits no such bound is at hand, so a run is ranked among random searches.
 RANDOM_SEARCHES = 63
 
-#: Makes one run, given the distance of points from the hidden optimum and a seed.
-Attempt: TypeAlias = Callable[[Callable[[Floats], Floats], int], Result]
+#: Gives the values of points, from the points and their distances to the hidden optimum.
+Landscape: TypeAlias = Callable[[Floats, Floats], Floats]
 
 _COMPRESS = (
     "failed and infeasible points have losses above 1e105, so use only the order of losses, or "
@@ -61,7 +60,7 @@ def copes_with_many_objectives(tested: OptimizerUnderTest) -> None:
     mend = f"size arrays by task.objectives, and guard divisions by a range; {_COMPRESS}"
     for count in 3, 5:
         with reporting_errors(f"with {count} objectives, one of them flat, and failures", mend):
-            tested.run(partial(values, count), budget=tested.first_budget, objectives=count)
+            tested.run(partial(values, count), budget=tested.first_run.budget, objectives=count)
 
 
 def ignores_the_losses_as_declared(tested: OptimizerUnderTest) -> None:
@@ -74,39 +73,27 @@ def ignores_the_losses_as_declared(tested: OptimizerUnderTest) -> None:
 
 @prerequisite
 def beats_random_search(tested: OptimizerUnderTest) -> None:
-    def attempt(sign: int) -> Attempt:
-        return lambda distance, seed: tested.run(
-            lambda X: sign * distance(X) ** 2, budget=tested.long_budget, seed=seed
-        )
-
-    if _beats_chance(tested, attempt(+1)):
+    if _beats_chance(tested, lambda X, distance: distance**2):
         return
-    if _beats_chance(tested, attempt(-1)):
+    if _beats_chance(tested, lambda X, distance: -(distance**2)):
         raise Fault(
             "it moves uphill: it finds the highest point, not the lowest",
             "lower losses are always better, also under maximize; look for a wrong < or argmax",
         )
-    finding = (
-        f"it is no better than random search on a {tested.dimensions}-dimensional bowl, in "
-        f"{MOST_RUNS} runs of {tested.long_budget} evaluations"
-    )
-    if tested.can_be_biased and tested.bias.biased:
-        raise Fault(f"{finding}; the likely cause is its centre bias", _BY_DIFFERENCES)
-    raise Fault(
-        finding,
+    raise _no_progress(
+        tested,
+        f"on a {tested.dimensions}-dimensional bowl, in {MOST_RUNS} runs of {tested.long_budget} "
+        "evaluations",
         "steer by the losses that yield returns, with steps that suit the cube [-1, 1]; a design "
         "that is not meant to learn, such as a grid, says adaptive = False",
     )
 
 
 def converges_despite_failures(tested: OptimizerUnderTest) -> None:
-    def attempt(distance: Callable[[Floats], Floats], seed: int) -> Result:
-        def failing(X: Floats) -> Floats:
-            return np.where(noise(X) < 0.2, np.nan, distance(X) ** 2)
+    def failing(X: Floats, distance: Floats) -> Floats:
+        return np.where(noise(X) < 0.2, np.nan, distance**2)
 
-        return tested.run(failing, budget=tested.long_budget, seed=seed)
-
-    _demand_progress(tested, attempt, "when a fifth of the candidates fail")
+    _demand_progress(tested, "when a fifth of the candidates fail", _COMPRESS, failing)
 
 
 def finds_a_small_feasible_region(tested: OptimizerUnderTest) -> None:
@@ -114,28 +101,21 @@ def finds_a_small_feasible_region(tested: OptimizerUnderTest) -> None:
     volume = 0.1 / tested.long_budget / _ball_share(tested.dimensions, 1)
     radius = volume ** (1 / tested.dimensions)
 
-    def attempt(distance: Callable[[Floats], Floats], seed: int) -> Result:
-        return tested.run(
-            lambda X: 1000 + np.where(distance(X) <= radius, 1, -1) * distance(X) ** 2,
-            constraints=[lambda X: distance(X) - radius],
-            budget=tested.long_budget,
-            seed=seed,
-        )
+    def deceptive(X: Floats, distance: Floats) -> Floats:
+        return 1000 + np.where(distance <= radius, 1, -1) * distance**2
 
-    _demand_progress(tested, attempt, "when few points are feasible, and values are near 1,000")
+    when = "when few points are feasible, and values are near 1,000"
+    _demand_progress(tested, when, _COMPRESS, deceptive, radius=radius)
 
 
 def approaches_a_front(tested: OptimizerUnderTest) -> None:
-    def attempt(distance: Callable[[Floats], Floats], seed: int) -> Result:
-        # The front runs through the hidden point, from one end of the first axis to the other.
-        def both(X: Floats) -> Floats:
-            return np.asarray(distance(X[:, 1:])[:, None] ** 2 + 0.1 * X[:, :1] * [1, -1])
-
-        space = [(-1, 1)] * (tested.dimensions + 1)
-        return tested.run(both, space, objectives=2, budget=tested.long_budget, seed=seed)
+    def both(X: Floats, distance: Floats) -> Floats:
+        """The front runs through the hidden point, along one more axis that comes first."""
+        return np.asarray(distance[:, None] ** 2 + 0.1 * X[:, :1] * [1, -1])
 
     mend = "it is sent a row of losses for each point; prefer the rows that no other row dominates"
-    _demand_progress(tested, attempt, "with two objectives", mend)
+    space = [(-1, 1)] * (tested.dimensions + 1)
+    _demand_progress(tested, "with two objectives", mend, both, space=space, objectives=2)
 
 
 def spreads_over_a_front(tested: OptimizerUnderTest) -> None:
@@ -156,25 +136,37 @@ def centre_bias(tested: OptimizerUnderTest) -> str:
 
 
 def _demand_progress(
-    tested: OptimizerUnderTest, attempt: Attempt, when: str, mend: str = _COMPRESS
+    tested: OptimizerUnderTest, when: str, mend: str, landscape: Landscape, **options: Any
 ) -> None:
     with reporting_errors(when, mend):
-        if _beats_chance(tested, attempt):
-            return
+        if not _beats_chance(tested, landscape, **options):
+            raise _no_progress(tested, when, mend)
+
+
+def _no_progress(tested: OptimizerUnderTest, when: str, mend: str) -> Fault:
     finding = f"it is no better than random search {when}"
     if tested.can_be_biased and tested.bias.biased:
-        raise Fault(f"{finding}; its centre bias may be the cause", f"{_BY_DIFFERENCES}; {mend}")
-    raise Fault(finding, mend)
+        return Fault(f"{finding}; its centre bias may be the cause", f"{_BY_DIFFERENCES}; {mend}")
+    return Fault(finding, mend)
 
 
-def _beats_chance(tested: OptimizerUnderTest, attempt: Attempt) -> bool:
+def _beats_chance(
+    tested: OptimizerUnderTest, landscape: Landscape, radius: float = 0, **options: Any
+) -> bool:
+    """If there is a ``radius``, only points so near to the optimum are feasible."""
+
+    def distance(X: Floats) -> Floats:
+        return np.asarray(np.linalg.norm(X[:, -tested.dimensions :] - optimum, axis=1))
+
     evidence = 1.0
+    options["constraints"] = [lambda X: distance(X) - radius] if radius else []
     for _ in range(MOST_RUNS):
-        distance = _distance_from(_random_points(tested, 1)[0])
-        trials = attempt(distance, int(tested.rng.integers(2**31))).history
+        optimum, options["seed"] = _random_points(tested, 1), int(tested.rng.integers(2**31))
+        trials = tested.run(
+            lambda X: landscape(X, distance(X)), budget=tested.long_budget, **options
+        ).history
         if tested.is_continuous:
-            nearest = float(distance(trials.points[:, -tested.dimensions :]).min())
-            p_value = len(trials) * _ball_share(tested.dimensions, nearest)
+            p_value = len(trials) * _ball_share(tested.dimensions, distance(trials.points).min())
         else:
             nearest = distance(tested.space.locate(trials.codes)).min()
             others = [
@@ -192,10 +184,6 @@ def _random_points(tested: OptimizerUnderTest, count: int) -> Floats:
     """Each at the place that stands for its candidate."""
     points = tested.rng.uniform(-1, 1, (count, tested.dimensions))
     return points if tested.is_continuous else tested.space.locate(tested.space.resolve(points))
-
-
-def _distance_from(point: Floats) -> Callable[[Floats], Floats]:
-    return lambda X: np.linalg.norm(X - point, axis=1)
 
 
 def _ball_share(dimensions: int, radius: float) -> float:

@@ -69,11 +69,10 @@ SEVERAL = Option("--multi-objective", "An optimizer of several objectives.")
 @command([NAME, KIND, SEVERAL])
 def new_command(name: Path, kind: str, multi_objective: bool) -> None:
     """Write a plugin package, with a working component, tests and a README."""
-    from heurika.cli.scaffold import Scaffold
+    from heurika.cli.scaffold import write_package
 
-    source, *others = Scaffold(name.name, kind, multi_objective).write(name)
-    print(f"{name / source}  <- your {kind} goes here")
-    print(*(name / path for path in others), sep="\n")
+    source, *others = write_package(name, kind, multi_objective)
+    print(f"{source}  <- your {kind} goes here", *others, sep="\n")
     folder = shlex.quote(str(name))
     spec = shlex.quote(f"ga:crossover_operator={name}") if kind == "operator" else folder
     print(f"\nCheck it:    heurika check {spec}")
@@ -84,14 +83,14 @@ def new_command(name: Path, kind: str, multi_objective: bool) -> None:
 
 
 COMPONENTS = Argument(
-    "components", f"Optimizers, operators or surrogates. {SPEC}", nargs=-1, required=True
+    "components", f"Optimizers, operators, pruners or surrogates. {SPEC}", nargs=-1, required=True
 )
 BUDGET = Option("--budget N", "Evaluations in an optimizer's runs; less for a slow one.", type=int)
 
 
 @command([COMPONENTS, BUDGET, SEED], [JSON])
 def check_command(components: list[str], budget: int | None, seed: int, output: Output) -> int:
-    """Find the faults of an optimizer or surrogate, and any centre bias. A fault gives status 1."""
+    """Find the faults of a component, and an optimizer's centre bias. A fault gives status 1."""
     from heurika.testing.findings import Findings
 
     examinations = {spec: _findings(spec, budget, seed) for spec in components}
@@ -112,24 +111,21 @@ def check_command(components: list[str], budget: int | None, seed: int, output: 
 
 def _findings(spec: str, budget: int | None, seed: int) -> "Iterator[Finding]":
     from heurika.cli.scaffold import KINDS, located
-    from heurika.plugins.lookup import component, host_of, optimizer_names, surrogate_names
+    from heurika.core.pruning import Pruner
+    from heurika.plugins.lookup import component, host_of
     from heurika.plugins.registry import installed
     from heurika.plugins.specs import from_file, is_file_spec, split_spec
-    from heurika.testing import optimizer_findings, surrogate_findings
+    from heurika.testing import optimizer_findings, pruner_findings, surrogate_findings
 
-    spec = located(spec, KINDS)
-    name, _ = split_spec(spec)
-    if is_file_spec(name):
-        cls = from_file(name)
-        is_surrogate = hasattr(cls, "get_params")
-    elif name in (known := optimizer_names() + surrogate_names()):
-        cls, is_surrogate = None, name not in optimizer_names()
-    elif name in installed().names("operator"):
-        cls, is_surrogate = component("operator", name), False
-    else:
-        raise unknown("optimizer or surrogate", name, known, "heurika list shows all")
-    if is_surrogate:
+    name, _ = split_spec(spec := located(spec, KINDS))
+    kinds = {each: kind for kind in reversed(KINDS) for each in installed().names(kind)}
+    if not (name in kinds or is_file_spec(name)):
+        raise unknown("component", name, kinds, "heurika list shows all")
+    cls = component(kinds[name], name) if name in kinds else from_file(name)
+    if hasattr(cls, "get_params"):
         return surrogate_findings(spec, seed)
+    if isinstance(cls, type) and issubclass(cls, Pruner):
+        return pruner_findings(spec)
     if isinstance(cls, type) and (host := host_of(cls)):
         print(f"an operator is checked in an optimizer, here as {host}{name}", file=sys.stderr)
         settings = spec.removeprefix(name)

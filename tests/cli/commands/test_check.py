@@ -82,3 +82,9 @@ def test_an_operator_alone_is_checked_in_an_optimizer_that_takes_its_kind(cli):
 def test_a_slip_in_the_class_is_named_in_plain_words(cli, tmp_path, slip, cause):
     (tmp_path / "wolf.py").write_text(SOURCE.replace('"wolf"\n', f'"wolf"\n    {slip}'))
     assert cli("check", f"{tmp_path}/wolf.py:Wolf").refused(cause)
+
+
+def test_a_pruner_has_checks_of_its_own(cli):
+    run = cli("check", "halving:keep=0.5")
+    assert run.status == 0
+    assert "passed  stops hopeless trials" in run.out
