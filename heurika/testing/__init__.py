@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from heurika.core.errors import InputError, whole_number
-from heurika.core.pruning import Pruner
 from heurika.core.space import Space, SpaceLike
 from heurika.core.task import Task
 from heurika.core.trials import Trials
+from heurika.optimizers.operators.halving import Pruner
 from heurika.plugins.lookup import OptimizerLike, get_optimizer, get_pruner, get_surrogate
 from heurika.testing import optimizer_checks, pruner_checks
 from heurika.testing.findings import Finding, Findings, checks_in, run_checks

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from heurika.core.pruning import Pruner
+from heurika.optimizers.operators.halving import Pruner
 from heurika.running.minimize import minimize
 from heurika.testing.findings import Fault, prerequisite, require_own_name
 

@@ -111,7 +111,7 @@ def check_command(components: list[str], budget: int | None, seed: int, output: 
 
 def _findings(spec: str, budget: int | None, seed: int) -> "Iterator[Finding]":
     from heurika.cli.scaffold import KINDS, located
-    from heurika.core.pruning import Pruner
+    from heurika.optimizers.operators.halving import Pruner
     from heurika.plugins.lookup import component, host_of
     from heurika.plugins.registry import installed
     from heurika.plugins.specs import from_file, is_file_spec, split_spec
