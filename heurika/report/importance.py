@@ -7,7 +7,6 @@ from scipy.stats.qmc import Sobol
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.losses import LARGEST_EXACT
-from heurika.core.objective import signs_of
 from heurika.core.trials import Trials
 from heurika.optimizers.bayes.search import features
 from heurika.surrogates.solvers.gaussian_process import condition, learn
@@ -17,7 +16,8 @@ MOST_ROWS, PROBES, MOST_DIMENSIONS = 300, 2048, 100
 
 
 def importance(trials: Trials) -> "pd.Series[float]":
-    space, values = trials.space, _with_pruned(trials).clip(-LARGEST_EXACT, LARGEST_EXACT)
+    # These have a forecast for each pruned trial. The few that finish would all be good.
+    space, values = trials.space, trials.signed_values.clip(-LARGEST_EXACT, LARGEST_EXACT)
     rows = np.flatnonzero(~np.isnan(values))
     if trials.directions[1:] or not 0 < space.dimensions <= MOST_DIMENSIONS:
         raise InputError(f"importance is for one objective, and 1 to {MOST_DIMENSIONS} dimensions")
@@ -41,21 +41,6 @@ def importance(trials: Trials) -> "pd.Series[float]":
     errors = model.coefficients / model.left_out_precisions
     changes.attrs["r2"] = float(1 - np.mean(errors**2) / y.var())
     return changes.sort_values(ascending=False) / changes.sum()
-
-
-def _with_pruned(trials: Trials) -> Floats:
-    """The signed values. A pruned trial counts as far behind the best as it was at its last step.
-
-    Without those trials, the few that finish would all be good.
-    """
-    values, sign = trials.signed_values.copy(), signs_of(trials.directions)[0]
-    best = trials.curves.get(trials.best)
-    for trial, (reports, pruned) in trials.curves.items():
-        if pruned and best and not best.pruned:
-            step = min(len(reports), len(best.values)) - 1
-            behind = sign * (float(reports[step]) - float(best.values[step]))
-            values[trial] = values[trials.best] + np.maximum(behind, 0)
-    return np.where(np.isfinite(values), values, np.nan)
 
 
 def _spread_out(X: Floats, count: int) -> list[int]:

@@ -2,32 +2,41 @@
 
 With k candidates in flight, trial n is judged against those up to n - k, and waits for them. That
 holds within a batch too, so it does not matter how many workers there are, or which is quickest.
+Where workers may yet be started, it does not wait for its nearest neighbours in its batch either.
 """
 
 import math
 from array import array
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from heurika.core.arrays import Floats
 from heurika.core.batch_log import REPEATS
-from heurika.core.lean_trials import LeanTrials
 from heurika.core.loop import Batch, SearchLoop
 from heurika.core.losses import INFEASIBLE, LARGEST_EXACT, to_losses
 from heurika.core.objective import signs_of
-from heurika.core.outcomes import Outcomes, as_numbers
+from heurika.core.outcomes import Outcomes
 from heurika.core.pruning import Judge, stop_at_once
-from heurika.optimizers.operators.halving import Pruner
+from heurika.optimizers.operators.halving import Pruner, further_fall
 
 #: A trial is judged against the best, and so many of the latest.
 MOST_RIVALS = 100
+#: Unless the trials have proved to be of one length, one may be so many times the longest so far.
+LONGER = 2
 
 
 class Pruning:
-    """Gives the trials of a search their judges. It ``is_on`` once one of them has reported."""
+    """Gives the trials of a search their judges. It ``is_on`` once one of them has reported.
 
-    def __init__(self, pruner: Pruner | None = None, loop: SearchLoop | None = None) -> None:
+    ``abreast`` rows of one batch can run at once, however few candidates are in flight.
+    """
+
+    def __init__(
+        self, pruner: Pruner | None = None, loop: SearchLoop | None = None, abreast: int = 1
+    ) -> None:
+        self._abreast = abreast
         self._pruner = pruner if loop and len(loop.trials.directions) == 1 else None
         self.is_on = bool(self._pruner and loop and loop.trials.curves)
         if loop:
@@ -63,61 +72,49 @@ class Pruning:
         if 2 * np.count_nonzero(ends < sign * curves[best].values[-1]) >= len(finished):
             return None
         feasible.remove(best)
-        rivals = best, *feasible[-MOST_RIVALS:]
-        lengths = {trial: len(curves[trial].values) for trial in rivals if not curves[trial].pruned}
-        if self._is_longest(batch.codes[row], lengths):
-            return None  # no rival shows what so many steps can reach
-        return Comparison(self._pruner, [curves[n].values for n in rivals], sign, losses[best])
-
-    def _is_longest(self, own: Floats, lengths: dict[int, int]) -> bool:
-        """Whether a parameter has set these finished trials' lengths, and is higher in this one."""
-        trials, steps = self._loop.trials, np.array(list(lengths.values()))
-        whole = [(n, part) for n, part in enumerate(trials.space.parts.values()) if part.whole]
-        if not whole or isinstance(trials, LeanTrials):
-            return False
-        pending = {b.first + row: c for b in self._loop.open for row, c in enumerate(b.codes)}
-        finished = [pending[n] if n in pending else trials.codes_of(n) for n in lengths]
-        codes = np.array([*finished, own])
-        for column, part in whole:
-            values = codes[:, column]
-            if part.options:
-                options = as_numbers(part.options)
-                if options is None or options.ndim > 1 or np.isnan(values).any():
-                    continue
-                values = options[values.astype(int)]
-            # Any number is in proportion to a single length, so it must then be equal.
-            ratio = values[0] / steps[0] if np.ptp(steps) else 1
-            if np.allclose(values[:-1], ratio * steps) and values[-1] > values[:-1].max() > 0:
-                return True
-        return False
+        reports = [curves[trial].values for trial in (best, *feasible[-MOST_RIVALS:])]
+        lengths = [len(curves[trial].values) for trial in finished]
+        is_fixed = len(lengths) > 1 and min(lengths) == max(lengths)
+        horizon = max(lengths) * (1 if is_fixed else LONGER)
+        return Comparison(self._pruner, reports, horizon, sign, losses[best])
 
     def _end(self, batch: Batch, row: int) -> int:
         """The trials before this number judge the row."""
-        return 0 if batch.stage in REPEATS else batch.first + row + 1 - self._lag
+        lag = max(self._lag, min(row + 1, self._abreast))
+        return 0 if batch.stage in REPEATS else batch.first + row + 1 - lag
 
 
+@dataclass
 class Comparison:
     """One trial's judge. Of its rivals' ``reports`` the first is the best's, which has ``loss``."""
 
-    def __init__(self, pruner: Pruner, reports: list[Floats], sign: float, loss: float) -> None:
-        self._pruner, self._reports, self._sign, self._loss = pruner, reports, sign, loss
-        self._losses = array("d")
+    pruner: Pruner
+    reports: list[Floats]
+    horizon: int
+    sign: float
+    loss: float
+
+    def __post_init__(self) -> None:
+        self._losses, self._longest = array("d"), max(map(len, self.reports))
 
     def __call__(self, values: list[float]) -> float | None:
         losses, rivals = self._losses, self._rivals
-        losses.append(self._sign * values[-1] if math.isfinite(values[-1]) else LARGEST_EXACT)
+        losses.append(self.sign * values[-1] if math.isfinite(values[-1]) else LARGEST_EXACT)
         # It may be at its end, if no rival has gone further.
-        if len(losses) >= rivals.shape[1] or not self._pruner.stops(losses, rivals):
+        if len(losses) >= self._longest or not self.pruner.stops(losses, rivals):
             return None
-        if min(losses) == LARGEST_EXACT:
+        if (lowest := min(losses)) == LARGEST_EXACT:
             return math.nan  # it diverged, and has failed
+        # It would have stayed as far behind the best as it is now, or have levelled off above that.
+        best = rivals[0, : len(self.reports[0])]
+        levelled = lowest - further_fall(losses, self._longest) / 2
+        behind = max(lowest - best[: len(losses)].min(), levelled - best[-1])
         # What is returned may be on another scale than what is reported.
-        behind = min(losses) - self._sign * self._reports[0][-1]
-        return self._sign * max(math.nextafter(self._loss, math.inf), self._loss + behind)
+        return self.sign * max(math.nextafter(self.loss, math.inf), self.loss + behind)
 
     @cached_property
     def _rivals(self) -> Floats:
-        rivals = np.full((len(self._reports), max(map(len, self._reports))), np.nan)
-        for row, values in zip(rivals, self._reports, strict=True):
-            row[: len(values)] = np.where(np.isfinite(values), self._sign * values, LARGEST_EXACT)
+        rivals = np.full((len(self.reports), max(self.horizon, self._longest)), np.nan)
+        for row, values in zip(rivals, self.reports, strict=True):
+            row[: len(values)] = np.where(np.isfinite(values), self.sign * values, LARGEST_EXACT)
         return rivals

@@ -136,6 +136,43 @@ def test_a_slow_starter_is_spared_where_the_best_trial_settled_early():
     assert result.trials["pruned"].tolist() == [False, False, False, True]
 
 
+def test_a_length_that_no_parameter_equals_is_found_too():
+    def train(x, y):
+        return ((x - 0.3) ** 2 + 1 / epoch for epoch in range(1, int(8 * 25**y) + 1))
+
+    assert search(train, optimizer="random", start=[{"x": 0.3, "y": 0}]).value < 1 / 30
+
+
+def test_the_optimizer_is_told_where_a_pruned_trial_would_have_ended():
+    result = search(optimizer="random", pruner=Always())
+    ends = truth(result.trials["x"], result.trials["y"]).clip(lower=result.value)
+    assert result.history.losses == pytest.approx(ends.to_numpy())
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "bayes"])
+def test_the_first_design_is_cut_short_only_where_trials_are_pruned(optimizer):
+    def designed(pruner):
+        log = hk.minimize(
+            lambda x: yielding(*x[:2]),
+            [(0, 1)] * 7,
+            optimizer=optimizer,
+            budget=1000,
+            pruner=pruner,
+            seed=0,
+            callback=lambda result: result.evaluations > 20,
+        ).log
+        return log["evaluations"].tolist()
+
+    assert designed("halving")[:3] == [8, 9, 10]
+    assert designed(None)[1] >= 18
+
+
+def test_automatic_workers_can_start_several_rows_of_a_batch(monkeypatch):
+    monkeypatch.setattr("heurika.running.workers.pool.all_cores", lambda: 4)
+    result = search(optimizer="ga:population=20", budget=20, pruner=Always(), workers="auto")
+    assert result.trials["pruned"].tolist() == [False] * 4 + [True] * 16  # four wait for none
+
+
 @pytest.mark.parametrize("lengths", [hk.Integer(2, 200, log=True), [2, 8, 50, 200]])
 @pytest.mark.parametrize("in_flight", [1, 4])
 def test_a_short_best_trial_does_not_stop_those_with_more_epochs(lengths, in_flight):

@@ -1,12 +1,10 @@
-import itertools
-
 import numpy as np
 import pytest
 
 import heurika as hk
 from heurika.testing import check_pruner, pruner_findings
 
-CALLS = itertools.count()
+RNG = np.random.default_rng(0)
 
 
 def pruner(rule):
@@ -29,7 +27,7 @@ def test_the_median_rule_passes():
     [
         (lambda loss, others: loss < others[0], "stopped a trial that was ahead"),
         (lambda loss, others: False, "stopped none"),
-        (lambda loss, others: loss > others[0] and next(CALLS) % 7 == 0, "another way"),
+        (lambda loss, others: loss > others[0] and RNG.random() < 0.2, "another way"),
         (lambda loss, others: float(loss - others[0]) / abs(float(others[0])) > 0, "ZeroDivision"),
     ],
 )

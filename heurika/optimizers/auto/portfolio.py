@@ -20,6 +20,8 @@ from heurika.optimizers.operators.bounds import bin_widths
 from heurika.optimizers.operators.descents import resolution
 from heurika.optimizers.operators.moves import plain_coordinates
 
+#: After so many trials `auto` may choose again, as it does for a function that can be pruned.
+FIRST_LOOK = 8
 #: With fewer trials than this for each dimension, the 3 that look for groups are not spent.
 SPLITTING_NEEDS = 25
 #: The groups' share of the budget. The rest is for the whole, in case they only seemed independent.
@@ -40,7 +42,11 @@ class Portfolio(Optimizer):
     def search(self, task: Task) -> Search:
         task.stage = "sample"
         wanted = max(min(task.budget // 50, 100), task.batch_size, 2)
-        yield task.initial(wanted if len(task.trials) < wanted else 1)  # `bayes` may have sampled
+        first = max(FIRST_LOOK, task.batch_size, len(task.trials))
+        sample = task.initial(wanted if len(task.trials) < wanted else 1)  # `bayes` may have begun
+        yield sample[:first]
+        if len(sample) > first:
+            yield sample[first:]
         if worth_splitting(task):
             task.stage = "interactions"
             groups = yield from independent_groups(task, task.remaining // 10)

@@ -18,6 +18,8 @@ from heurika.optimizers.operators.seen import EXHAUSTED
 DEFAULT_TRIALS = 100
 #: So many experiments are spread out before the model is used.
 FIRST_EXPERIMENTS = 5
+#: Where trials are pruned, a first design ends here: a poor point then costs the model little.
+SHORT_DESIGN = 8
 #: The trials that the model holds, if they are computed and if they are experiments.
 MEMORY, MEMORY_OF_EXPERIMENTS = 80, 400
 #: After so many computed trials with no gain the model may be wrong: every other batch is random.
@@ -82,8 +84,14 @@ class Bayes(Optimizer):
         effort = QUICK if computed else THOROUGH
         search = AcquisitionSearch(space, task.rng, KnownConstraints(space, rules), effort)
         encode, rows = search.encode, features(space, trials.codes)
-        if len(design := self._first_design(task, search, computed)):
+        design, rest = self._first_design(task, search, computed), trials.points[:0]
+        if computed and not self.initial:
+            first = max(SHORT_DESIGN, task.batch_size, len(trials)) - len(trials)
+            design, rest = design[:first], design[first:]
+        if len(design):
             yield from task.submit(design)
+        if len(rest) and not trials.pruned.any():
+            yield from task.submit(rest)
         memory = self.memory or (MEMORY if computed else MEMORY_OF_EXPERIMENTS)
         responses = [Response(*each) for each in enumerate(signs_of(trials.directions))]
         acquisition, at_random = None, False

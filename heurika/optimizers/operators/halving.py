@@ -3,7 +3,6 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from pydantic import Field
@@ -33,8 +32,8 @@ class Pruner(Operator):
         """Whether to stop the trial that has reported these losses, of which lower is better.
 
         ``rivals`` has a row for the curve of the best finished trial, and then one for each of the
-        latest others, with NaN after its end. It has more columns than there are ``losses``.
-        A report that was not finite counts as 1e100.
+        latest others, with NaN after its end. It has a column for each step that this trial may
+        take, and some rival has gone beyond the ``losses``. A report that was not finite is 1e100.
         """
 
 
@@ -55,38 +54,42 @@ class Halving(Pruner):
     warmup: int = Field(0, ge=0, description="No trial is stopped in so many first steps.")
 
     def stops(self, losses: Sequence[float], rivals: Floats) -> bool:
-        step, best = len(losses), rivals[0, ~np.isnan(rivals[0])]
-        is_rung = step % 2 ** max(step.bit_length() - 4, 0) == 0  # eight to each doubling
-        if step <= self.warmup or not is_rung or min(losses) <= max(best[-1], best[:step].min()):
+        step = len(losses)
+        if step <= self.warmup or step % 2 ** max(step.bit_length() - 4, 0):  # 8 rungs a doubling
             return False
-        if levels_off(losses, rivals.shape[1], best[-1]):
-            return True
+        lowest, best = min(losses), rivals[0, ~np.isnan(rivals[0])]
+        if lowest <= max(best[-1], best[:step].min()):
+            return False
+        # A curve that jumps up and down may also jump to a new low.
+        jump = np.diff(losses[max(step // 2 - 1, 0) :]).max(initial=0) / 2
+        levels_off = lowest - jump - further_fall(losses, rivals.shape[1]) > best[-1]
+        return bool(levels_off or self._is_behind(losses, best, rivals))
+
+    def _is_behind(self, losses: Sequence[float], best: Floats, rivals: Floats) -> bool:
         fall = np.minimum.accumulate(best) - best.min()
         settled = 1 + np.argmax(fall <= SETTLED * fall[0])
-        then = step * settled / rivals.shape[1]
-        if step == 1 and then < 1 / min(len(rivals), 4):
+        then = len(losses) * settled / rivals.shape[1]
+        if len(losses) == 1 and then < 1 / min(len(rivals), 4):
             return False  # it takes a second step, or more rivals, to tell how fast it learns
-        others = rivals[:, : max(int(then), 1)].min(axis=1)
+        others, lowest = rivals[:, : max(int(then), 1)].min(axis=1), min(losses)
         if then < 1:  # on a line from an untrained model's loss, which a poor trial still has
             untrained = max(np.quantile(others, 0.75), others[0], 2 * losses[0] - min(losses[:2]))
             others = untrained + then * (others - untrained)
-        return bool(min(losses) > max(others[0], np.quantile(others[~np.isnan(others)], self.keep)))
+        return bool(lowest > others[0] and lowest > np.nanquantile(others, self.keep))
 
 
-def levels_off(losses: Sequence[float], steps: int, goal: float) -> bool:
-    """Whether a curve's fall is slowing, and its trend misses the goal even in so many steps.
+def further_fall(losses: Sequence[float], steps: int) -> float:
+    """A generous bound on a curve's fall until so many steps; infinite until it slows down.
 
-    >>> [levels_off([1 / n for n in range(1, 9)], steps=32, goal=goal) for goal in (0.1, -0.1)]
-    [False, True]
+    >>> round(further_fall([1 / n for n in range(1, 9)], steps=32), 4)  # it will be 0.094
+    0.1125
     """
     if (step := len(losses)) < 4:
-        return False
+        return math.inf
     quarter, half, now = min(losses[: step // 4]), min(losses[: step // 2]), min(losses)
     earlier = (quarter - half) / math.log((step // 2) / (step // 4))
     recent = (half - now) / math.log(step / (step // 2))
     if recent > earlier:
-        return False
+        return math.inf
     slope = (earlier + recent) / 2 * max(SLOPE_KEPT, (recent / (earlier or 1)) ** 2)
-    # A curve that jumps up and down may also jump to a new low.
-    jitter = max(0, *(after - before for before, after in pairwise(losses[step // 2 - 1 :]))) / 2
-    return now - jitter - slope * math.log(steps / step) > goal
+    return slope * math.log(steps / step)

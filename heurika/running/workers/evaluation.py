@@ -62,6 +62,8 @@ class Evaluation:
 
             self._stream = partial(Paced(evaluator, journal).stream, opened=self.opened)
         self._undecided = workers == "auto" and executor is None and timeout is None
+        #: How many workers ``"auto"`` may yet start.
+        self.spare_cores = parallelism(-1, None) if self._undecided else 1
         self._hint, self._shareable_seconds = WorkersHint() if workers is None else None, 0.0
         if workers is None or workers == "auto":
             workers = -1 if workers and timeout else 1
