@@ -178,24 +178,29 @@ def real_searches() -> Table:
         their standard errors on {REAL_SEEDS} seeds, each with its own data or split. LightGBM has
         300 rounds and rates from 0.003 to 1, and the MLP has 40 epochs on the digits. Time is that
         of the processor, with the optimizer's own. The pruner's constants were set on these two
-        models too, with another seed.""",
+        models too, with other data and seeds.""",
         ["Model", "Loss in a third of the time", "Loss in as many trials", "Time for those"],
         rows,
     )
 
 
 def replays() -> Table:
+    def by_seed(run: Callable[[str, int], np.ndarray]) -> np.ndarray:
+        return np.array(
+            [[run(task, seed) for seed in range(SEEDS)] for task in CHOSEN_ON + HELD_OUT]
+        )
+
+    theirs = by_seed(optuna_regrets)
+    own = by_seed(lambda task, seed: regrets(task, finishes(ours, task, seed)))
+    groups = {"The three it was set on": np.s_[:3], "The other four": np.s_[3:], "All": np.s_[:]}
     rows = []
-    for name, tasks in ("The three it was set on", CHOSEN_ON), ("The other four", HELD_OUT):
-        runs = [(task, seed) for task in tasks for seed in range(SEEDS)]
-        theirs = np.array([optuna_regrets(*run) for run in runs])
-        own = np.array([regrets(task, finishes(ours, task, seed)) for task, seed in runs])
-        level = theirs[:, -1].mean()
-        for searcher, found in ("heurika", own), ("Optuna", theirs):
-            means, curve = found[:, 100:].mean(axis=1), found.mean(axis=0)
-            error = np.sqrt(means.reshape(-1, SEEDS).var(axis=1, ddof=1).mean() / len(runs))
+    for name, tasks in groups.items():
+        level = theirs[tasks, :, -1].mean()
+        for searcher, found in ("heurika", own[tasks]), ("Optuna", theirs[tasks]):
+            # A seed begins every task at the same points, so only the seeds are independent.
+            means, curve = found[:, :, 100:].mean(axis=(0, 2)), found.mean(axis=(0, 1))
             reached = int(np.argmax(curve <= level + 1e-12)) or "more"
-            mean = f"{means.mean():.3f} ± {error:.3f}"
+            mean = f"{means.mean():.3f} ± {means.std(ddof=1) / SEEDS**0.5:.3f}"
             rows.append([name, searcher, *curve[[250, 500, 1000]].tolist(), mean, reached])
     return Table(
         "Pruning against Optuna",
