@@ -14,6 +14,8 @@ from heurika.core.component import Operator
 SETTLED = 0.02
 #: A curve that slows down is expected to keep at least this share of its slope in log(step).
 SLOPE_KEPT = 0.3
+#: A trial may yet fall by these shares of its own trend, and of what the best fell after this step.
+OWN_FALL, BEST_FALL = 0.8, 0.3
 
 
 class Pruner(Operator):
@@ -50,7 +52,7 @@ class Halving(Pruner):
 
     name = "halving"
 
-    keep: float = Field(0.2, gt=0, le=1, description="The share of trials that counts as ahead.")
+    keep: float = Field(0.05, gt=0, le=1, description="The share of trials that counts as ahead.")
     warmup: int = Field(0, ge=0, description="No trial is stopped in so many first steps.")
 
     def stops(self, losses: Sequence[float], rivals: Floats) -> bool:
@@ -58,12 +60,17 @@ class Halving(Pruner):
         if step <= self.warmup or step % 2 ** max(step.bit_length() - 4, 0):  # 8 rungs a doubling
             return False
         lowest, best = min(losses), rivals[0, ~np.isnan(rivals[0])]
-        if lowest <= max(best[-1], best[:step].min()):
+        if lowest <= best[-1]:
             return False
         # A curve that jumps up and down may also jump to a new low.
         jump = np.diff(losses[max(step // 2 - 1, 0) :]).max(initial=0) / 2
-        levels_off = lowest - jump - further_fall(losses, rivals.shape[1]) > best[-1]
-        return bool(levels_off or self._is_behind(losses, best, rivals))
+        level = best[:step].min()
+        hope = OWN_FALL * further_fall(losses, rivals.shape[1]) + BEST_FALL * max(
+            level - best[-1], 0
+        )
+        if lowest - jump - hope > best[-1]:
+            return True
+        return bool(lowest > level and self._is_behind(losses, best, rivals))
 
     def _is_behind(self, losses: Sequence[float], best: Floats, rivals: Floats) -> bool:
         fall = np.minimum.accumulate(best) - best.min()
@@ -79,7 +86,7 @@ class Halving(Pruner):
 
 
 def further_fall(losses: Sequence[float], steps: int) -> float:
-    """A generous bound on a curve's fall until so many steps; infinite until it slows down.
+    """How far a curve's trend takes it down by so many steps; infinitely, until it slows down.
 
     >>> round(further_fall([1 / n for n in range(1, 9)], steps=32), 4)  # it will be 0.094
     0.1125
