@@ -82,7 +82,9 @@ def sweep(
     for label in (label for label in taken if taken.count(label) > 1):
         raise InputError(f'"{label}" is varied by the sweep, so it cannot be given again')
     for label, value in given.items():
-        row[label] = _checked(model, label, [value])
+        if np.size(value) != 1:
+            raise InputError(f'"{label}" is held at one value; vary it as well, for a map')
+        row[label] = _checked(model, label, value)
         held += f", {label} = {value}"
     grid = _grid(model, template, varied, values, steps)
     rows = _combined(row, grid[varied])
@@ -135,7 +137,7 @@ def partial_dependence(model: Model, label: Hashable) -> pd.Series:
 def _what_varies(model: Model, vary: Any) -> tuple[Template | None, list[Hashable]]:
     """The template that is named, if any, and the descriptors."""
     labels = model.columns.labels
-    names = vary if isinstance(vary, list | tuple) and vary not in labels else [vary]
+    names = [vary] if np.ndim(vary) == 0 or (isinstance(vary, tuple) and vary in labels) else vary
     texts = [name for name in names if match(name, labels) is None and "{" in str(name)]
     if texts[1:] or (texts and not model.columns.formulas):
         raise InputError("a sweep takes one template, and a model tuned with --formula COLUMN")

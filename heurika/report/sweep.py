@@ -76,6 +76,12 @@ def _places(axis: Any, values: pd.Index) -> Floats:
     return np.arange(len(values), dtype=float)
 
 
+def _edges(places: Floats) -> Floats:
+    """Those of a map's cells, halfway between their places. A lone cell is 1 wide."""
+    gaps = np.diff(places) if len(places) > 1 else np.ones(1)
+    return np.append(places[0] - gaps[0] / 2, places + np.append(gaps, gaps[-1])[: len(places)] / 2)
+
+
 def _draw_map(axes: Axes, sweep: Sweep) -> None:
     from matplotlib.colors import ListedColormap
 
@@ -90,7 +96,7 @@ def _draw_map(axes: Axes, sweep: Sweep) -> None:
     elif sweep.logarithmic and (value > 0).all():
         look["norm"] = "log"
     cells = value.unstack(0)
-    x, y = _places(axes.xaxis, cells.columns), _places(axes.yaxis, cells.index)
+    x, y = _edges(_places(axes.xaxis, cells.columns)), _edges(_places(axes.yaxis, cells.index))
     mesh = axes.pcolormesh(x, y, cells, rasterized=True, **look)
     bar = style.colour_bar(mesh, f"predicted {plain(with_unit(sweep.target, sweep.units), 32)}")
     if "set" in table:

@@ -50,6 +50,13 @@ def test_a_map_has_every_pair_of_values(model):
     assert table["value"].to_dict() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("b", "edges"), [([2], [-0.5, 0.5]), ([4, 1, 2], [0.5, 1.5, 3, 5])])
+def test_each_cell_of_a_map_is_drawn_around_its_value(model, b, edges):
+    swept = hk.sweep(model, pd.Index(["a", "b"]), {"b": b}, steps=2)
+    mesh = swept.plot().axes[0].collections[0]
+    assert mesh.get_coordinates()[:, 0, 1].tolist() == edges
+
+
 def test_a_map_may_be_of_a_template_and_a_descriptor(titanates):
     table = hk.sweep(titanates, ["PbZr{x}Ti{1-x}O3", "T"], steps=2).table
     expected = {(0, 300): 63.5, (0, 500): 65.5, (1, 300): 75, (1, 500): 77}
@@ -90,6 +97,7 @@ def test_a_template_holds_only_arithmetic_in_one_variable(slot):
         ([["a", "b", "furnace"]], {}, "one or two"),
         ([["a", "b"], [1, 2]], {}, "by name"),
         ([["a", "b"], {"c": [1]}], {}, '"c"'),
+        (["a"], {"fixed": {"b": [1, 2]}}, "held at one value"),
         (["Ba{x}O"], {}, "--formula"),
     ],
 )

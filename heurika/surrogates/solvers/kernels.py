@@ -1,12 +1,15 @@
 """Kernels, each a function of one number for a pair of rows: a distance or a dot product."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist, pdist, squareform
+from threadpoolctl import threadpool_info
 
 from heurika.core.arrays import Floats, Indices
 from heurika.core.equation import Equation
@@ -28,7 +31,7 @@ BLOCK = 2**20  # entries that are worked on at once, where a whole matrix would 
 TILE, TILE_ROWS = 2**15, 64  # and those that stay in the cache through many operations
 MAX_PACKED_ROWS = 6_000  # beyond this, a triangle beside the matrix is too much memory
 MANY_DESCRIPTORS = 32  # from here on, Euclidean distances come far quicker from a matrix product
-MANY_PAIRS = 20_000_000  # from here on, a compiled loop repays the time of loading numba
+MANY_PAIRS = 20_000_000  # from here on, it pays to load numba and to start threads
 #: A k-d tree is quickest up to so many columns. Beyond that, brute force on up to so many rows
 #: takes less time than importing scikit-learn's search.
 TREE_COLUMNS, BRUTE_FORCE_ROWS = 8, 4_000
@@ -58,16 +61,22 @@ class Kernel:
     name: str
     sigma: float | Floats = 1.0
     degree: int = 3
+    compiled: bool = False
 
     @property
     def measure(self) -> str:
         """What it is a function of: a distance by scipy's name, or "dot"."""
         return RADIAL[self.name][0] if self.name in RADIAL else "dot"
 
+    def prepared_for(self, X: Floats, Z: Floats) -> Self:
+        """The same kernel, compiled if these rows repay it. They may then be taken in parts."""
+        repaid = len(X) * len(Z) > MANY_PAIRS and self.name in RADIAL and _by_pairs(self.measure, X)
+        return replace(self, compiled=True) if repaid else self
+
     def matrix(self, X: Floats, Z: Floats) -> Floats:
         """The kernel between each row of ``X`` and each row of ``Z``."""
         values = np.empty((len(X), len(Z)))
-        for rows, columns, tile in self._tiles(X, Z):
+        for rows, columns, tile in self.prepared_for(X, Z)._tiles(X, Z):
             values[rows, columns] = tile
         return values
 
@@ -83,10 +92,19 @@ class Kernel:
 
     def expand(self, X: Floats, support: Floats, coefficients: Floats) -> Floats:
         """Σ c·k(x, s) over the support rows s, for each row x."""
-        sums = np.zeros(len(X))
-        for rows, columns, tile in self._tiles(X, support):
-            sums[rows] += tile @ coefficients[columns]
-        return sums
+        kernel = self.prepared_for(X, support)
+
+        def sums_of(part: Floats) -> Floats:
+            sums = np.zeros(len(part))
+            for rows, columns, tile in kernel._tiles(part, support):
+                sums[rows] += tile @ coefficients[columns]
+            return sums
+
+        if not kernel.compiled:
+            return sums_of(X)
+        parts = [X[rows] for rows in blocks(len(X), len(support), 4 * BLOCK)]
+        with ThreadPoolExecutor(_threads()) as pool:
+            return np.concatenate(list(pool.map(sums_of, parts)))
 
     def _scaled(self, X: Floats) -> Floats:
         return X if self.name in WITHOUT_SIGMA else X / self.sigma
@@ -94,18 +112,15 @@ class Kernel:
     def _tiles(self, X: Floats, Z: Floats) -> Iterator[tuple[slice, slice, Floats]]:
         """The kernel's matrix in pieces, each with its rows and columns."""
         X, Z = self._scaled(X), self._scaled(Z)
-        tile = self._numpy_tile
-        if len(X) * len(Z) > MANY_PAIRS and self.name in RADIAL and _by_pairs(self.measure, X):
+        if self.compiled:
             X, Z = (np.pad(each, [(0, 0), (0, -X.shape[1] % 4)]) for each in (X, Z))
-            tile = self._compiled_tile
         for columns in blocks(len(Z), min(len(X), TILE_ROWS), TILE):
             for rows in blocks(len(X), len(Z[columns]), TILE):
-                yield rows, columns, tile(X[rows], Z[columns])
+                yield rows, columns, self._tile(X[rows], Z[columns])
 
-    def _numpy_tile(self, X: Floats, Z: Floats) -> Floats:
-        return self.of(measure(self.measure, X, Z))
-
-    def _compiled_tile(self, X: Floats, Z: Floats) -> Floats:
+    def _tile(self, X: Floats, Z: Floats) -> Floats:
+        if not self.compiled:
+            return self.of(measure(self.measure, X, Z))
         from heurika.surrogates.solvers.pairwise import radial_matrix  # loads numba
 
         distance, *shape = RADIAL[self.name]
@@ -133,6 +148,11 @@ class Kernel:
         if a:
             values *= 1 + minus_t * (b * minus_t - a)
         return values
+
+
+def _threads() -> int:
+    """As many as BLAS and OpenMP may use, so that a limit on those, as in a worker, holds here."""
+    return int(min((library["num_threads"] for library in threadpool_info()), default=1))
 
 
 def _by_pairs(name: str, X: Floats) -> bool:
@@ -167,7 +187,8 @@ def nearest(points: Floats, new: Floats, count: int) -> tuple[Floats, Indices]:
     """
     count = min(count, len(points))
     if points.shape[1] <= TREE_COLUMNS:
-        distances, positions = KDTree(points).query(new, list(range(1, count + 1)))
+        threads = _threads() if len(new) * len(points) > MANY_PAIRS else 1
+        distances, positions = KDTree(points).query(new, range(1, count + 1), workers=threads)
         return distances, positions
     if len(points) > BRUTE_FORCE_ROWS:
         from sklearn.neighbors import NearestNeighbors
@@ -208,10 +229,10 @@ def kernel_equation(
     """
     if kernel.name in RADIAL:
         distance, rate, a, b = RADIAL[kernel.name]
-        factor = "(1 + t + t²/3)·" if b else "(1 + t)·" if a else ""
-        words = f"{factor}exp(−t), where t = {rate!r}·{_WRITTEN_OUT[distance][0]}"
-        lines = [f"t = {rate!r} * {_WRITTEN_OUT[distance][1]}"]
-        lines += [f"k = (1 + {a!r} * t + {b!r} * t**2) * np.exp(-t)"]
+        factor = "(1 + t + t·t/3)·" if b else "(1 + t)·" if a else ""
+        words, code = _WRITTEN_OUT[distance]
+        words = f"{factor}exp(−t), where t = {rate!r}·{words}"
+        lines = [f"t = {rate!r} * {code}", f"k = {factor.replace('·', ' * ')}np.exp(-t)"]
     else:
         words, code = (text.format(degree=int(kernel.degree)) for text in _WRITTEN_OUT[kernel.name])
         lines = [f"k = {code}"]

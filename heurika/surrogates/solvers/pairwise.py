@@ -29,8 +29,8 @@ def radial_matrix(
                 p, q, r, s = abs(x0 - z0[n]), abs(x1 - z1[n]), abs(x2 - z2[n]), abs(x3 - z3[n])
                 sums[n] += p + q + r + s if power == 1 else p * p + q * q + r * r + s * s
         for n in range(len(sums)):
-            t, sums[n] = rate * (math.sqrt(sums[n]) if root else sums[n]), 0
-            values[i, n] = (1 + t * (a + t * b)) * _decay(min(t, 46.0))
+            t, sums[n] = min(rate * (math.sqrt(sums[n]) if root else sums[n]), 46.0), 0
+            values[i, n] = (1 + t * (a + t * b)) * _decay(t)
     return values
 
 

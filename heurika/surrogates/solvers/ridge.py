@@ -55,13 +55,13 @@ def unexplained_variance(kernel: Kernel, support: Floats, ridge: Floats, X: Floa
     >>> unexplained_variance(Kernel("gaussian"), rows[:1], np.ones(1), rows).round(9).tolist()
     [0.5, 1.0]
     """
-    gram = kernel.gram(support)
+    gram, kernel = kernel.gram(support), kernel.prepared_for(X, support)
     factor = inverse_factor(gram, ridge + 1e-12 * gram.trace())  # so that rounding cannot fail it
-    explained = [
-        (blas.dtrmm(1.0, factor, kernel.matrix(X[rows], support).T, lower=1) ** 2).sum(axis=0)
-        for rows in blocks(len(X), len(support))
-    ]
-    return np.asarray(np.maximum(kernel.diagonal(X) - np.concatenate(explained), 0))
+    variance = kernel.diagonal(X)
+    for rows in blocks(len(X), len(support)):
+        whitened = blas.dtrmm(1, factor, kernel.matrix(X[rows], support).T, lower=1, overwrite_b=1)
+        variance[rows] -= np.einsum("ij,ij->j", whitened, whitened)
+    return np.asarray(np.maximum(variance, 0))
 
 
 def bordered_inverse(gram: Floats, ridge: Floats | float) -> Floats:

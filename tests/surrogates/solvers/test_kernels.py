@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.gaussian_process.kernels import RBF, Matern
 from sklearn.metrics import pairwise
+from threadpoolctl import threadpool_limits
 
 from heurika.surrogates.solvers import kernels
 from heurika.surrogates.solvers.kernels import Kernel
@@ -37,3 +38,31 @@ def test_kernels_equal_scikit_learns_in_any_way(name, descriptors, compiled_from
 def test_many_descriptors_far_from_the_origin_keep_their_distances():
     X = np.random.default_rng(0).normal(size=(6, 50))
     assert Kernel("gaussian", 7.0).gram(X + 1e7) == pytest.approx(RBF(7.0)(X))
+
+
+@pytest.mark.parametrize("name", kernels.RADIAL)
+def test_a_compiled_kernel_vanishes_far_away(name):
+    far = np.array([[1e12], [1e200]])
+    assert Kernel(name, compiled=True).matrix(far, np.zeros((1, 1))) == pytest.approx(0)
+
+
+def test_many_pairs_give_the_same_digits_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(kernels, "MANY_PAIRS", 0)
+    monkeypatch.setattr(kernels, "BLOCK", 50)
+    X, Z = np.split(np.random.default_rng(0).normal(size=(130, 3)), [100])
+    found = []
+    for threads in (1, 3):
+        monkeypatch.setattr(kernels, "_threads", lambda threads=threads: threads)
+        sums = Kernel("gaussian").expand(X, Z, Z[:, 0])
+        found.append(np.column_stack([sums, *kernels.nearest(Z, X, 1)]))
+    distances = pairwise.euclidean_distances(X, Z)
+    expected = [RBF()(X, Z) @ Z[:, 0], distances.min(axis=1), distances.argmin(axis=1)]
+    assert found[0].tolist() == found[1].tolist()
+    assert found[0] == pytest.approx(np.column_stack(expected))
+
+
+def test_a_limit_on_blas_is_a_limit_on_threads():
+    with threadpool_limits(3):
+        assert kernels._threads() > 1
+        with threadpool_limits(1, "blas"):
+            assert kernels._threads() == 1
