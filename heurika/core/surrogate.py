@@ -125,11 +125,11 @@ class Surrogate(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
         """The parameters to search for these rows, in the units that the model takes."""
-        self._settings()
+        self._checked_settings()
         return {}
 
-    def _settings(self) -> Any:
-        """A built-in's settings, checked. So a bad one is refused before a search, as in a fit."""
+    def _checked_settings(self) -> Any:
+        """The settings of a built-in. So a bad one is refused before a search, as in a fit."""
 
     def check_size(self, rows: int, descriptors: int) -> None:
         """Raise `InputError` for a table that is too large, before anything is allocated."""

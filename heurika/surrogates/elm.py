@@ -62,7 +62,7 @@ class ELM(ShortcutSurrogate):
     scale: bool = True
 
     def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
-        self._settings()
+        self._checked_settings()
         return {"nodes": Integer(1, GRID_NODES), "activation": Choice(list(ACTIVATIONS))}
 
     def suits_default_blend(self, rows: int, descriptors: int, of_formulas: bool) -> bool:
@@ -73,7 +73,7 @@ class ELM(ShortcutSurrogate):
         return 4e-5 + 4e-7 * rows + 1e-9 * rows * descriptors
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
-        nodes, self.activation_, ridge, seed = self._settings()
+        nodes, self.activation_, ridge, seed = self._checked_settings()
         self.input_weights_, self.biases_ = draw_nodes(nodes, X.shape[1], seed)
         first, which = distinct_rows(X)
         hidden = hidden_layer(X, first, self.input_weights_, self.biases_, self.activation_)
@@ -101,7 +101,7 @@ class ELM(ShortcutSurrogate):
         )
 
     def predict_folds(self, data: FoldData) -> Floats:
-        nodes, activation, ridge, seed = self._settings()
+        nodes, activation, ridge, seed = self._checked_settings()
         # The width depends on this candidate alone, and so does the rounding.
         key = (-(-nodes // GRID_NODES) * GRID_NODES, activation, ridge, seed)
         recent: dict[object, Floats] = data.shared("elm", dict)
@@ -111,7 +111,7 @@ class ELM(ShortcutSurrogate):
             recent[key] = every_size(data, *key)
         return np.asarray(recent[key][nodes - 1])
 
-    def _settings(self) -> tuple[int, str, float, int]:
+    def _checked_settings(self) -> tuple[int, str, float, int]:
         return (
             up_to("nodes", self.nodes, MAX_NODES),
             one_of("activation", self.activation, ACTIVATIONS),

@@ -93,7 +93,7 @@ class GP(RidgeExpansion):
         return self.y_scaling_.undo(ridge_folds(lambda: kernel.gram(X), self.noise_, data))
 
     def _hyperparameters(self, X: Floats, y: Floats, weights: Floats) -> Hyperparameters:
-        smoothness, subset, seed = self._settings()
+        smoothness, subset, seed = self._checked_settings()
         if self.sigma is not None:
             lengths = np.ones(X.shape[1]) * checked_widths(self.sigma, X.shape[1])
             return Hyperparameters(lengths, positive("noise", self.noise), smoothness or 2.5)
@@ -105,7 +105,7 @@ class GP(RidgeExpansion):
             learnt = learn(*sample, smoothness=smoothness)
         return replace(learnt, noise=float(learnt.noise * weights.mean()))
 
-    def _settings(self) -> tuple[float | None, int, int]:
+    def _checked_settings(self) -> tuple[float | None, int, int]:
         if (self.sigma is None) != (self.noise is None):
             raise InputError("give gp both sigma and noise, or neither so that it learns them")
         smoothness = one_of("smoothness", self.smoothness, [*MATERN, None])

@@ -53,7 +53,7 @@ class RBF(ShortcutSurrogate):
     scale: bool = True
 
     def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
-        self._settings()
+        self._checked_settings()
         return {"alpha": Real(1e-6, 100, log=True), "curvature": Real(1e-3, 100, log=True)}
 
     def check_size(self, rows: int, descriptors: int) -> None:
@@ -63,7 +63,7 @@ class RBF(ShortcutSurrogate):
         return 2e-4 + rows**2 * (3e-8 + 5e-10 * descriptors) + 8e-11 * (rows + descriptors) ** 3
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
-        alpha, self.curvature_ = self._settings()
+        alpha, self.curvature_ = self._checked_settings()
         self.support_, self.ridge_ = _shrunk(X), alpha / weights
         system = equations(self.support_, self.curvature_, self.ridge_)
         try:
@@ -81,7 +81,7 @@ class RBF(ShortcutSurrogate):
     def predict_folds(self, data: FoldData) -> Floats:
         if not (data.complementary and data.row_weights.all()):
             return super().predict_folds(data)
-        (alpha, curvature), rows = self._settings(), len(data.y)
+        (alpha, curvature), rows = self._checked_settings(), len(data.y)
         system = equations(_shrunk(data.X), curvature, alpha / data.row_weights)
         stacks = data.shared("stacks", lambda: stack_sets([test for _, test in data.folds]))
         inverse = np.asarray(np.linalg.inv(system)[:rows, :rows], float)
@@ -117,7 +117,7 @@ class RBF(ShortcutSurrogate):
         constants: dict[str, ArrayLike] = {"s": self.support_, "c": self.dual_coef_, "a": a, "b": b}
         return Equation(text, {"c": self.dual_coef_, **columns}, code, constants)
 
-    def _settings(self) -> tuple[float, float]:
+    def _checked_settings(self) -> tuple[float, float]:
         return positive("alpha", self.alpha), positive("curvature", self.curvature, or_zero=True)
 
 

@@ -49,7 +49,7 @@ class Stepwise(Surrogate):
         return 5e-3 + steps * (4e-4 + rows * (5e-8 * steps + 2.2e-10 * descriptors**2))
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
-        self.terms_ = select_terms(X, y, weights, *self._settings())
+        self.terms_ = select_terms(X, y, weights, *self._checked_settings())
         columns = term_columns(X, self.terms_)
         spread = Scaling.of(columns, weights).spread
         coefficients, self.intercept_ = least_squares(columns / spread, y, weights)
@@ -61,7 +61,7 @@ class Stepwise(Surrogate):
     def equation(self, symbols: Sequence[str]) -> Equation:
         return Equation.polynomial(symbols, self.intercept_, self.coef_, self.terms_)
 
-    def _settings(self) -> tuple[float, float, int]:
+    def _checked_settings(self) -> tuple[float, float, int]:
         enter, remove = positive("enter", self.enter), positive("remove", self.remove)
         if not enter <= remove <= 1:
             raise InputError(f"stepwise needs enter <= remove <= 1, not {enter} and {remove}")

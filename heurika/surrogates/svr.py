@@ -51,7 +51,7 @@ class SVR(KernelMachine):
     scale: bool = True
 
     def default_space(self, X: Floats, y: Floats) -> dict[str, Parameter]:
-        self._settings()
+        self._checked_settings()
         spread = float(self.spreads(y))
         return {
             "C": log_range(0.1, 1000, spread / self.kernel_size(X)),
@@ -68,7 +68,7 @@ class SVR(KernelMachine):
         from heurika.surrogates.solvers.svr import solve_svr  # loads numba
 
         kernel = self.chosen_kernel(X.shape[1])
-        C, epsilon, convex = self._settings()
+        C, epsilon, convex = self._checked_settings()
         scaling = Scaling.of(y, weights)
         centre, spread = float(scaling.mean), float(scaling.spread)
         problem = (kernel.gram(X), y - centre, C * weights, epsilon)
@@ -88,7 +88,7 @@ class SVR(KernelMachine):
     def predict_folds(self, data: FoldData) -> Floats:
         from heurika.surrogates.solvers.svr import solve_svr
 
-        C, epsilon, convex = self._settings()
+        C, epsilon, convex = self._checked_settings()
         if not convex:  # rounding decides among its local solutions, so folds can share nothing
             return super().predict_folds(data)
         y, spread, fold_weights = data.shared("svr", lambda: _prepared(data))
@@ -100,7 +100,7 @@ class SVR(KernelMachine):
             errors.append(solution.intercept - solution.residuals[test])
         return np.asarray(data.y[data.held_out] + np.concatenate(errors))
 
-    def _settings(self) -> tuple[float, float, bool]:
+    def _checked_settings(self) -> tuple[float, float, bool]:
         epsilon = positive("epsilon", self.epsilon, or_zero=True)
         return positive("C", self.C), epsilon, self.kernel != "sigmoid"
 

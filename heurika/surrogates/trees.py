@@ -201,11 +201,13 @@ class Trees(TreeModel):
     scale: bool = True
 
     def cost(self, rows: int, descriptors: int) -> float:
-        return 5 * self._settings(rows)[0] * tree_seconds(0.8 * rows, descriptors, levels=20)
+        return (
+            5 * self._checked_settings(rows)[0] * tree_seconds(0.8 * rows, descriptors, levels=20)
+        )
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         grower = Grower(X, y, weights, seed_of(self.random_state))
-        trees, self.average_ = self._settings(len(grower.y))
+        trees, self.average_ = self._checked_settings(len(grower.y))
         least_rows = 2 + 2 * (len(grower.y) * FEWEST_TREES // LEAVES)
         for _ in range(trees):
             grower.grow(grower.y, DEPTH, least_rows)
@@ -220,13 +222,13 @@ class Trees(TreeModel):
         return np.hypot(self.over_trees(np.std, X), self.noise_)
 
     def rough_out_of_fold(self, data: FoldData) -> Floats:
-        trees = min(self._settings(len(data.y))[0], ROUGH_TREES)
+        trees = min(self._checked_settings(len(data.y))[0], ROUGH_TREES)
         return np.asarray(self.out_of_fold(data, [{"trees": trees}])[0])
 
     def equation(self, symbols: Sequence[str]) -> Equation:
         return self.written_out(symbols, self.average_)
 
-    def _settings(self, rows: int = 1) -> tuple[int, str]:
+    def _checked_settings(self, rows: int = 1) -> tuple[int, str]:
         usual = min(max(LEAVES // rows, FEWEST_TREES), MOST_TREES)
         trees = usual if self.trees is None else up_to("trees", self.trees, MAX_TREES)
         seed_of(self.random_state)
@@ -271,12 +273,12 @@ class Boosting(TreeModel):
     scale: bool = True
 
     def cost(self, rows: int, descriptors: int) -> float:
-        trees, _, depth, _ = self._settings(rows)
+        trees, _, depth, _ = self._checked_settings(rows)
         return 5 * trees * tree_seconds(0.8 * rows, descriptors, depth)
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         grower = Grower(X, y, weights, seed_of(self.random_state), PART_ROWS)
-        trees, rate, depth, penalty = self._settings(len(grower.y))
+        trees, rate, depth, penalty = self._checked_settings(len(grower.y))
         self.intercept_ = float(np.average(y, weights=weights))
         residuals = grower.y - self.intercept_
         for _ in range(trees):
@@ -287,7 +289,7 @@ class Boosting(TreeModel):
         return self.over_trees(np.sum, X) + self.intercept_
 
     def rough_out_of_fold(self, data: FoldData) -> Floats:
-        trees, rate, _, _ = self._settings(len(data.y))
+        trees, rate, _, _ = self._checked_settings(len(data.y))
         stride = ROUGH_STRIDE if ROUGH_STRIDE * rate < 0.5 else 1
         quicker = {"trees": -(-trees // stride), "learning_rate": stride * rate}
         return np.asarray(self.out_of_fold(data, [quicker])[0])
@@ -295,7 +297,7 @@ class Boosting(TreeModel):
     def equation(self, symbols: Sequence[str]) -> Equation:
         return self.written_out(symbols, "sum", self.intercept_)
 
-    def _settings(self, rows: int = 1) -> tuple[int, float, int, float]:
+    def _checked_settings(self, rows: int = 1) -> tuple[int, float, int, float]:
         if (rate := positive("learning_rate", self.learning_rate)) > 1:
             raise InputError(f"learning_rate must be at most 1, not {rate:g}")
         seed_of(self.random_state)

@@ -90,3 +90,10 @@ def test_a_blend_is_the_weighted_sum_of_members_on_their_own_columns():
 
 def test_a_blend_is_a_scikit_learn_estimator():
     check_estimator(Blend([hk.KRR(), hk.Linear()], [0.5, 0.5]), on_skip=None)
+
+
+def test_a_plugin_may_keep_its_own_settings_attribute():
+    class Own(hk.Surrogate):
+        name, _settings = "own", ("its own",)
+
+    assert Own().default_space(*entangled(0)) == {}
