@@ -35,6 +35,8 @@ def read_candidates(source: Candidates, formula: Hashable | None, decimal: str |
         sheet = read_sheet(source, decimal=decimal)
     elif isinstance(source, pd.DataFrame) or formula is not None:
         frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame({formula: source})
+        if not len(frame):
+            raise InputError("the candidates have no rows")
         sheet = read_sheet(truths_as_text(frame), decimal=decimal)
     else:
         raise InputError("candidates are a table, or with formula= a list of formulas")

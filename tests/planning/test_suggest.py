@@ -335,6 +335,7 @@ def test_another_model_and_optimizer_can_be_named(blends):
         ({"constraints": "strength = 3"}, "give it a range, or use --match"),
         ({"constraints": "30 <= strength <= 20"}, 'no range for "strength"'),
         ({"candidates": pd.DataFrame({"T": [1, 2], "gas": ["Ar", None]})}, "row 1, .* is empty"),
+        ({"candidates": pd.DataFrame({"T": []})}, "candidates have no rows"),
         ({"candidates": "Ba{x}O"}, "needs --formula"),
     ],
 )
