@@ -1,16 +1,17 @@
-"""What the cells of a column say: numbers, with any unit or limit; gaps; or text.
+"""What a cell says: a number, with any unit or limit; a gap; or a word.
 
-A column is held as one string with a line a cell. That takes no more memory than the file did,
-and lets string methods work on a whole column at once.
+A row or a column is held as one string with a line a cell. That takes no more memory than the
+file did, and lets string methods work on a whole column at once.
 """
 
 import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -41,20 +42,24 @@ _TO_ASCII = {
     **{ord("！") + offset: chr(ord("!") + offset) for offset in range(94)},
     ord("’"): "'",
 }
+_SWAP_MARKS = str.maketrans(".,", ",.")
 _TIDY = bytes(range(ord("!"), ord("~") + 1)) + b"\n"
-_TO_SHAPE = str.maketrans("012345678\0", "9999999990")
 _TO_NINES = str.maketrans("12345678", "99999999")
+_TO_SHAPE = str.maketrans("012345678\0", "9999999990")
 _PIECE = re.compile(r"(?s:.{0,20000})\n|.*\n")
 #: pandas parses twice as fast as numpy, and as exactly up to 15 digits, but is slow to start.
 _EXACT_SHAPE, _LONG_COLUMN = re.compile(r"[^eE]{0,15}"), 100_000
 
-
-def _number(mark: str) -> str:
-    grouped = rf"(?!0\D)\d{{1,3}}(?:[{OTHER_MARK[mark]} ']\d{{3}})+"
-    return rf"[+-]?(?:(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
-
-
-_NUMBER = {mark: re.compile(_number(mark), re.ASCII) for mark in ".,"}
+#: A plain number, for each decimal mark.
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:\d+|(?!0\D)\d{{1,3}}(?:[{other} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][+-]?\d+)?",
+        re.ASCII,
+    )
+    for mark, other in OTHER_MARK.items()
+}
+_RANGE = re.compile(r"([+-]?\d+(?:[.,]\d+)?) ?(?:-|~|to|\.\.\.?|…) ?([+-]?\d+(?:[.,]\d+)?)(.*)")
 #: What was meant for a number and is none: inf, 0.5-, 5 (see text), (3.2).
 _MISWRITTEN = re.compile(
     r"[+-]?(?:(?i:inf|infinity)|∞)|=uncalculated|\(?[+-]?[.,]?\d[\d.,]*+(?:[ (×*].*|[)-])"
@@ -64,8 +69,6 @@ DATE = re.compile(
     r"(?:\d{1,4}([./-])\d{1,2}\1|\d{1,2}\.?[ -][^\W\d]{3,9}\.?,?[ -]|[^\W\d]{3,9}\.? \d{1,2}, )"
     r"\d{1,4}(?:,?[ T].*)?"
 )
-
-
 _PREFIXED = (
     r"[fpnµμumcdhkMG]?(?:[msgKATVWJNCFHSLlΩ]|Hz|Pa|eV|mol|bar|Oe|[Oo]hms?|Ah|Wh|[Tt]orr|cal|M)"
 )
@@ -96,13 +99,58 @@ _BELOW_DETECTION = re.compile(r"< ?(?:lo[dq]|m?d\.?l\.?)|b\.?d\.?l?\.?|not detec
 _SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 
 
-class Quantity(NamedTuple):
-    """``number`` is still text, in either decimal mark. It is empty for a limit with no figure."""
+class Cell(NamedTuple):
+    """What a cell's ``text`` says. Its ``kind`` is "number" also if it was only meant for one.
 
-    number: str
+    ``figure`` is its number, still as text, and ``marks`` are the decimal marks with which that
+    can be read. A ``censored`` cell is a limit, a range, or a gap such as n.d. that may be a limit.
+    """
+
+    text: str
+    kind: Literal["number", "gap", "word"]
+    figure: str = ""
+    marks: str = ""
     unit: str = ""
     censored: bool = False
     uncertain: bool = False
+
+    @property
+    def is_odd(self) -> bool:
+        """Whether it is neither a plain number nor a plain gap."""
+        plain = self.marks and self.figure == self.text.translate(_TO_ASCII)
+        return self.censored or not (plain or self.kind == "gap")
+
+
+@lru_cache(10_000)
+def read_cell(text: str) -> Cell:
+    """What a tidy cell says.
+
+    >>> read_cell("3,905(2) Å")[1:5], read_cell("≥90%").censored, read_cell("4H").kind
+    (('number', '3,905', ',.', 'Å'), True, 'word')
+    """
+    narrow = text.translate(_TO_ASCII)
+    if _GAP.fullmatch(narrow):
+        return Cell(text, "gap", censored=bool(_UNDETECTED.fullmatch(narrow)))
+    if _BELOW_DETECTION.fullmatch(narrow):
+        return Cell(text, "number", censored=True)
+    if DATE.fullmatch(narrow):
+        return Cell(text, "word")
+    found = _QUANTITY.fullmatch(narrow)
+    if found and (not found["suffix"] or _follows_as_unit(found["suffix"], found["digits"])):
+        power = f"e{found['power'].translate(_SUPERSCRIPTS)}" if found["power"] else ""
+        figure = found["digits"] + (found["exponent"] or power)
+        marks = "".join(mark for mark in ",." if _NUMBER[mark].fullmatch(figure))
+        unit = plain_unit(found["suffix"] or found["currency"] or "")
+        cell = Cell(text, "number", figure, marks, unit, bool(found["limit"]), bool(found["error"]))
+    else:
+        cell = Cell(text, "number" if _MISWRITTEN.fullmatch(narrow) else "word")
+    if (ends := _RANGE.fullmatch(narrow)) and not AMBIGUOUS_NUMBER.search(narrow):
+        low, high = (Decimal(end.replace(",", ".")) for end in ends.group(1, 2))
+        if low < high and (upper := read_cell(ends[2] + ends[3])).figure == ends[2]:
+            # Written with no decimal mark, which would bear on how other cells are read.
+            middle = f"{int((low + high) / 2 * 10**30)}e-30"
+            return Cell(text, cell.kind, middle, ",.", upper.unit, censored=True)
+    return cell
 
 
 def spell(cell: object, mark: str = ".") -> str:
@@ -135,36 +183,6 @@ def as_lines(cells: Sequence[str]) -> str:
     return lines if lines.count("\n") == len(cells) - 1 else "\n".join(map(tidy, cells))
 
 
-def is_gap(cell: str) -> bool:
-    """Whether a tidy cell among numbers says that there is no value."""
-    return not cell[-1:].isdigit() and _GAP.fullmatch(cell.translate(_TO_ASCII)) is not None
-
-
-def is_quantity(cell: str) -> bool:
-    """Whether a tidy cell is a number or was meant for one, as ``<0.1`` and ``12 K`` are."""
-    if _NUMBER["."].fullmatch(cell):
-        return True
-    cell = cell.translate(_TO_ASCII)
-    return bool(quantity(cell) or _MISWRITTEN.fullmatch(cell)) and not DATE.fullmatch(cell)
-
-
-def quantity(cell: str) -> Quantity | None:
-    """What a cell says, if it is one number.
-
-    >>> quantity("3.905(2) Å")[:2], quantity("≥90%").censored, quantity("4H")
-    (('3.905', 'Å'), True, None)
-    """
-    found = _QUANTITY.fullmatch(cell)
-    if found is None:
-        return Quantity("", censored=True) if _BELOW_DETECTION.fullmatch(cell) else None
-    digits, suffix, power = found["digits"], found["suffix"] or "", found["power"]
-    if suffix and not _follows_as_unit(suffix, digits):
-        return None
-    exponent = f"e{power.translate(_SUPERSCRIPTS)}" if power else found["exponent"] or ""
-    unit = plain_unit(suffix or found["currency"] or "")
-    return Quantity(digits + exponent, unit, bool(found["limit"]), bool(found["error"]))
-
-
 def is_unit(text: str) -> bool:
     """Whether this is made of the symbols of common units."""
     return _UNIT.fullmatch(text) is not None
@@ -193,7 +211,7 @@ class Cells:
     """The cells of one column.
 
     A cell's shape is its text with every digit made a 9, except a 0 before a decimal mark. A long
-    column has only a few distinct shapes, so the tests run on those and not on each cell.
+    column has only a few distinct shapes, so those are read, and not each cell.
 
     >>> cells = Cells("1,5\\nn/a\\n−1.234,5")
     >>> cells.numeric, cells.marks, cells.numbers(",").tolist()
@@ -205,7 +223,6 @@ class Cells:
             cells = lines.split("\n")
             lines = "\n".join(map({cell: tidy(cell) for cell in set(cells)}.__getitem__, cells))
         self.lines = lines
-        self.shapes = _distinct_shapes(self._ascii)
 
     def written(self) -> list[str]:
         """Every cell, gaps included."""
@@ -216,117 +233,92 @@ class Cells:
         return [None if cell in TEXT_GAPS else cell for cell in self.written()]
 
     @cached_property
+    def shapes(self) -> dict[str, Cell]:
+        """What each distinct shape says."""
+        patterns: set[str] = set()  # made in pieces that fit the processor's cache
+        for piece in _PIECE.finditer(f"{self.lines}\n".translate(_TO_NINES)):
+            patterns.update(piece[0][:-1].split("\n"))
+        return {shape: read_cell(shape) for shape in set(_shape("\n".join(patterns)).split("\n"))}
+
+    @cached_property
+    def odd(self) -> dict[int, Cell]:
+        """The cells that are neither plain numbers nor plain gaps, by position."""
+        return self.where(lambda cell: cell.is_odd)
+
+    def where(self, is_wanted: Callable[[Cell], object]) -> dict[int, Cell]:
+        """The cells whose shapes pass this test, by position."""
+        if not (wanted := {shape for shape, cell in self.shapes.items() if is_wanted(cell)}):
+            return {}
+        pairs = zip(self.written(), _shape(self.lines).split("\n"), strict=True)
+        return {i: read_cell(cell) for i, (cell, shape) in enumerate(pairs) if shape in wanted}
+
+    @cached_property
     def numeric(self) -> bool:
         """Whether these are measurements: `mostly_numbers`, and not codes."""
-        return self.mostly_numbers and not (self.odd() and _are_codes(self._ascii.split("\n")))
+        return self.mostly_numbers and not (self.odd and _are_codes(self.written()))
 
     @cached_property
     def mostly_numbers(self) -> bool:
-        """Whether at least half are quantities, by count or by distinct value."""
-        quantities = set(filter(is_quantity, self._known))
-        if not quantities or quantities == self._known:
-            return bool(quantities)
-        pairs = zip(self._ascii.split("\n"), _shapes(self._ascii), strict=True)
-        known = [(cell, shape in quantities) for cell, shape in pairs if shape in self._known]
-        return any(2 * sum(q for _, q in cells) >= len(cells) for cells in (known, set(known)))
+        """Whether at least half are numbers, by count or by distinct value."""
+        kinds = {cell.kind for cell in self.shapes.values()}
+        if not kinds >= {"number", "word"}:
+            return "number" in kinds
+        words = [cell.text for cell in self.odd.values() if cell.kind == "word"]
+        gaps = {shape for shape, cell in self.shapes.items() if cell.kind == "gap"}
+        known = [cell for cell in self.written() if _shape(cell) not in gaps]
+        return 2 * len(words) <= len(known) or 2 * len(set(words)) <= len(set(known))
 
     @cached_property
+    def figures(self) -> set[tuple[str, str]]:
+        """The distinct ways in which its numbers are written, each with its possible marks."""
+        plain = (cell for cell in self.shapes.values() if not cell.is_odd)
+        return {(cell.figure, cell.marks) for cell in (*plain, *self.odd.values())}
+
+    @property
     def marks(self) -> set[str]:
         """The decimal marks that some cell needs in order to be a number."""
-        return {mark for mark in ".," if self._needing(mark)}
+        return {marks for _, marks in self.figures if len(marks) == 1}
 
-    def odd(self) -> dict[int, str]:
-        """The cells that are neither gaps nor plain numbers, by position."""
-        return self.with_shape(self._known - self._valid["."] - self._valid[","])
-
-    def doubtful(self, mark: str) -> set[str]:
-        """The shapes like 9,999, in which ``mark`` might part the thousands."""
-        return {shape for shape in self._valid["."] & self._valid[","] if mark in shape}
-
-    def parts_thousands(self, mark: str) -> bool:
-        """Whether some cell, like 1,234.5, shows that ``mark`` parts the thousands."""
-        return any(mark in shape for shape in self._needing(OTHER_MARK[mark]))
-
-    def undetected(self) -> dict[int, str]:
-        """The gaps like n.d., which may stand for "not determined" or "not detected"."""
-        return self.with_shape(set(filter(_UNDETECTED.fullmatch, self._gaps)))
-
-    def with_shape(self, wanted: set[str]) -> dict[int, str]:
-        """The cells of these shapes, by position."""
-        if not wanted:
-            return {}
-        pairs = enumerate(zip(self._ascii.split("\n"), _shapes(self._ascii), strict=True))
-        return {position: cell for position, (cell, shape) in pairs if shape in wanted}
-
-    def replaced(self, changes: Mapping[int, str]) -> "Cells":
-        """The column with other text at these positions."""
-        if not changes:
-            return self
-        return Cells("\n".join(changes.get(i, cell) for i, cell in enumerate(self.written())))
+    def holds(self, sign: str, marks: str) -> bool:
+        """Whether some number has this sign in it, and can be read with just these ``marks``."""
+        return any(sign in figure and each == marks for figure, each in self.figures)
 
     def numbers(self, mark: str) -> Floats:
-        """The values of a column with no odd cells, with NaN for its gaps.
-
-        ``mark`` is the decimal mark of every cell that can be read with it.
-        """
-        swap = str.maketrans(".,", ",.")
-        if others := self.with_shape(self._needing(OTHER_MARK[mark])):
-            return self.replaced({i: c.translate(swap) for i, c in others.items()}).numbers(mark)
-        lines = f"\n{self._ascii}\n"
-        if self._gaps:
-            gaps = "|".join(re.escape(shape).replace("9", r"\d") for shape in self._gaps)
-            lines = re.sub(rf"\n(?:{gaps})(?=\n)", "\nnan", lines)
+        """The values, or NaN. ``mark`` is the decimal mark of every cell that can be read so."""
+        lines = self.lines
+        if others := self.odd | self.where(lambda cell: cell.marks == OTHER_MARK[mark]):
+            cells = self.written()
+            for position, cell in others.items():
+                figure = cell.figure if mark in cell.marks else cell.figure.translate(_SWAP_MARKS)
+                cells[position] = figure if cell.marks else ""
+            lines = "\n".join(cells)
+        lines = "\n" + (lines if lines.isascii() else lines.translate(_TO_ASCII))
+        if others or any(cell.kind == "gap" for cell in self.shapes.values()):
+            lines = re.sub(r"\n(?![+-]?[.,]?\d).*", "\nnan", lines)
         for separator in (OTHER_MARK[mark], " ", "'"):
             lines = lines.replace(separator, "")
         lines = lines.replace(mark, ".")
-        if len(lines) > _LONG_COLUMN and all(map(_EXACT_SHAPE.fullmatch, self._known)):
-            column = pd.read_csv(io.BytesIO(lines.encode()), header=None, dtype=float)[0]
-            return np.array(column)
+        if lines[_LONG_COLUMN:] and not others and all(map(_EXACT_SHAPE.fullmatch, self.shapes)):
+            return np.array(pd.read_csv(io.BytesIO(lines.encode()), header=None, dtype=float)[0])
         return np.fromstring(lines, sep="\n")
 
-    @cached_property
-    def _ascii(self) -> str:
-        return self.lines if self.lines.isascii() else self.lines.translate(_TO_ASCII)
 
-    @cached_property
-    def _gaps(self) -> set[str]:
-        return set(filter(is_gap, self.shapes))
-
-    @cached_property
-    def _known(self) -> set[str]:
-        return self.shapes - self._gaps
-
-    @cached_property
-    def _valid(self) -> dict[str, set[str]]:
-        return {mark: set(filter(_NUMBER[mark].fullmatch, self._known)) for mark in ".,"}
-
-    def _needing(self, mark: str) -> set[str]:
-        return self._valid[mark] - self._valid[OTHER_MARK[mark]]
+def _shape(text: str) -> str:
+    return text.replace("0.", "\0.").replace("0,", "\0,").translate(_TO_SHAPE)
 
 
-def _shapes(lines: str) -> list[str]:
-    return lines.replace("0.", "\0.").replace("0,", "\0,").translate(_TO_SHAPE).split("\n")
-
-
-def _distinct_shapes(lines: str) -> set[str]:
-    """As ``set(_shapes(lines))``, but in pieces that fit the processor's cache."""
-    patterns: set[str] = set()
-    for piece in _PIECE.finditer(f"{lines}\n".translate(_TO_NINES)):
-        patterns.update(piece[0][:-1].split("\n"))
-    return set(_shapes("\n".join(patterns)))
-
-
-def _are_codes(cells: list[str]) -> bool:
+def _are_codes(column: list[str]) -> bool:
     """Whether these are labels, as in 1, 2, 1/2, 2; in 1A, 1B; or in "1 cast", "2 rolled"."""
-    counts = {cell: count for cell, count in Counter(cells).items() if not is_gap(cell)}
-    units = {each.unit if each else "" for each in map(quantity, counts)}
+    counts = {read_cell(text): count for text, count in Counter(column).items()}
+    cells = [cell for cell in counts if cell.kind != "gap"]
+    units = {cell.unit if cell.kind == "number" else "" for cell in cells}
     if len(units) > 1 and all(units) and not any(map(is_unit, units)):
         return True
-    codes = {cell: count for cell, count in counts.items() if is_quantity(cell)}
-    if len(codes) < len(counts) and all(map(_LETTERED.fullmatch, counts)):
+    codes = [cell for cell in cells if cell.kind == "number"]
+    if len(codes) < len(cells) and all(_LETTERED.fullmatch(cell.text) for cell in cells):
         return True
-    coded, rows = sum(codes.values()), sum(counts.values())
+    coded, rows = (sum(counts[cell] for cell in some) for some in (codes, cells))
     # One word among many numbers is more likely a slip.
     several_words = rows - coded > 1 or 8 * (rows - coded) >= rows
-    small = all(code.isdecimal() and len(code) <= 2 for code in codes)
+    small = all(code.text.isdecimal() and len(code.text) <= 2 for code in codes)
     return several_words and small and len(codes) <= 0.8 * coded

@@ -13,7 +13,7 @@ import pandas as pd
 
 from heurika.core.arrays import Floats, Indices
 from heurika.datasets.reading import evidence
-from heurika.datasets.reading.cells import DATE, is_gap
+from heurika.datasets.reading.cells import DATE
 from heurika.datasets.reading.evidence import Trend
 from heurika.datasets.reading.headings import Hint, deviation_of, is_unnamed, stem, words
 from heurika.datasets.reading.sheet import Sheet
@@ -101,7 +101,7 @@ class Column:
         if not self.is_text:
             return self.values if headed and np.fmin.reduce(self.values) > _DAY_NUMBERS else None
         cells = self.sheet.cells(self.name)
-        shapes = [shape for shape in cells.shapes if not is_gap(shape)]
+        shapes = [shape for shape, cell in cells.shapes.items() if cell.kind != "gap"]
         dated = sum(bool(DATE.fullmatch(s) or _MONTH_OR_CLOCK.fullmatch(s)) for s in shapes)
         if not dated or 2 * dated < len(shapes):
             return None

@@ -3,23 +3,26 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
 from statistics import mode
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypedDict
 from xml.etree.ElementTree import ParseError, fromstring, iterparse
 from zipfile import BadZipFile, ZipFile
 
 from heurika.core.errors import InputError, unknown
-from heurika.datasets.reading.cells import AMBIGUOUS_NUMBER, UNCALCULATED, spell
+from heurika.datasets.reading.cells import AMBIGUOUS_NUMBER, UNCALCULATED, as_lines, spell
+from heurika.datasets.reading.measurements import Conventions
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
 #: A worksheet's cells, a list for each row.
 Grid: TypeAlias = list[list[object]]
+#: Every row, as a line a cell; what the file shows of how numbers are written; and notes.
+_Rows: TypeAlias = tuple[list[str], Conventions, list[str]]
 
 MAX_BYTES = 500_000_000
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -27,33 +30,27 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 6_000
 
 
-class RawRows(NamedTuple):
-    """Rows of cells, blank ones included.
+class FileOptions(TypedDict, total=False):
+    """How a file was saved, for the cases that its content does not settle."""
 
-    A workbook has no ``delimiter``. ``decimal`` is the decimal mark, where that is known.
-    """
-
-    rows: Iterator[list[str]]
-    delimiter: str | None
-    notes: tuple[str, ...]
+    sheet: str | int | None
     decimal: str | None
+    delimiter: str | None
+    encoding: str | None
+    header_row: int | None
+    missing: str | float | Sequence[str | float] | None
+    censored: str | None
 
 
-def read_raw_rows(
-    path: Path,
-    sheet: str | int | None,
-    decimal: str | None,
-    delimiter: str | None,
-    encoding: str | None,
-) -> RawRows:
-    """The cells of a text file or a workbook, told apart by content, since suffixes mislead."""
+def read_rows(path: Path, options: FileOptions, given: Conventions) -> _Rows:
+    """The rows of a text file or a workbook, told apart by content, since suffixes mislead."""
     if not path.exists() or path.is_dir():
         what = "is a folder, not a table" if path.is_dir() else "does not exist"
         raise InputError(f'the file "{path}" {what}')
     _check_size(path, path.stat().st_size)
-    data = path.read_bytes()
+    data, sheet, encoding = path.read_bytes(), options.get("sheet"), options.get("encoding")
     if data.startswith(_WORKBOOK_STARTS):
-        return _workbook(path, data, sheet, decimal)
+        return _workbook(path, data, sheet, given)
     if sheet is not None:
         raise InputError(f'"{path}" is a text file, which has no sheets; leave out --sheet')
 
@@ -61,25 +58,27 @@ def read_raw_rows(
 
     codec = encoding or detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
     try:
-        sample = _sample(data.decode(codec or ""))
+        text = data.decode(codec or "").removeprefix("\ufeff")
     except (LookupError, UnicodeError):
         what = f'text in the encoding "{encoding}"' if encoding else "a CSV, text or Excel file"
         raise InputError(
             f'"{path}" is not {what}; save it as UTF-8, or give its --encoding'
         ) from None
     western = not encoding and str(codec).endswith("1252")
-    notes = ("Read as Western Windows text; --encoding names another.",) * western
-    delimiter = _delimiter(sample) if delimiter is None else delimiter
+    notes = ["Read as Western Windows text; --encoding names another."] * western
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    delimiter = options.get("delimiter") or _delimiter(_sample(lines))
     delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter, delimiter)
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError(f'--delimiter takes one character, "tab" or "space", not "{delimiter}"')
-    # Not StringIO, which takes four bytes a character.
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), codec, newline="")
-    lines = chain([next(lines, "").removeprefix("\ufeff")], lines)
+    if delimiter == ";":  # it mostly goes with decimal commas, so a point is not taken for granted
+        given = replace(given, likely=set())
     if delimiter == " ":
-        width = mode([len(line.split()) for line in reversed(sample)] or [0])
-        lines = (_with_names_quoted(line.strip(), width) for line in lines)
-    return RawRows(_records(lines, delimiter), delimiter, notes, decimal)
+        width = mode([len(line.split()) for line in reversed(_sample(lines))] or [0])
+        lines = [_with_names_quoted(line.strip(), width) for line in lines]
+    elif '"' not in text:  # several times faster than the csv module
+        return [line.replace(delimiter, "\n") for line in lines], given, notes
+    return list(_records(lines, delimiter)), given, notes
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -90,12 +89,11 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
-def _sample(text: str) -> list[str]:
+def _sample(lines: list[str]) -> list[str]:
     """Lines from both ends of the text, since titles may fill the one and notes the other."""
-    head = list(filter(str.strip, text[:200_000].splitlines()))
-    tail = list(filter(str.strip, text[-200_000:].splitlines()))
-    count = max(3, min(_SAMPLE_LINES, _SAMPLE_CHARACTERS // max(map(len, head), default=1)))
-    return head if len(head) <= 2 * count else head[:count] + tail[-count:]
+    filled = list(filter(str.strip, lines))
+    count = max(3, min(_SAMPLE_LINES, _SAMPLE_CHARACTERS // max(map(len, filled), default=1)))
+    return filled[:count] + filled[count:][-count:]
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -119,15 +117,16 @@ def _with_names_quoted(line: str, width: int) -> str:
     return " ".join(f'"{cell}"' for cell in cells)
 
 
-def _records(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+def _records(lines: list[str], delimiter: str) -> Iterator[str]:
+    ended = (f"{line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
     start = 1
     try:
         for row in reader:
             if reader.line_num > start and _swallows_rows(row, delimiter):
                 raise csv.Error("a quoted cell holds whole rows")
             start = reader.line_num + 1
-            yield row
+            yield as_lines(row)
     except csv.Error as error:
         raise InputError(
             f"line {start} has a quotation mark that does not enclose one cell ({error}); "
@@ -141,7 +140,7 @@ def _swallows_rows(row: list[str], delimiter: str) -> bool:
     return len(row) > 2 and any(line.count(delimiter) == len(row) - 1 for line in later_lines)
 
 
-def _workbook(path: Path, data: bytes, sheet: str | int | None, decimal: str | None) -> RawRows:
+def _workbook(path: Path, data: bytes, sheet: str | int | None, given: Conventions) -> _Rows:
     """The cells of this sheet, or else of the first with rows of numbers, or with anything."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -169,13 +168,12 @@ def _workbook(path: Path, data: bytes, sheet: str | int | None, decimal: str | N
                 cells[row] += [""] * (column + 1 - len(cells[row]))
                 cells[row][column] = UNCALCULATED
     others = ", ".join(f'"{other}"' for other in names if other != name)
-    notes = (f'Read the sheet "{name}"; --sheet chooses from {others}.',) if others else ()
+    notes = [f'Read the sheet "{name}"; --sheet chooses from {others}.'] * bool(others)
     # Its own numbers leave no doubt; only one that was typed as text can.
     typed = (cell for row in cells for cell in row if isinstance(cell, str))
-    if decimal is None and not any(map(AMBIGUOUS_NUMBER.search, typed)):
-        decimal = "."
-    rows = ([spell(cell, decimal or ".") for cell in row] for row in cells)
-    return RawRows(rows, None, notes, decimal)
+    if given.decimal is None and not any(map(AMBIGUOUS_NUMBER.search, typed)):
+        given = replace(given, decimal=".")
+    return [as_lines([spell(c, given.decimal or ".") for c in row]) for row in cells], given, notes
 
 
 def _sheet_name(wanted: str, names: list[str]) -> str:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from heurika.core.arrays import Floats, Indices, Mask
+from heurika.core.arrays import Indices, Mask
 from heurika.core.errors import InputError
 from heurika.core.wording import listed
-from heurika.datasets.chemistry import sites as perovskites
 from heurika.datasets.chemistry.descriptors import elemental
 from heurika.datasets.chemistry.elements import ElementData, atomic_numbers, element_data
 from heurika.datasets.chemistry.formulas import Composition, atoms, composition
+from heurika.datasets.chemistry.sites import SITE_DESCRIPTORS, site_descriptors
 from heurika.datasets.reading.headings import find
 from heurika.datasets.reading.sheet import Sheet
 from heurika.datasets.table import MADE
@@ -48,13 +48,36 @@ class FormulaDescriptors:
         filled = np.flatnonzero(pd.notna(sheet.text(name)))
         if not len(filled):
             raise sheet.fault(name, 0, "the formula is missing")
-        firsts, first_of_row = _compositions(sheet, name, filled)
-        made = pd.DataFrame(elemental(list(firsts), self.elements), list(firsts.values()))
-        if not set(self.descriptors) <= set(made.columns):
-            placed, _ = _place(firsts, self.elements)
-            made[list(perovskites.SITE_DESCRIPTORS)] = placed
-        rows = made.loc[first_of_row, list(self.descriptors)].set_axis(filled)
-        return rows.reindex(range(len(sheet.rows)))
+        sites = not set(self.descriptors).isdisjoint(SITE_DESCRIPTORS)
+        made = _Compounds(sheet, name, filled, self.elements, sites).descriptors
+        return made[list(self.descriptors)].set_axis(filled).reindex(range(len(sheet.rows)))
+
+
+class _Compounds:
+    """The ``descriptors`` of the formulas at these positions, with those of sites if ``sites``.
+
+    ``firsts`` has each composition's first position, and ``spellings`` each row's formula as it is
+    written there. ``siteless`` says by first position why a compound is no perovskite.
+    """
+
+    def __init__(
+        self, sheet: Sheet, name: Hashable, positions: Indices, elements: ElementData, sites: bool
+    ) -> None:
+        cells, faults, first_of_row = sheet.cells(name).written(), [], []
+        self.firsts: dict[Composition, int] = {}
+        for position in positions.tolist():
+            try:
+                first_of_row.append(self.firsts.setdefault(composition(cells[position]), position))
+            except InputError as error:
+                faults.append(sheet.fault(name, position, str(error)))
+        sheet.refuse(faults)
+        made = pd.DataFrame(elemental(list(self.firsts), elements), list(self.firsts.values()))
+        refused: dict[int, str] = {}
+        if sites:
+            made[list(SITE_DESCRIPTORS)], refused = site_descriptors(list(self.firsts), elements)
+        self.siteless = {made.index[each]: cause for each, cause in refused.items()}
+        self.descriptors = made.loc[first_of_row].reset_index(drop=True)
+        self.spellings = [cells[first] for first in first_of_row]
 
 
 def with_descriptors(
@@ -65,70 +88,41 @@ def with_descriptors(
     Its index is each composition's first spelling. With ``sites=None``, the descriptors of
     perovskite sites are made if most formulas have them.
     """
-    positions = np.flatnonzero(kept)
-    cells = [cell or "" for cell in sheet.text(name)]
-    firsts, first_of_row = _compositions(sheet, name, positions)
-    made = pd.DataFrame(elemental(list(firsts), element_data()), list(firsts.values()))
+    found = _Compounds(sheet, name, np.flatnonzero(kept), element_data(), sites is not False)
+    made, cells = found.descriptors, np.array(sheet.text(name), object)
     # These notes show up a misreading, such as the boron and carbon of YBCO.
-    held = tuple(
-        sorted({symbol for each in firsts for symbol, _ in each}, key=atomic_numbers().__getitem__)
-    )
+    held = tuple(symbol for symbol in atomic_numbers() if made[f"fraction_{symbol}"].any())
     notes = [f"The formulas hold {', '.join(held)}."]
-    for formula in [cells[i] for i in firsts.values() if _DOUBTFUL.search(cells[i])][:_MOST_SHOWN]:
+    for formula in list(filter(_DOUBTFUL.search, cells[list(found.firsts.values())]))[:_MOST_SHOWN]:
         amounts = " ".join(f"{symbol}{amount:.4g}" for symbol, amount in atoms(formula).items())
         notes.append(f'"{formula}" was read as {amounts}.')
-    if sites is not False:
-        placed, refused = _place(firsts, element_data())
-        fitting = len(firsts) - len(refused)
-        if sites and not fitting:
-            position, cause = next(iter(refused.items()))
-            cause = f'"{cells[position]}" does not fit the sites of a perovskite: {cause}'
-            raise sheet.fault(name, position, f"{cause}; nor does any other, so give --no-sites")
-        if sites or fitting >= _MOSTLY * len(firsts):
-            made[list(perovskites.SITE_DESCRIPTORS)] = placed
-            notes.append("The formulas are perovskites, so their sites are described too.")
-            if refused:
-                rows = (f"{cells[position]} in row {sheet.rows[position]}" for position in refused)
-                notes.append(
-                    f"No sites could be worked out for {listed(list(rows), _MOST_NAMED)}; a model "
-                    "takes the median for their descriptors of sites, and --no-sites does without."
-                )
-        elif fitting > len(refused):
-            notes.append(f"No site descriptors, since {len(refused)} formulas are no perovskites.")
-    if respelt := sum(cells[i] != cells[j] for i, j in zip(positions, first_of_row, strict=True)):
+    fitting = 0 if sites is False else 1 - len(found.siteless) / len(found.firsts)
+    if sites and not fitting:
+        position, cause = min(found.siteless.items())
+        cause = f'"{cells[position]}" does not fit the sites of a perovskite: {cause}'
+        raise sheet.fault(name, position, f"{cause}; nor does any other, so give --no-sites")
+    if sites or fitting >= _MOSTLY:
+        notes.append("The formulas are perovskites, so their sites are described too.")
+        if rows := [
+            f"{cells[position]} in row {sheet.rows[position]}" for position in found.siteless
+        ]:
+            notes.append(
+                f"No sites could be worked out for {listed(rows, _MOST_NAMED)}; a model takes the "
+                "median for their descriptors of sites, and --no-sites does without."
+            )
+    else:
+        made = made.drop(columns=list(SITE_DESCRIPTORS), errors="ignore")
+        if fitting > 0.5:
+            count = len(found.siteless)
+            notes.append(f"No site descriptors, since {count} formulas are no perovskites.")
+    if respelt := np.count_nonzero(cells[kept] != found.spellings):
         notes.append(f"Rows of one composition share its first spelling ({respelt} renamed).")
     made = made.drop(columns=sheet.names, errors="ignore")  # the table's own column goes first
     if wanted:
         made = made[list(dict.fromkeys(find(each, [*made, *sheet.names]) for each in wanted))]
-    elif len(positions) > 1:
+    elif len(made) > 1:
         made = made.loc[:, made.max() - made.min() > 1e-9]
-    X = pd.concat([part.reset_index(drop=True) for part in (X, made.loc[first_of_row])], axis=1)
-    X.index = pd.Index([cells[first] for first in first_of_row], name=name)
+    X = pd.concat([X.reset_index(drop=True), made], axis=1)
+    X.index = pd.Index(found.spellings, name=name)
     X.attrs |= {ATTRIBUTE: FormulaDescriptors(str(name), tuple(made), held=held), MADE: tuple(made)}
     return X, [f'Made {made.shape[1]} descriptors of "{name}".', *notes]
-
-
-def _compositions(
-    sheet: Sheet, name: Hashable, positions: Indices
-) -> tuple[dict[Composition, int], list[int]]:
-    """Each composition with the position where it first stands; and that position for each row."""
-    cells = sheet.text(name)
-    firsts: dict[Composition, int] = {}
-    first_of_row = []
-    faults = []
-    for position in positions.tolist():
-        try:
-            if (cell := cells[position]) is None:
-                raise InputError("the formula is missing")
-            first_of_row.append(firsts.setdefault(composition(cell), position))
-        except InputError as error:
-            faults.append(sheet.fault(name, position, str(error)))
-    sheet.refuse(faults)
-    return firsts, first_of_row
-
-
-def _place(firsts: dict[Composition, int], elements: ElementData) -> tuple[Floats, dict[int, str]]:
-    """The site descriptors, and by position why some of the compounds are no perovskites."""
-    placed, refused = perovskites.site_descriptors(list(firsts), elements)
-    positions = list(firsts.values())
-    return placed, {positions[each]: cause for each, cause in refused.items()}

@@ -1,11 +1,9 @@
 """Reading a file's columns as they were saved, with no thought yet of a target."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Hashable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
@@ -17,31 +15,19 @@ from heurika.core.errors import (
     showing_options,
     whole_number,
 )
-from heurika.datasets.reading.cells import Cells, as_lines, spell, tidy
-from heurika.datasets.reading.files import read_raw_rows
+from heurika.datasets.reading.cells import Cells, spell, tidy
+from heurika.datasets.reading.files import FileOptions, read_rows
 from heurika.datasets.reading.headings import distinct, is_unnamed
 from heurika.datasets.reading.layout import Layout
 from heurika.datasets.reading.measurements import Conventions
 from heurika.datasets.reading.sheet import ROW, NoRows, Sheet
 from heurika.datasets.reading.summaries import without_summaries
 
-MAX_CELLS = 100_000_000
-_BLOCK_ROWS = 64  # few enough to stay in the processor's cache
+MAX_COLUMNS, MAX_CELLS = 16_384, 100_000_000  # as many columns as Excel has
+_BLOCK_CELLS = 5_000  # few enough to stay in the processor's cache
 
 #: A file's path, a DataFrame, or columns by name.
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame | Mapping[Any, Any]
-
-
-class FileOptions(TypedDict, total=False):
-    """How a file was saved, for the cases that its content does not settle."""
-
-    sheet: str | int | None
-    decimal: str | None
-    delimiter: str | None
-    encoding: str | None
-    header_row: int | None
-    missing: str | float | Sequence[str | float] | None
-    censored: str | None
 
 
 @showing_options(dict.fromkeys(FileOptions.__annotations__))
@@ -87,31 +73,29 @@ def read_sheet(source: Source, **options: Unpack[FileOptions]) -> Sheet:
 
 
 def _read_file(path: Path, given: Conventions, options: FileOptions) -> Sheet:
-    raw = read_raw_rows(
-        path, options.get("sheet"), given.decimal, options.get("delimiter"), options.get("encoding")
-    )
+    rows, given, notes = read_rows(path, options, given)
     if (header_row := options.get("header_row")) is not None:
         header_row = whole_number("header_row", header_row)
-    layout = Layout(raw.rows, raw.delimiter, header_row)
-    names, numbers = distinct(layout.headings), list[int]()
-    parts: dict[Hashable, list[str]] = {name: [] for name in names}
-    while block := list(islice(layout.rows, _BLOCK_ROWS)):
-        if len(numbers) * len(parts) > MAX_CELLS:
-            raise InputError(f"the table has more than {MAX_CELLS:,} cells; save a part of it")
-        numbers += (row.number for row in block)
-        by_column = zip(*(row.cells for row in block), strict=True)
-        for part, cells in zip(parts.values(), by_column, strict=True):
-            part.append(as_lines(cells))
-    whole = ((name, Cells("\n".join(parts.pop(name)))) for name in list(parts))
-    columns = {name: cells for name, cells in whole if any(cells.shapes) or not is_unnamed(name)}
-    if not (numbers and columns):
+    widths = [row.count("\n") + 1 for row in rows]
+    if (widest := max(widths, default=0)) > MAX_COLUMNS:
+        raise InputError(f"the table has {widest:,} columns, and the limit is {MAX_COLUMNS:,}")
+    if sum(widths) > MAX_CELLS:
+        raise InputError(f"the table has more than {MAX_CELLS:,} cells; save a part of it")
+    layout = Layout(rows, header_row)
+    names = distinct(layout.headings)
+    whole = zip(names, _transposed([row.lines for row in layout.rows], len(names)), strict=True)
+    columns: dict[Hashable, Cells] = {n: c for n, c in whole if any(c.shapes) or not is_unnamed(n)}
+    if not (layout.rows and columns):
         raise NoRows(f'"{path}" has column names but no rows below them')
-    # Semicolons mostly go with decimal commas, so there a point is not taken for granted.
-    likely = frozenset("" if raw.delimiter == ";" else ".")
-    return Sheet(
-        columns,
-        pd.Index(numbers, name=ROW),
-        replace(given, decimal=raw.decimal, likely=likely),
-        {name: unit for name, unit in zip(names, layout.units, strict=False) if unit},
-        notes=(*raw.notes, *layout.notes),
-    )
+    numbers = pd.Index([row.number for row in layout.rows], name=ROW)
+    units = {name: unit for name, unit in zip(names, layout.units, strict=False) if unit}
+    return Sheet(columns, numbers, given, units, notes=(*notes, *layout.notes))
+
+
+def _transposed(rows: list[str], width: int) -> list[Cells]:
+    parts, step = [list[str]() for _ in range(width)], max(64, _BLOCK_CELLS // width)
+    for start in range(0, len(rows), step):
+        cells = "\n".join(rows[start : start + step]).split("\n")
+        for position, part in enumerate(parts):
+            part.append("\n".join(cells[position::width]))
+    return [Cells("\n".join(part)) for part in parts]

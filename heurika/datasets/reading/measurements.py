@@ -3,24 +3,14 @@
 import re
 from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
-from decimal import Decimal
 from statistics import mode
 
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.datasets.reading.cells import (
-    AMBIGUOUS_NUMBER,
-    OTHER_MARK,
-    UNCALCULATED,
-    Cells,
-    Quantity,
-    is_quantity,
-    quantity,
-)
+from heurika.datasets.reading.cells import OTHER_MARK, UNCALCULATED, Cells, read_cell
 from heurika.datasets.reading.headings import option, quoted_names
 
-_RANGE = re.compile(r"([+-]?\d+(?:[.,]\d+)?) ?(?:-|~|to|\.\.\.?|…) ?([+-]?\d+(?:[.,]\d+)?)(.*)")
 _MOST_LISTED = 20
 _NINES = re.compile(r"-99+(?:\.9+)?|999+(?:\.9+)?|-?9\.9\d*e\+\d\d|-?1e\+(?:[3-9]\d)|-32768")
 
@@ -58,11 +48,6 @@ class Measurements:
     remarks: tuple[str, ...] = ()
 
 
-def plain_numbers(cells: Cells) -> Cells:
-    """The column with nothing but the number of each cell, and a gap where there is none."""
-    return _plain(cells, _quantities(cells.odd()))
-
-
 def measure(cells: Cells, conventions: Conventions) -> Measurements:
     """Read a column as numbers.
 
@@ -70,82 +55,45 @@ def measure(cells: Cells, conventions: Conventions) -> Measurements:
     >>> found.values.tolist(), found.unit, found.censored
     ([41.0, 3.5, 2.0], 'MPa', {2: '<2 MPa'})
     """
-    odd = cells.odd()
-    found = _quantities(odd) | _ranges(odd)
-    plain = _plain(cells, found)
-    mark, faults = _decimal_mark(plain, conventions)
-    values = plain.numbers(mark)
-    censored = {i: odd[i] for i, each in found.items() if each and each.censored}
-    strays = [i for i in odd if np.isnan(values[i]) and i not in censored]
-    if strays:
-        written = cells.written()
-        faults[strays[0]] = _why_no_number(list(dict.fromkeys(written[i] for i in strays)))
-    units = {i: each.unit for i, each in found.items() if each and each.unit}
-    units = {i: units[i] for i in sorted(units.keys() - strays)}
-    exact = [unit for i, unit in units.items() if i not in censored]
-    # Limits give the unit only to a column that has nothing else.
-    only_limits = np.isnan(np.delete(values, list(censored))).all() if censored else False
-    unit = mode(exact or (units.values() if only_limits else ()) or [None])
-    unlike = [i for i in censored if units.get(i, unit) != unit]
-    # A zero needs no unit, and limits are judged apart.
-    known = np.flatnonzero(~np.isnan(values)).tolist() if unit else []
-    if mixed := [
-        i for i in known if i not in censored and units.get(i, "" if values[i] else unit) != unit
-    ]:
+    mark, faults = _decimal_mark(cells, conventions)
+    values, odd = cells.numbers(mark), cells.odd
+    undetected = {i: cell.text for i, cell in odd.items() if cell.kind == "gap"}
+    censored = {i: cell.text for i, cell in odd.items() if cell.censored and cell.kind != "gap"}
+    if strays := [i for i, cell in odd.items() if not (cell.marks or cell.censored)]:
+        faults[strays[0]] = _why_no_number(list(dict.fromkeys(odd[i].text for i in strays)))
+    units = {i: cell.unit for i, cell in odd.items() if cell.unit and cell.marks}
+    exact = np.setdiff1d(np.flatnonzero(~np.isnan(values)), [*censored]).tolist() if units else []
+    # Limits give the unit only to a column that has nothing else, and a zero needs none.
+    unit = mode([units[i] for i in units if i not in censored or not exact] or [None])
+    if unit and (mixed := [i for i in exact if units.get(i, "" if values[i] else unit) != unit]):
         written, usual = cells.written(), next(i for i in units if units[i] == unit)
         both = f'"{written[mixed[0]]}" and "{written[usual]}"'
         faults[mixed[0]] = f"{both} are not in one unit; write every cell in the same, or in none"
+    unlike = [i for i in censored if units.get(i, unit) != unit]
     if unlike and conventions.censored != "drop":
         faults[unlike[0]] = (
             f'"{censored[unlike[0]]}" gives only a limit or a range, and in another unit than the '
             "column; write it in the same, or leave such rows out: --censored drop"
         )
     elif censored and conventions.censored is None:
-        faults[next(iter(censored))] = (
+        faults[min(censored)] = (
             f"{_listed(censored.values(), 'gives', 'give')} only a limit or a range; --censored "
             "limit takes the limit or the range's middle as the value, and --censored drop leaves "
             "such rows out"
         )
-    undetected = cells.undetected()
     if conventions.censored is not None:
         censored, undetected = censored | undetected, {}
         # Where no figure is given for the limit, the lowest value of the column stands for it.
         limits = np.nan_to_num(values[list(censored)], nan=np.fmin.reduce(values))
         values[list(censored)] = np.nan if conventions.censored == "drop" else limits
-    uncertain = any(each and each.uncertain for each in found.values())
     applying = {
         f"the unit is {unit}": unit,
-        "each value was read without its uncertainty": uncertain,
-        "both the point and the comma were read as decimal marks": len(plain.marks) > 1,
+        "each value was read without its uncertainty": any(c.uncertain for c in odd.values()),
+        "both the point and the comma were read as decimal marks": len(cells.marks) > 1,
         "n.d. was read as a gap; --censored limit reads it as not detected": undetected,
     }
     remarks = tuple(remark for remark, applies in applying.items() if applies)
     return Measurements(values, unit, faults, censored, undetected, remarks)
-
-
-def _quantities(odd: dict[int, str]) -> dict[int, Quantity | None]:
-    distinct = {cell: quantity(cell) for cell in set(odd.values())}
-    return {position: distinct[cell] for position, cell in odd.items()}
-
-
-def _ranges(odd: dict[int, str]) -> dict[int, Quantity]:
-    """The middle of each cell such as "80-120", which is censored on both sides."""
-    middles = {}
-    for position, cell in odd.items():
-        if not (found := _RANGE.fullmatch(cell)) or AMBIGUOUS_NUMBER.search(cell):
-            continue
-        low, high = (Decimal(found[end].replace(",", ".")) for end in (1, 2))
-        upper = quantity(found[2] + found[3])
-        if low < high and upper and upper.number == found[2]:
-            # Written with no decimal mark, which would bear on how other cells are read.
-            middle = f"{int((low + high) / 2 * 10**30)}e-30"
-            middles[position] = Quantity(middle, upper.unit, censored=True)
-    return middles
-
-
-def _plain(cells: Cells, found: Mapping[int, Quantity | None]) -> Cells:
-    plain = cells.replaced({i: each.number if each else "" for i, each in found.items()})
-    return plain.replaced(dict.fromkeys(plain.odd(), ""))
 
 
 def _decimal_mark(cells: Cells, conventions: Conventions) -> tuple[str, dict[int, str]]:
@@ -153,18 +101,22 @@ def _decimal_mark(cells: Cells, conventions: Conventions) -> tuple[str, dict[int
     if conventions.decimal:
         return conventions.decimal, {}
     marks = set()
-    for doubted in ".,":
-        if shapes := cells.doubtful(doubted):
+    for doubted, other in OTHER_MARK.items():
+        if cells.holds(doubted, ",."):
             decimal = doubted in (cells.marks or conventions.likely)
             elsewhere = doubted in conventions.grouping
-            thousands = cells.parts_thousands(doubted) or (elsewhere and not decimal)
-            marks.add(doubted if decimal else OTHER_MARK[doubted])
+            thousands = cells.holds(doubted, other) or (elsewhere and not decimal)
+            marks.add(doubted if decimal else other)
             if thousands == decimal or len(marks) > 1:
-                position, cell = next(iter(cells.with_shape(shapes).items()))
+                position, figure = next(
+                    (position, cell.figure)
+                    for position, cell in enumerate(map(read_cell, cells.written()))
+                    if cell.marks == ",." and doubted in cell.figure
+                )
                 cause = (
-                    f'"{cell}" could be {cell.replace(",", ".")} or {cell.replace(doubted, "")}; '
-                    f'give the decimal mark: --decimal "{doubted}" for the first, '
-                    f'--decimal "{OTHER_MARK[doubted]}" for the second'
+                    f'"{figure}" could be {figure.replace(",", ".")} or '
+                    f'{figure.replace(doubted, "")}; give the decimal mark: --decimal "{doubted}" '
+                    f'for the first, --decimal "{other}" for the second'
                 )
                 return ".", {position: cause}
     return max(marks or cells.marks or "."), {}
@@ -176,7 +128,7 @@ def _why_no_number(cells: list[str]) -> str:
         return "its formula has no stored value; open the workbook in a spreadsheet and save it"
     one = len(cells) == 1
     cause = _listed(cells, "is not a number", "are not numbers")
-    if len(cells) > _MOST_LISTED or any(len(cell) > 80 or is_quantity(cell) for cell in cells):
+    if cells[_MOST_LISTED:] or any(len(c) > 80 or read_cell(c).kind == "number" for c in cells):
         return f"{cause}; write {'a plain one' if one else 'plain ones'}, or empty the cell"
     fix = "correct it, or read it as a gap" if one else "correct them, or read them as gaps"
     return f"{cause}; {fix}: {missing_options(cells)}"

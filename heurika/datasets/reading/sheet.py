@@ -13,14 +13,8 @@ import pandas as pd
 
 from heurika.core.arrays import Floats, Mask
 from heurika.core.errors import InputError, unknown
-from heurika.datasets.reading.cells import Cells, as_lines, label_key, spell
-from heurika.datasets.reading.measurements import (
-    Conventions,
-    Measurements,
-    find_markers,
-    measure,
-    plain_numbers,
-)
+from heurika.datasets.reading.cells import OTHER_MARK, Cells, as_lines, label_key, spell
+from heurika.datasets.reading.measurements import Conventions, Measurements, find_markers, measure
 from heurika.datasets.table import UNITS
 
 #: A column as text, or as the numbers that a DataFrame held.
@@ -190,14 +184,13 @@ class Sheet:
     @cached_property
     def _markers(self) -> Floats:
         """The ``missing`` values that are numbers, so that -999 also stands for -999.0."""
-        cells = Cells("\n".join(self.given.missing))
-        return plain_numbers(cells).numbers(self.given.decimal or ".")
+        return Cells("\n".join(self.given.missing)).numbers(self.given.decimal or ".")
 
     @cached_property
     def _conventions(self) -> Conventions:
-        plain = [plain_numbers(cells) for cells in self._written if cells.numeric]
-        marks = {mark for cells in plain for mark in cells.marks}
-        grouping = {mark for cells in plain for mark in ".," if cells.parts_thousands(mark)} - marks
+        numeric = [cells for cells in self._written if cells.numeric]
+        marks = {mark for cells in numeric for mark in cells.marks}
+        grouping = {m for cells in numeric for m in ".," if cells.holds(m, OTHER_MARK[m])} - marks
         likely = marks or self.given.likely
         return replace(self.given, likely=likely if len(likely) == 1 else set(), grouping=grouping)
 
@@ -224,8 +217,7 @@ class Sheet:
 def _blanked(cells: StoredColumn, missing: Set[str]) -> StoredColumn:
     if not (missing and isinstance(cells, Cells)):
         return cells
-    written = enumerate(cells.written())
-    return cells.replaced({i: "" for i, cell in written if cell.casefold() in missing})
+    return Cells("\n".join("" if c.casefold() in missing else c for c in cells.written()))
 
 
 def _stored(cells: pd.Series, mark: str) -> StoredColumn:

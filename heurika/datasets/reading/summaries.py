@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.arrays import Floats, Mask
-from heurika.datasets.reading.cells import is_gap, is_quantity
+from heurika.datasets.reading.cells import read_cell
 from heurika.datasets.reading.sheet import Sheet
 
 #: The most summary rows that are looked for, and the fewest samples that they can summarise.
@@ -30,25 +30,21 @@ _STATISTIC_NAME = re.compile(
 _Statistic = Callable[[Floats], float]
 #: A column's values in the samples, and its value in the row that may summarise them.
 _Pair = tuple[Floats, float]
-#: No sample is expected to equal one of these in every column.
-_DECISIVE: dict[str, _Statistic] = {"mean": np.mean, "total": np.sum}
-_DEVIATIONS: dict[str, _Statistic] = {
+_STATISTICS: dict[str, _Statistic] = {
+    "mean": np.mean,
+    "total": np.sum,
     "standard deviation": lambda values: values.std(ddof=1),
     "population's standard deviation": np.std,
     "standard error": lambda values: values.std(ddof=1) / len(values) ** 0.5,
-}
-_OTHERS: dict[str, _Statistic] = {
     "median": np.median,
     "minimum": np.min,
     "maximum": np.max,
     "count": len,
 }
+#: No sample is expected to equal one of the first in every column, as it may one of the second.
+_DECISIVE, _COMMON = ("mean", "total"), ("median", "minimum", "maximum", "count")
 #: These also name people and places, so alone they need a column that bears them out.
-_NAMESAKES: dict[str, _Statistic] = {
-    "min": np.min,
-    "max": np.max,
-    "sd": _DEVIATIONS["standard deviation"],
-}
+_NAMESAKES = {"min": "minimum", "max": "maximum", "sd": "standard deviation"}
 
 
 def without_summaries(sheet: Sheet) -> Sheet:
@@ -92,7 +88,7 @@ def _find_summaries(sheet: Sheet) -> dict[int, str]:
 
 def statistic_label(row: Sequence[str]) -> str | None:
     """The row's only text, if that is a word such as "Mean" or "Total:"."""
-    words = [cell for cell in row if not (is_quantity(cell) or is_gap(cell))]
+    words = [cell for cell in row if read_cell(cell).kind == "word"]
     return words[0] if len(words) == 1 and _STATISTIC_NAME.fullmatch(words[0]) else None
 
 
@@ -106,21 +102,20 @@ def _named_rows(sheet: Sheet, columns: list[Floats]) -> set[int]:
         labels.append(label)
     if len(labels) == 1 and (statistic := _NAMESAKES.get(labels[0].casefold())):
         pairs = ((_known(values[:-1]), values[-1]) for values in columns)
-        return {end - 1} if any(_holds(statistic, pair) for pair in pairs) else set()
+        return {end - 1} if any(_holds(_STATISTICS[statistic], p) for p in pairs) else set()
     return set(range(end - len(labels), end))
 
 
 def _statistic(pairs: list[_Pair]) -> tuple[str | None, float]:
     """The statistic that a row holds, if any, and the chance that a sample would seem to."""
-    for name, statistic in (_DECISIVE | _DEVIATIONS | _OTHERS).items():
+    for name, statistic in _STATISTICS.items():
         if pairs and all(_holds(statistic, pair) for pair in pairs):
             return name, _chance(name, pairs) if name in _DECISIVE else 1
-    if any(len(above) > _MOST_ROWS for above, _ in pairs):
-        return None, 1
     # Some columns may be summarised otherwise, as without their failed samples. The middle of a
     # column's range is then no evidence, since a design's centre point has it too.
-    for name, statistic in (_DECISIVE | _DEVIATIONS).items():
-        held = [pair for pair in pairs if _holds(statistic, pair)]
+    small = [(above, value) for above, value in pairs if len(above) <= _MOST_ROWS]
+    for name in (name for name in _STATISTICS if name not in _COMMON):
+        held = [pair for pair in small if _holds(_STATISTICS[name], pair)]
         evidence = [pair for pair in held if not _holds(_midrange, pair)]
         if len(evidence) > 1 and 2 * len(held) >= len(pairs):
             chance = math.comb(len(pairs), len(held)) * _chance(name, evidence)
@@ -166,11 +161,6 @@ def _known(values: Floats) -> Floats:
     return values[np.isfinite(values)]
 
 
-def _rounding(value: float) -> float:
-    """How far rounding may have moved a value."""
-    return min(0.501 * _last_digit([value]), 0.501, 0.05 * abs(value)) + 1e-9 * abs(value)
-
-
 def _last_digit(values: Sequence[float]) -> float:
     """The unit of the last digit that any of these shows, short of a float's own error."""
     digits = (Decimal(f"{each:.10g}").normalize() for each in values)
@@ -179,7 +169,8 @@ def _last_digit(values: Sequence[float]) -> float:
 
 def _holds(statistic: _Statistic, pair: _Pair) -> bool:
     above, value = pair
-    return len(above) > 1 and abs(statistic(above) - value) <= _rounding(value)
+    rounding = min(0.501 * _last_digit([value]), 0.501, 0.05 * abs(value)) + 1e-9 * abs(value)
+    return len(above) > 1 and abs(statistic(above) - value) <= rounding
 
 
 def _chance(name: str, pairs: list[_Pair]) -> float:

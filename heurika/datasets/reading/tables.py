@@ -12,8 +12,9 @@ from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.errors import InputError, check_options, naming_keywords, showing_options
 from heurika.datasets.reading import evidence
 from heurika.datasets.reading.column import Role, are_class_codes, may_be_classes
+from heurika.datasets.reading.files import FileOptions
 from heurika.datasets.reading.formula_columns import with_descriptors
-from heurika.datasets.reading.frames import FileOptions, Source, read_sheet
+from heurika.datasets.reading.frames import Source, read_sheet
 from heurika.datasets.reading.headings import quoted_names
 from heurika.datasets.reading.measurements import missing_options
 from heurika.datasets.reading.roles import GivenRoles, RoleOptions, Roles, guess_target
@@ -92,7 +93,7 @@ class _Reading:
         self.target = next(name for name in given if given[name] is Role.TARGET)
         self.classes, is_text = choices.get("classes"), not sheet.has_numbers(self.target)
         if self.classes:  # "<5" and "2+" are then labels, and not amounts
-            is_text = is_text or bool(sheet.cells(self.target).odd())
+            is_text = is_text or bool(sheet.cells(self.target).odd)
         self.is_text = is_text and self.classes is not False and any(sheet.text(self.target))
         self.y: pd.Series = (
             pd.Series(sheet.classes(self.target), name=self.target, dtype="category")
@@ -154,8 +155,7 @@ class _Reading:
     def _target_faults(self) -> Iterator[InputError]:
         """An error for n.d., which may hide the lowest values."""
         if not self.is_text and (undetected := self.sheet.measured(self.target).undetected):
-            written = self.sheet.cells(self.target).written()
-            cells = list(dict.fromkeys(written[position] for position in undetected))
+            cells = list(dict.fromkeys(undetected.values()))
             cause = (
                 f'"{cells[0]}" may mean not determined or not detected; {missing_options(cells)} '
                 "leaves such rows out, and --censored limit gives them the lowest value"
