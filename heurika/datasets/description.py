@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from heurika.core.arrays import Floats
 from heurika.core.display import Displayable
 from heurika.core.errors import InputError
 from heurika.datasets.checks import correlation
@@ -58,11 +57,10 @@ def describe(X: Any, y: Any = None) -> Description:
     numeric = {n: sheet.numbers(n) for n in sheet.names if sheet.is_numeric(n)}
     # Only two classes have an order for a correlation.
     paired = values if target in numeric or y.nunique() == 2 else np.nan * values
-    statistics = pd.DataFrame(
-        [_statistics(each, paired) for each in numeric.values()],
-        pd.Index(list(numeric), name="column"),
-        ["mean", "std", "min", "max", "cc", "missing"],
-    )
+    numbers = pd.DataFrame(numeric, copy=False).rename_axis(columns="column")
+    statistics = pd.DataFrame({name: numbers.agg(name) for name in ("mean", "std", "min", "max")})
+    statistics["cc"] = [correlation(each, paired) for each in numeric.values()]
+    statistics["missing"] = numbers.isna().sum()
     texts = (name for name in sheet.names if name not in numeric)
     categories = {name: pd.Series(sheet.text(name)).value_counts().to_dict() for name in texts}
     if target in categories:  # a class may be written as a gap is
@@ -73,12 +71,3 @@ def describe(X: Any, y: Any = None) -> Description:
     return Description(
         len(frame), statistics, categories, table.warnings, table.units, table.made, target
     )
-
-
-def _statistics(values: Floats, y: Floats) -> tuple[float, float, float, float, float, int]:
-    known = values[~np.isnan(values)]
-    if not len(known):
-        return np.nan, np.nan, np.nan, np.nan, np.nan, len(values)
-    deviation = known.std(ddof=1) if len(known) > 1 else np.nan
-    missing = len(values) - len(known)
-    return known.mean(), deviation, known.min(), known.max(), correlation(values, y), missing

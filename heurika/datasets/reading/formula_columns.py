@@ -103,9 +103,7 @@ def with_descriptors(
         raise sheet.fault(name, position, f"{cause}; nor does any other, so give --no-sites")
     if sites or fitting >= _MOSTLY:
         notes.append("The formulas are perovskites, so their sites are described too.")
-        if rows := [
-            f"{cells[position]} in row {sheet.rows[position]}" for position in found.siteless
-        ]:
+        if rows := [f"{cells[at]} in row {sheet.rows[at]}" for at in found.siteless]:
             notes.append(
                 f"No sites could be worked out for {listed(rows, _MOST_NAMED)}; a model takes the "
                 "median for their descriptors of sites, and --no-sites does without."

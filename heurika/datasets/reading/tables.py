@@ -24,7 +24,6 @@ from heurika.datasets.table import UNITS, Table, as_codes
 #: The key under which ``X.attrs`` holds the `_Origin`, or None if the folds need nothing of it.
 _ORIGIN = "heurika.folds"
 _MOST_COLUMNS = 100
-_WANDERING = "the target and a descriptor wander from row to row"
 
 
 class Options(FileOptions, RoleOptions, total=False):
@@ -64,16 +63,14 @@ def read_table(source: Source, *, return_X_y: bool = False, **options: Unpack[Op
     ({'a': 1.5, 'c': 4.0}, 'Left out 1 row with no target: row 1.')
     """
     check_options(options, {*Options.__optional_keys__, "return_X_y"})
-    saved: Any = {
-        name: each for name, each in options.items() if name in FileOptions.__annotations__
-    }
+    saved: Any = {name: options.get(name) for name in FileOptions.__annotations__}
     with naming_keywords():
         table = _Reading(read_sheet(source, **saved), options).table()
     # X carries what `as_table` needs to make the table again. Rows of one name share a fold anyway.
     groups = None if np.array_equal(np.asarray(table.groups), table.X.index) else table.groups
     needed = groups is not None or table.time is not None or table.groups_given
-    origin = _Origin(table.y, groups, table.time, table.groups_given) if needed else None
-    table.X.attrs |= {_ORIGIN: origin, UNITS: table.units}
+    origin = _Origin(table.y, groups, table.time, table.groups_given)
+    table.X.attrs |= {_ORIGIN: origin if needed else None, UNITS: table.units}
     return (table.X, table.y) if return_X_y else table
 
 
@@ -81,104 +78,95 @@ class _Reading:
     """Takes a sheet's columns in their roles, and notes what it did with their cells."""
 
     def __init__(self, sheet: Sheet, choices: RoleOptions) -> None:
-        self.sheet, self.sites, self.notes = sheet, choices.get("sites"), list(sheet.notes)
+        self.sheet, self.choices, self.notes = sheet, choices, list(sheet.notes)
         self.chosen = chosen = GivenRoles(sheet, choices)
         sheet.categories.update(chosen.categories)
-        given = dict(chosen.roles)
-        if Role.TARGET not in given.values():
-            given[name := guess_target(sheet, given)] = Role.TARGET
-            self.notes.append(
-                f'Target: "{name}" (a guess: the last measurement; --target names another).'
-            )
-        self.target = next(name for name in given if given[name] is Role.TARGET)
-        self.classes, is_text = choices.get("classes"), not sheet.has_numbers(self.target)
-        if self.classes:  # "<5" and "2+" are then labels, and not amounts
-            is_text = is_text or bool(sheet.cells(self.target).odd)
-        self.is_text = is_text and self.classes is not False and any(sheet.text(self.target))
-        self.y: pd.Series = (
-            pd.Series(sheet.classes(self.target), name=self.target, dtype="category")
-            if self.is_text
-            else pd.Series(sheet.measured(self.target).values, name=self.target)
-        )
-        y = as_codes(self.y)
-        self.roles = Roles(
+        self.y = self._target()
+        given, y = chosen.roles | {self.y.name: Role.TARGET}, as_codes(self.y)
+        self.roles = roles = Roles(
             sheet, given, y, closed=chosen.closed, grouped=chosen.grouped, timed=chosen.timed
         )
-        self.notes += self.roles.notes
-        guessed = [*self.roles[Role.DESCRIPTOR], *self.roles.also_descriptors]
-        wanted = dict.fromkeys([*chosen.descriptors, *guessed])
+        self.notes += roles.notes
+        wanted = dict.fromkeys(
+            [*chosen.descriptors, *roles[Role.DESCRIPTOR], *roles.also_descriptors]
+        )
         self.descriptors = [n for n in (wanted if chosen.closed else sheet.names) if n in wanted]
-        numeric = filter(sheet.is_numeric, self.descriptors)
-        self.numeric = [*numeric, *([] if self.is_text else [self.target]), *self.roles[Role.ASIDE]]
-        sheet.check(self.numeric, list(self._target_faults()))
-        self.kept = self._kept_rows(y.notna().to_numpy())
+        amounts = [] if self.y.dtype == "category" else [self.y.name]
+        self.numeric = [*filter(sheet.is_numeric, self.descriptors), *amounts, *roles[Role.ASIDE]]
+        sheet.check(self.numeric, [fault for name in amounts for fault in self._undetected(name)])
+        self.kept = self._kept_rows()
 
     def table(self) -> Table:
         sheet, roles, kept = self.sheet, self.roles, self.kept
         X = pd.DataFrame({n: self._descriptor(n) for n in self.descriptors}, sheet.rows)
         X = X if kept.all() else X[kept]
         self._note_cells(X)
-        names = [self._labels(name) for name in roles[Role.NAME]]
+        names, groups = (
+            [pd.Index(roles.columns[name].names, name=name)[kept] for name in some]
+            for some in (roles[Role.NAME], self.chosen.groups or roles[Role.GROUP])
+        )
         for formula in roles[Role.FORMULA]:
-            X, notes = with_descriptors(X, sheet, formula, kept, self.sites, self.chosen.derived)
+            sites = self.choices.get("sites")
+            X, notes = with_descriptors(X, sheet, formula, kept, sites, self.chosen.derived)
             self.notes += notes
             names.append(X.index)
         X.index = names[0] if names else X.index
-        # Rows of one name share a fold through the index, so the groups need only say the rest.
-        groups = [self._labels(name) for name in self.chosen.groups or roles[Role.GROUP]]
-        links = [*groups, *names[1:]] or names
-        if self.is_text:
-            self._unified(self.target)  # for its notes
-        y = self.y[kept].set_axis(X.index)
-        y = y.astype(bool) if self.target in sheet.truths else y
-        y, guess = typed_target(y, True if self.is_text else self.classes)
-        self.notes += guess
-        time = _time_of(roles, X, y, kept, guessing=not (self.chosen.timed or roles[Role.FORMULA]))
-        if time is not None and not roles[Role.TIME]:
-            self.notes.append(
-                f"Time: the order of the rows ({_WANDERING}; folds predict later rows from earlier "
-                "ones; --time none overrides that)."
-            )
+        y, classes = self.y[kept].set_axis(X.index), self.choices.get("classes")
+        y, guess = typed_target(y.astype(bool) if y.name in sheet.truths else y, classes)
+        time, order = _time_of(roles, X, y, kept, not (self.chosen.timed or roles[Role.FORMULA]))
         aside = {name: self._complete(name) for name in roles[Role.ASIDE]}
         return Table(
             X,
             y,
-            _merged([pd.Series(link, X.index) for link in links]),
-            tuple(self.notes),
+            # Rows of one name share a fold through the index, so the groups need only say the rest.
+            _merged([*groups, *names[1:]] or names, X.index),
+            (*self.notes, *guess, *order),
             pd.DataFrame(aside, X.index) if aside else None,
             time,
             {name: unit for name in self.numeric if (unit := sheet.unit(name))},
             groups_given=self.chosen.grouped,
-            classes=self.classes,
+            classes=classes,
         )
 
-    def _target_faults(self) -> Iterator[InputError]:
-        """An error for n.d., which may hide the lowest values."""
-        if not self.is_text and (undetected := self.sheet.measured(self.target).undetected):
+    def _target(self) -> pd.Series:
+        """The target in every row: categorical if it is text, and with NaN for a bad cell."""
+        sheet, given, classes = self.sheet, self.chosen.roles, self.choices.get("classes")
+        if (name := next((n for n in given if given[n] is Role.TARGET), None)) is None:
+            name = guess_target(sheet, given)
+            self.notes.append(
+                f'Target: "{name}" (a guess: the last measurement; --target names another).'
+            )
+        # Among classes, "<5" and "2+" are labels, and not amounts.
+        is_text = not sheet.has_numbers(name) or (classes and sheet.cells(name).odd)
+        if is_text and classes is not False and any(sheet.text(name)):
+            return pd.Series(sheet.classes(name), name=name, dtype="category")
+        return pd.Series(sheet.measured(name).values, name=name)
+
+    def _undetected(self, name: Hashable) -> Iterator[InputError]:
+        """An error for n.d. in the target, where it may hide the lowest values."""
+        if undetected := self.sheet.measured(name).undetected:
             cells = list(dict.fromkeys(undetected.values()))
             cause = (
                 f'"{cells[0]}" may mean not determined or not detected; {missing_options(cells)} '
                 "leaves such rows out, and --censored limit gives them the lowest value"
             )
-            yield self.sheet.fault(self.target, min(undetected), cause)
+            yield self.sheet.fault(name, min(undetected), cause)
 
-    def _kept_rows(self, measured: Mask) -> Mask:
-        sheet, kept = self.sheet, np.ones(len(self.sheet.rows), bool)
-        limited = ~kept
-        for name in self.numeric:
-            limited[list(sheet.measured(name).censored)] = True
+    def _kept_rows(self) -> Mask:
+        sheet, kept = self.sheet, np.ones(len(self.y), bool)
+        censored = [row for name in self.numeric for row in sheet.measured(name).censored]
+        limited = np.isin(np.arange(len(kept)), censored)
         lacks = {
             "only a limit or a range": limited & (sheet.given.censored == "drop"),
-            "no target": ~measured,
+            "no target": self.y.isna().to_numpy(),
+            **{"no formula": pd.isna(sheet.text(name)) for name in self.roles[Role.FORMULA]},
         }
-        for name in self.roles[Role.FORMULA]:
-            lacks["no formula"] = pd.isna(self.roles.columns[name].labels)
         for what, lacking in lacks.items():
             self._note_rows(f"Left out {{}} with {what}", lacking & kept)
             kept &= ~lacking
         if not kept.any():
             found = " or ".join(what for what, lacking in lacks.items() if lacking.any())
-            raise InputError(f'no row is left for the target "{self.target}": each has {found}')
+            raise InputError(f'no row is left for the target "{self.y.name}": each has {found}')
         self._note_rows("Took the limit, or a range's middle, for the value in {}", limited & kept)
         return kept
 
@@ -189,25 +177,14 @@ class _Reading:
             self.notes.append(f"{template.format(f'{count} {noun}')}: {noun} {first}.")
 
     def _descriptor(self, name: Hashable) -> np.ndarray | pd.Categorical:
-        numeric = self.sheet.is_numeric(name)
-        cells = self.sheet.numbers(name) if numeric else self._unified(name)
-        if pd.isna(cells).all():
+        column = self.roles.columns[name]
+        if not column.is_text:
+            return column.values
+        if not column.count:
             raise InputError(f'the column "{name}" is empty, so it cannot be a descriptor')
         # Its type keeps a category that looks like numbers from being read as them again.
-        coded = not numeric and self.sheet.cells(name).mostly_numbers
-        return pd.Categorical(cells) if coded else cells
-
-    def _unified(self, name: Hashable) -> np.ndarray:
-        """The column's labels, each in one spelling."""
-        labels = self.roles.columns[name].labels
-        changes = {(a, b) for a, b in zip(self.sheet.text(name), labels, strict=True) if a != b}
-        for spelling, label in sorted(changes)[:3]:
-            self.notes.append(f'In "{name}", "{spelling}" was read as "{label}".')
-        return labels
-
-    def _labels(self, name: Hashable) -> pd.Index:
-        self._unified(name)
-        return pd.Index(self.roles.columns[name].names, name=name)[self.kept]
+        coded = self.sheet.cells(name).mostly_numbers
+        return pd.Categorical(column.labels) if coded else column.labels
 
     def _complete(self, name: Hashable) -> Floats:
         values = self.sheet.numbers(name)
@@ -216,13 +193,18 @@ class _Reading:
         return values[self.kept]
 
     def _note_cells(self, X: pd.DataFrame) -> None:
-        numbers = X.select_dtypes("number")
+        numbers, roles = X.select_dtypes("number"), self.roles
         if len(text := X.columns.difference(numbers.columns, sort=False)):
             own = ", with a gap as a value of its own" if X[text].isna().any(axis=None) else ""
             self.notes.append(
                 f"Categories: {quoted_names(text)} (labels{own}; give --group if one marks "
                 "batches)."
             )
+        for name in dict.fromkeys([*text, *roles[Role.NAME], *roles[Role.GROUP], self.y.name]):
+            if (column := roles.columns[name]).is_text:
+                pairs = set(zip(self.sheet.text(name), column.labels, strict=True))
+                for spelling, label in sorted((a, b) for a, b in pairs if a != b)[:3]:
+                    self.notes.append(f'In "{name}", "{spelling}" was read as "{label}".')
         gaps = numbers.isna().sum()
         if count := int(gaps.sum()):
             cells = "1 cell is" if count == 1 else f"{count} cells are"
@@ -275,25 +257,6 @@ class _Origin:
     def __deepcopy__(self, memo: object) -> Self:
         return self  # pandas copies attrs at every operation
 
-    def positions(self, y: pd.Series) -> Indices:
-        """Where these rows stood, before any were dropped or sorted."""
-        index = self.y.index
-        if y.index.equals(index) or np.array_equal(y, self.y):
-            return np.arange(len(index))
-        # Where a label is shared, the target tells its rows apart; rows of one name go together.
-        by_label = index.is_unique or not pd.api.types.is_numeric_dtype(index)
-        attempts = [(self.y.items(), y.items())]
-        if by_label and y.index.names == index.names:
-            attempts.append((index, y.index))
-        for known, wanted in attempts:
-            places = {key: place for place, key in enumerate(known)}
-            if (found := np.array([places.get(key, -1) for key in wanted])).min() >= 0:
-                return found
-        raise InputError(
-            "X has lost the index that read_table gave it, and with it the rows' groups or time; "
-            "keep the index, or call X.attrs.clear() and give groups= or cv="
-        )
-
 
 def as_table(X: pd.DataFrame, y: pd.Series) -> Table:
     """Descriptors that the user chose, with the groups and the time that their folds need.
@@ -309,7 +272,7 @@ def as_table(X: pd.DataFrame, y: pd.Series) -> Table:
         return _guessed(X, y)
     if (origin := X.attrs[_ORIGIN]) is None:
         return Table(X, y, units=units)
-    rows = origin.positions(y)
+    rows = _positions(y, origin.y)
     groups, time = (
         None if each is None else each.iloc[rows].set_axis(X.index)
         for each in (origin.groups, origin.time)
@@ -317,13 +280,30 @@ def as_table(X: pd.DataFrame, y: pd.Series) -> Table:
     return Table(X, y, groups, time=time, units=units, groups_given=origin.groups_given)
 
 
+def _positions(y: pd.Series, read: pd.Series) -> Indices:
+    """Where these rows stood in the target that was ``read``, before any were dropped or sorted."""
+    if y.index.equals(read.index) or np.array_equal(y, read):
+        return np.arange(len(read))
+    # Where a label is shared, the target tells its rows apart; rows of one name go together.
+    by_label = read.index.is_unique or not pd.api.types.is_numeric_dtype(read.index)
+    attempts = [(read.items(), y.items())]
+    if by_label and y.index.names == read.index.names:
+        attempts.append((read.index, y.index))
+    for known, wanted in attempts:
+        places = {key: place for place, key in enumerate(known)}
+        if (found := np.array([places.get(key, -1) for key in wanted])).min() >= 0:
+            return found
+    raise InputError(
+        "X has lost the index that read_table gave it, and with it the rows' groups or time; "
+        "keep the index, or call X.attrs.clear() and give groups= or cv="
+    )
+
+
 def _guessed(X: pd.DataFrame, y: pd.Series) -> Table:
     dated = isinstance(X.index, pd.DatetimeIndex)
-    sheet = Sheet.of(X if dated else X.reset_index(drop=True))
-    roles = Roles(sheet, {}, as_codes(y), fixed=True)
-    groups = _merged(
-        [pd.Series(roles.columns[n].names, X.index, name=n) for n in roles[Role.GROUP]]
-    )
+    roles = Roles(Sheet.of(X if dated else X.reset_index(drop=True)), {}, as_codes(y), fixed=True)
+    groups = _merged([pd.Index(roles.columns[n].names, name=n) for n in roles[Role.GROUP]], X.index)
+    time, order = _time_of(roles, X, y, slice(None), guessing=True)
     consequences = {
         Role.GROUP: "Rows with one value there share a fold; groups= or cv= overrides that.",
         Role.TIME: "Folds predict later rows from earlier ones; cv= overrides that.",
@@ -335,30 +315,29 @@ def _guessed(X: pd.DataFrame, y: pd.Series) -> Table:
         for name in roles[role]
         if role is not Role.UNUSED or (name in X.columns and not roles.columns[name].is_text)
     ]
-    time = _time_of(roles, X, y, slice(None), guessing=True)
-    if time is not None and not roles[Role.TIME]:
-        notes.append(f"The rows' order: {_WANDERING}. {consequences[Role.TIME]}")
-    return Table(X, y, groups, tuple(notes), time=time)
+    return Table(X, y, groups, (*notes, *order), time=time)
 
 
 def _time_of(
     roles: Roles, X: pd.DataFrame, y: pd.Series, kept: Mask | slice, guessing: bool
-) -> pd.Series | None:
-    """The time of the ``kept`` rows. If ``guessing``, a time series needs no column of it."""
+) -> tuple[pd.Series | None, list[str]]:
+    """The time of the ``kept`` rows, and a note if ``guessing`` took their order for it."""
     for name in roles[Role.TIME]:
-        return pd.Series(roles.columns[name].time[kept], X.index, name=name)
+        return pd.Series(roles.columns[name].time[kept], X.index, name=name), []
     columns = X.select_dtypes("number").iloc[:, :_MOST_COLUMNS].items()
     numbers = (column.to_numpy(float, na_value=np.nan) for _, column in columns)
     complete = (values for values in numbers if np.isfinite(values).all())
-    if guessing and evidence.is_time_series(complete, as_codes(y).to_numpy(float)):
-        return pd.Series(np.arange(len(y), dtype=float), X.index, name=ROW)
-    return None
+    if not (guessing and evidence.is_time_series(complete, as_codes(y).to_numpy(float))):
+        return None, []
+    return pd.Series(np.arange(len(y), dtype=float), X.index, name=ROW), [
+        "Time: the order of the rows (the target and a descriptor wander from row to row; folds "
+        "predict later rows from earlier ones; --time none overrides that, or in Python cv=)."
+    ]
 
 
-def _merged(keys: Sequence[pd.Series]) -> pd.Series | None:
+def _merged(keys: Sequence[pd.Index], rows: pd.Index) -> pd.Series | None:
     """One label a row, shared by the rows that share any of these keys."""
     if len(keys) < 2:
-        return keys[0] if keys else None
-    groups = evidence.linked([key.to_numpy() for key in keys])
-    name = " and ".join(str(key.name) for key in keys)
-    return keys[0].groupby(groups).transform("first").rename(name)
+        return pd.Series(keys[0], rows) if keys else None
+    labels = pd.Series(keys[0], rows, name=" and ".join(str(key.name) for key in keys))
+    return labels.groupby(evidence.linked([key.to_numpy() for key in keys])).transform("first")
