@@ -17,7 +17,7 @@ from heurika.core.errors import InputError, one_line
 from heurika.core.surrogate import Surrogate
 from heurika.core.transforms import Scaling
 from heurika.datasets.reading.cells import spell
-from heurika.plugins.lookup import component_class, surrogate_names
+from heurika.plugins.lookup import component, surrogate_names
 from heurika.surrogates.blend import Blend
 from heurika.surrogates.classifier import Classifier
 
@@ -119,7 +119,7 @@ class Unpacker:
             if isinstance(cls, type) and issubclass(cls, OURS) and _name_of(cls) == name:
                 return cls
         if name in surrogate_names():  # never a path, which would run a file
-            return component_class("surrogate", name, Surrogate)
+            return component("surrogate", name)
         if name.startswith("class "):
             cls = name.removeprefix("class ")
             raise InputError(
@@ -134,7 +134,7 @@ class Unpacker:
         asked = get_untrusted_types(data=content)
         trusted = {_full_name(each) for each in (*self.trusted, Blend, Scaling, np.dtype)}
         if any(name.startswith("heurika.surrogates.") for name in asked):  # steps of a pipeline
-            classes = (component_class("surrogate", name, Surrogate) for name in surrogate_names())
+            classes = (component("surrogate", name) for name in surrogate_names())
             trusted |= set(map(_full_name, classes))
         if doubted := [name for name in asked if name not in trusted]:
             flags = " ".join(f"--trust {name}" for name in doubted)
@@ -167,7 +167,7 @@ def _with_current_modules(content: bytes) -> bytes:
 def _name_of(cls: type) -> str:
     """The name by which a plugin offers this class, or else that of the class itself."""
     name = vars(cls).get("name")
-    offered = name in surrogate_names() and component_class("surrogate", name, Surrogate) is cls
+    offered = name in surrogate_names() and component("surrogate", name) is cls
     return str(name) if offered or cls is Blend else f"class {cls.__name__}"
 
 

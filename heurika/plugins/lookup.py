@@ -127,7 +127,7 @@ def _build(given: object, base: Any, stored: bool) -> Any:
         raise InputError(f"expected an {kind} or its name, not {given!r}")
     stored = stored or _is_spec(given)
     name, settings = _read(kind, given, stored)
-    return _configured(component_class(kind, name, base), name, settings, stored)
+    return _configured(component(kind, name, base), name, settings, stored)
 
 
 def _build_model(given: Any, stored: bool) -> Any:
@@ -200,19 +200,14 @@ def check_parameter_names(estimator: Any, names: Any) -> None:
                 raise unknown("parameter", name, known, f"for {type(estimator).__name__}") from None
 
 
-def component(kind: Kind, name: str) -> Any:
-    """What a plugin offers under a name, checked if it must be of a class."""
+def component(kind: Kind, name: str, base: type | None = None) -> Any:
+    """What a registered name or a ``file.py:Class`` stands for, checked if it must be a class."""
     if kind == "surrogate":
         from heurika.core.surrogate import Surrogate
 
-        return component_class(kind, name, Surrogate)
-    if kind in ("optimizer", "operator"):
-        return component_class(kind, name, Optimizer if kind == "optimizer" else Operator)
-    return installed().get(kind, name)
-
-
-def component_class(kind: Kind, name: str, base: type) -> Any:
-    """The class that a registered name or a ``file.py:Class`` stands for."""
+        base = Surrogate
+    if not (base := base or {"optimizer": Optimizer, "operator": Operator}.get(kind)):
+        return installed().get(kind, name)
     in_file = is_file_spec(name)
     cls = from_file(name) if in_file else installed().get(kind, name)
     if not (isinstance(cls, type) and issubclass(cls, base)):

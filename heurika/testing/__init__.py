@@ -80,7 +80,8 @@ def check_pruner(pruner: str | Pruner) -> Findings:
 
 
 def pruner_findings(pruner: str | Pruner) -> Iterator[Finding]:
-    return run_checks(checks_in(pruner_checks), get_pruner(pruner))
+    tested = get_pruner(pruner)
+    return run_checks(checks_in(pruner_checks), tested, tested)
 
 
 def optimizer_findings(
@@ -89,7 +90,9 @@ def optimizer_findings(
     """The finding of each check, as it ends."""
     budget = None if budget is None else whole_number("budget", budget, LEAST_BUDGET)
     tested = OptimizerUnderTest(copy.deepcopy(get_optimizer(optimizer)), budget, seed)
-    return run_checks(chain(checks_in(optimizer_checks), checks_for(tested)), tested)
+    return run_checks(
+        chain(checks_in(optimizer_checks), checks_for(tested)), tested, tested.optimizer
+    )
 
 
 def surrogate_findings(surrogate: Any, seed: int = 0) -> Iterator[Finding]:
@@ -101,7 +104,8 @@ def surrogate_findings(surrogate: Any, seed: int = 0) -> Iterator[Finding]:
     model = get_surrogate(surrogate)
     if not isinstance(model, Surrogate):
         raise InputError(f"{type(model).__name__} must be a subclass of hk.Surrogate")
-    return run_checks(checks_in(surrogate_checks), surrogate_checks.SurrogateUnderTest(model, seed))
+    tested = surrogate_checks.SurrogateUnderTest(model, seed)
+    return run_checks(checks_in(surrogate_checks), tested, model)
 
 
 def make_task(space: SpaceLike = ((-1, 1), (-1, 1)), *, budget: int = 100, seed: int = 0) -> Task:

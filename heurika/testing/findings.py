@@ -25,6 +25,11 @@ from heurika.core.errors import ContractError
 Status: TypeAlias = Literal["passed", "warning", "failed", "skipped"]
 T = TypeVar("T")
 
+SEEDING = (
+    "draw every random number, and each library's seed, from task.rng; in a surrogate, from "
+    "np.random.default_rng(self.random_state), with a default for random_state"
+)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -81,9 +86,11 @@ def checks_in(module: ModuleType) -> list[Callable[[Any], str | None]]:
     return [f for f in filter(isfunction, public) if "tested" in signature(f).parameters]
 
 
-def run_checks(checks: Iterable[Callable[[T], str | None]], tested: T) -> Iterator[Finding]:
-    """Run each check, titled by its name. What the component prints or writes is noted."""
-    output, files = io.StringIO(), []
+def run_checks(
+    checks: Iterable[Callable[[T], str | None]], tested: T, component: object
+) -> Iterator[Finding]:
+    """Run each check, titled by its name. Then tell of the component's name and side effects."""
+    output, files, generators = io.StringIO(), [], list[str]()
     remaining = iter(checks)
     for check in remaining:
         with (
@@ -91,19 +98,32 @@ def run_checks(checks: Iterable[Callable[[T], str | None]], tested: T) -> Iterat
             chdir(folder),
             redirect_stdout(output),
             redirect_stderr(output),
+            _global_random_state_kept(generators),
         ):
             finding = _finding(check, tested)
             files += [path.name for path in Path(folder).iterdir()]
         yield finding
         if finding.status == "failed" and hasattr(check, "prerequisite"):
             yield from (Finding(_title(later), "skipped") for later in remaining)
-    traces = [f"printed {line!r:.80}" for line in output.getvalue().strip().splitlines()[:1]]
-    traces += [f"wrote the file {name}" for name in files[:1]]
-    if traces:
-        mend = "print and write nothing; a result holds every trial, and progress=True shows a bar"
-        yield Finding("is quiet", "failed", "it " + " and ".join(traces), mend)
-    else:
-        yield Finding("is quiet", "passed")
+    cls = type(component)
+    yield _unless(
+        "has its own name",
+        []
+        if isinstance(vars(cls).get("name"), str)
+        else ["has none, or one that is inherited or annotated"],
+        f'write name = "..." in the body of {cls.__name__} itself, with no annotation',
+    )
+    yield _unless(
+        "leaves global random state alone",
+        [f"uses the global random state of {module}" for module in dict.fromkeys(generators)],
+        SEEDING,
+    )
+    yield _unless(
+        "is quiet",
+        [f"printed {line!r:.80}" for line in output.getvalue().strip().splitlines()[:1]]
+        + [f"wrote the file {name}" for name in files[:1]],
+        "print and write nothing; a result holds every trial, and progress=True shows a bar",
+    )
 
 
 @contextmanager
@@ -118,33 +138,32 @@ def reporting_errors(what: str, mend: str) -> Iterator[None]:
 
 
 @contextmanager
-def global_random_state_kept(mend: str) -> Iterator[None]:
-    """Raise a fault if this block draws from or seeds a global generator."""
+def _global_random_state_kept(used: list[str]) -> Iterator[None]:
+    """Put the global generators back, and add to ``used`` those that were drawn from or seeded."""
 
-    def states() -> dict[str, bytes]:
-        legacy = np.random.get_state()  # noqa: NPY002
-        return {"np.random": pickle.dumps(legacy), "random": pickle.dumps(random.getstate())}
+    def states() -> dict[str, Any]:
+        return {"np.random": np.random.get_state(), "random": random.getstate()}  # noqa: NPY002
 
-    # One draw first, or a component that always sets the same seed would leave no trace.
+    original = states()
+    # One draw first, or a component that sets the seed that was last set would leave no trace.
     np.random.random(), random.random()  # noqa: NPY002
     before = states()
     yield
-    for module, state in states().items():
-        if state != before[module]:
-            raise Fault(f"it uses the global random state of {module}", mend)
+    used += [
+        name for name, now in states().items() if pickle.dumps(now) != pickle.dumps(before[name])
+    ]
+    np.random.set_state(original["np.random"])  # noqa: NPY002
+    random.setstate(original["random"])
 
 
-def require_own_name(cls: type) -> None:
-    if not isinstance(vars(cls).get("name"), str):
-        raise Fault(
-            f"{cls.__name__} has no name, or one that is inherited or annotated",
-            'write name = "..." in the body of the class itself, with no annotation',
-        )
+def _unless(title: str, faults: list[str], mend: str) -> Finding:
+    if faults:
+        return Finding(title, "failed", "it " + " and ".join(faults), mend)
+    return Finding(title, "passed")
 
 
 def _finding(check: Callable[[T], str | None], tested: T) -> Finding:
     title = _title(check)
-    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
     try:
         with warnings.catch_warnings(), np.errstate(all="warn", under="ignore"):
             warnings.simplefilter("ignore")
@@ -154,9 +173,6 @@ def _finding(check: Callable[[T], str | None], tested: T) -> Finding:
         return Finding(title, fault.status, fault.detail, fault.mend)
     except Exception as error:
         return Finding(title, "failed", cause_of(error))
-    finally:
-        np.random.set_state(numpy_state)  # noqa: NPY002
-        random.setstate(python_state)
 
 
 def _title(check: Callable[..., object]) -> str:

@@ -30,19 +30,11 @@ from heurika.core.trials import Trials
 from heurika.optimizers.chain import Chain
 from heurika.running.minimize import maximize, minimize
 from heurika.running.workers.pool import pickled
-from heurika.testing.findings import (
-    Fault,
-    cause_of,
-    global_random_state_kept,
-    prerequisite,
-    reporting_errors,
-    require_own_name,
-)
+from heurika.testing.findings import SEEDING, Fault, cause_of, prerequisite, reporting_errors
 
 GENERATIONS = 30
 LEAST_BUDGET = 20
 
-_USE_TASK_RNG = "draw every random number from task.rng, and seed any library from it too"
 _GUARD_DIVISIONS = (
     "guard each division by a spread or a sum of losses, which may be zero, negative or huge"
 )
@@ -158,15 +150,6 @@ def _other_kind(tested: OptimizerUnderTest) -> str | None:
     return None
 
 
-def has_its_own_name(tested: OptimizerUnderTest) -> None:
-    require_own_name(type(tested.optimizer))
-
-
-def leaves_global_random_state_alone(tested: OptimizerUnderTest) -> None:
-    with global_random_state_kept(_USE_TASK_RNG):
-        tested.run(bowl)
-
-
 def repeats_a_seeded_run(tested: OptimizerUnderTest) -> None:
     tested.run(lambda X: bowl(-X) - 100, seed=tested.seed + 1)  # low, in case it keeps its best
     if not same_trials(tested.first_run, tested.run(rounded_bowl, budget=tested.first_run.budget)):
@@ -174,7 +157,7 @@ def repeats_a_seeded_run(tested: OptimizerUnderTest) -> None:
             "the same seed gave other trials the second time: it keeps state between runs, or has "
             "another source of randomness",
             "keep state in local variables of search, not on the object, its class or its module; "
-            + _USE_TASK_RNG,
+            + SEEDING,
         )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from heurika.optimizers.operators.halving import Pruner
 from heurika.running.minimize import minimize
-from heurika.testing.findings import Fault, prerequisite, require_own_name
+from heurika.testing.findings import Fault, prerequisite
 
 STEPS = np.arange(1, 41)
 
@@ -16,10 +16,6 @@ def stops_hopeless_trials_and_spares_the_best(tested: Pruner) -> None:
     if not (steps := _steps(tested, _parallel))[0] == len(STEPS) > min(steps):
         detail = "it stopped " + ("a trial that was ahead" if steps[0] < len(STEPS) else "none")
         raise Fault(detail, "return True to stop; lower losses are better, also under maximize")
-
-
-def has_its_own_name(tested: Pruner) -> None:
-    require_own_name(type(tested))
 
 
 def repeats_its_decisions(tested: Pruner) -> None:

@@ -19,19 +19,11 @@ from heurika.core.folds import FoldData
 from heurika.core.space import Params, Space
 from heurika.core.surrogate import Surrogate, is_scaled
 from heurika.core.transforms import Scaling
-from heurika.testing.findings import (
-    Fault,
-    global_random_state_kept,
-    prerequisite,
-    reporting_errors,
-    require_own_name,
-)
+from heurika.testing.findings import SEEDING, Fault, prerequisite, reporting_errors
 
 ROWS, CANDIDATES = 40, 6
 #: As a share of the target's spread. An iterative solver stops short of the exact answer.
 TOLERANCE = 0.01
-
-_SEED_IT = "draw from np.random.default_rng(self.random_state), and give random_state a default"
 
 
 @dataclass
@@ -85,15 +77,6 @@ def fits_and_predicts(tested: SurrogateUnderTest) -> None:
         )
 
 
-def has_its_own_name(tested: SurrogateUnderTest) -> None:
-    require_own_name(type(tested.model))
-
-
-def leaves_global_random_state_alone(tested: SurrogateUnderTest) -> None:
-    with global_random_state_kept(_SEED_IT):
-        tested.predictions(*tested.table())
-
-
 def repeats_a_fit(tested: SurrogateUnderTest) -> None:
     X, y = tested.table()
     used = clone(tested.model).fit(*tested.table(1))
@@ -102,7 +85,7 @@ def repeats_a_fit(tested: SurrogateUnderTest) -> None:
         raise Fault(
             "the same rows gave another model the second time: it keeps state between fits, or "
             "has an unseeded source of randomness",
-            f"set every fitted attribute anew in each fit; {_SEED_IT}",
+            f"set every fitted attribute anew in each fit; {SEEDING}",
         )
 
 

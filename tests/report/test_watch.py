@@ -38,6 +38,16 @@ def test_watching_a_run_shows_its_pace_and_changes_nothing(tmp_path, capsys, mon
     assert (tmp_path / "report" / "convergence.svg").exists()
 
 
+def test_before_the_first_trial_it_gives_no_count(tmp_path, capsys):
+    def cost(x):
+        assert not main(["watch", str(tmp_path / "run.db")])
+        return x[0]
+
+    hk.minimize(cost, [(0, 1)], budget=1, journal=tmp_path / "run.db")
+    assert "No trials yet" in (shown := capsys.readouterr().out)
+    assert "0 of 0" not in shown
+
+
 def test_in_a_terminal_it_goes_on_until_the_search_ends(tmp_path, capsys, monkeypatch):
     search = hk.AskTell([(0, 1)], optimizer="random", budget=3, journal=tmp_path / "run.db")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

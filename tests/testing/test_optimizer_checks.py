@@ -246,7 +246,7 @@ def test_an_optimizer_that_cannot_run_at_all_fails_once_and_skips_the_rest():
         def search(self, task):
             return task.initial(5)
 
-    first, *rest, _ = optimizer_findings(Returns())
+    first, *rest = list(optimizer_findings(Returns()))[:-3]  # the last three need no run
     assert "does not yield" in first.detail
     assert {finding.status for finding in rest} == {"skipped"}
 
