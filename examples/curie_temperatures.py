@@ -16,4 +16,4 @@ found = hk.anomalies(table, model=selection, seed=0)
 print(found.verdict, found.ranking.head(6).round(2).to_string(), sep="\n")
 
 first = found.ranking.index[0]
-print(f"The predictions of {found.named(first)}:", found.bags.mixture(first).round(2), sep="\n")
+print(f"The predictions of {first}:", found.bags.mixture(first).round(2), sep="\n")

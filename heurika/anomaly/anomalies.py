@@ -1,6 +1,6 @@
 """`anomalies`: the rows that disagree with their neighbours (Nguyen et al., arXiv 2008.08818)."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import cut_tree
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.spatial.distance import squareform
 from scipy.special import ndtri
 
-from heurika.anomaly.bagging import FixedModel, checked_bags, checked_dataset, fixed_model
-from heurika.anomaly.dissimilarity import Neighbourhood, VoteCounter, cluster_tree
+from heurika.anomaly.bagging import checked_bags, checked_dataset, fixed_model
+from heurika.anomaly.dissimilarity import Neighbourhood, VoteCounter
 from heurika.anomaly.distributions import Bags, least_error, robust_spread
 from heurika.anomaly.sampler import SIZE, BagSampler
 from heurika.core.arrays import Floats, Indices, Mask
@@ -20,7 +21,7 @@ from heurika.core.display import Plottable
 from heurika.core.errors import InputError, positive, whole_number
 from heurika.core.loop import resolve_seed
 from heurika.core.wording import listed, row_name
-from heurika.datasets.reading.sheet import ROW, position_of
+from heurika.datasets.reading.sheet import position_of
 from heurika.running.workers.evaluation import Workers
 
 #: A row stands apart above this score. benchmarks/outliers.py tries it on fresh tables.
@@ -73,16 +74,14 @@ class OutOfBagErrors:
         return np.asarray(np.abs(self.residual) / np.sqrt(self.noise**2 + model_variance))
 
 
-def screen(
-    sampler_without: Callable[[Mask], BagSampler], sampler: BagSampler, nearest: Indices
-) -> tuple[BagSampler, OutOfBagErrors]:
+def screen(model: Any, sampler: BagSampler, nearest: Indices) -> tuple[BagSampler, OutOfBagErrors]:
     """The errors once the suspect rows are set aside, and the sampler that gave them.
 
     One wrong row spoils the tuning and its neighbours' predictions, and can hide another. So
     suspects are kept out of the bags, round by round, and those that then look ordinary return.
-    ``sampler_without`` tunes the model again without some rows.
+    A ``model`` that is a name is tuned again without them.
     """
-    groups = sampler.dataset.groups
+    dataset, groups = sampler.dataset, sampler.dataset.groups
     excluded = np.zeros(len(groups), bool)
     errors = OutOfBagErrors.of(sampler, excluded)
     for _ in range(ROUNDS):
@@ -98,7 +97,8 @@ def screen(
             break
         excluded[new] = True
         if (misses[new] ** 2).sum() > WORTH_RETUNING * (misses**2).sum():
-            sampler = sampler_without(excluded)
+            retuned = fixed_model(model, dataset.take(np.flatnonzero(~excluded)), sampler.seed)
+            sampler = BagSampler(retuned, dataset, sampler.seed, sampler.workers)
         errors = OutOfBagErrors.of(sampler, excluded)
     still = excluded & (errors.z(nearest) > ORDINARY)
     return sampler, errors if (still == excluded).all() else OutOfBagErrors.of(sampler, still)
@@ -129,16 +129,14 @@ class Anomalies(Plottable, page="anomalies"):
     def __init__(
         self,
         sampler: BagSampler,
-        chosen: FixedModel,
         bags: Bags,
         neighbourhood: Neighbourhood,
         counter: VoteCounter,
         errors: OutOfBagErrors,
     ) -> None:
         self._sampler, self.neighbourhood = sampler, neighbourhood
-        self.dataset, self.estimator = sampler.dataset, sampler.estimator
-        self.params, self.notes = chosen.params, chosen.notes
-        self.bags, self.seed = bags, sampler.seed
+        self.estimator, self.params, self.notes = sampler.model
+        self.dataset, self.bags, self.seed = sampler.dataset, bags, sampler.seed
         self.delta = counter.delta
         by_chance = -float(ndtri(FALSE_ALARMS / 2 / len(self.dataset)))
         self.threshold = max(LEAST_THRESHOLD, round(by_chance, 1))
@@ -170,20 +168,11 @@ class Anomalies(Plottable, page="anomalies"):
         stand = "stand apart from their" if names[1:] else "stands apart from its"
         return f"{len(names):,} of the {rows:,} rows {stand} neighbours: {listed(names, most=6)}."
 
-    @property
-    def numbering(self) -> str:
-        """How rows with no names are told apart, in a sentence; empty if they have names."""
-        if self._labels.dtype.kind != "i":
-            return ""
-        how = "as a spreadsheet shows them" if self._labels.name == ROW else "by the table's index"
-        return f"The rows have no names, so they are numbered {how}."
-
-    named = staticmethod(row_name)
-
     @cached_property
     def linkage(self) -> Floats:
-        """The hierarchical clustering of 1 + ``dissimilarity``, as scipy's functions take it."""
-        return cluster_tree(self.dissimilarity.to_numpy())
+        """The average linkage of 1 + ``dissimilarity``, as scipy's functions take it."""
+        pairs = squareform(self.dissimilarity.to_numpy(), checks=False)
+        return np.asarray(linkage(np.maximum(pairs + 1.0, 0), "average"))
 
     def clusters(self, count: int = 2) -> pd.Series:
         """Each row's cluster, when the tree is cut into so many."""
@@ -284,17 +273,10 @@ def anomalies(
     delta = None if delta is None else positive("delta", delta)
     radius = None if radius is None else positive("radius", radius)
     dataset = checked_dataset(model, X, y, groups)
-    chosen = fixed_model(model, dataset, seed)
-
-    def sampler_without(excluded: Mask) -> BagSampler:
-        nonlocal chosen
-        chosen = fixed_model(model, dataset.take(np.flatnonzero(~excluded)), seed)
-        return BagSampler(chosen.estimator, dataset, seed, workers)
-
-    sampler = BagSampler(chosen.estimator, dataset, seed, workers)
+    sampler = BagSampler(fixed_model(model, dataset, seed), dataset, seed, workers)
     neighbourhood = Neighbourhood(sampler, radius)
-    sampler, errors = screen(sampler_without, sampler, neighbourhood.nearest)
+    sampler, errors = screen(model, sampler, neighbourhood.nearest)
     counter = VoteCounter(neighbourhood.close, dataset.groups, size, delta or errors.typical)
     chunks = sampler.chunks(size, bags or sampler.default_count(size), progress=progress)
     distributions = Bags(dataset, counter.counting(chunks), size, seed)
-    return Anomalies(sampler, chosen, distributions, neighbourhood, counter, errors)
+    return Anomalies(sampler, distributions, neighbourhood, counter, errors)

@@ -3,12 +3,12 @@
 from collections.abc import Sized
 from dataclasses import replace
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 
 from heurika.anomaly.distributions import Bags
-from heurika.anomaly.sampler import SIZE, BagSampler
+from heurika.anomaly.sampler import SIZE, BagSampler, FixedModel
 from heurika.core.errors import InputError, whole_number
 from heurika.core.loop import resolve_seed
 from heurika.datasets.table import Table
@@ -68,7 +68,7 @@ def bag(
     """
     (bags, size), seed = checked_bags(bags, size), resolve_seed(seed)
     dataset = checked_dataset(model, X, y, groups)
-    sampler = BagSampler(fixed_model(model, dataset, seed).estimator, dataset, seed, workers)
+    sampler = BagSampler(fixed_model(model, dataset, seed), dataset, seed, workers)
     chunks = sampler.chunks(size, bags or sampler.default_count(size), progress=progress)
     return Bags(dataset, chunks, size, seed)
 
@@ -102,14 +102,6 @@ def checked_dataset(model: Any, X: Any, y: Any, groups: Any) -> Dataset:
         given = columns.select(dataset.given) if columns.named else dataset.given
         return replace(dataset, given=given, matrix=columns.encode(dataset.given), columns=columns)
     return dataset
-
-
-class FixedModel(NamedTuple):
-    """An estimator with fixed settings, those that tuning chose for it, and any notes on why."""
-
-    estimator: BaseEstimator
-    params: dict[str, Any]
-    notes: tuple[str, ...] = ()
 
 
 def fixed_model(model: Any, dataset: Dataset, seed: int) -> FixedModel:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import cdist, squareform
+from scipy.spatial.distance import cdist
 
 from heurika.anomaly.sampler import BagSampler, Chunk, groups_left_out
 from heurika.core.arrays import Floats, Indices, Mask
@@ -79,12 +78,6 @@ class VoteCounter:
         matrix = np.zeros((len(self._accurate),) * 2, np.float32)
         matrix[self._voters, self._candidates] = excess / (1 - self._chance)
         return matrix
-
-
-def cluster_tree(dissimilarity: Floats) -> Floats:
-    """Scipy's linkage matrix, by average linkage. A height of 1 is a mean dissimilarity of 0."""
-    pairs = squareform(dissimilarity, checks=False)
-    return np.asarray(linkage(np.maximum(pairs + 1.0, 0), "average"))
 
 
 @compiled

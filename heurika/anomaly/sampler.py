@@ -6,7 +6,7 @@ A bag is stored as the rows that it leaves out, which are the fewer.
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -43,14 +43,23 @@ class Chunk(NamedTuple):
         return dense[:, :rows]
 
 
+class FixedModel(NamedTuple):
+    """An estimator with fixed settings, those that tuning chose for it, and any notes on why."""
+
+    estimator: BaseEstimator
+    params: dict[str, Any]
+    notes: tuple[str, ...] = ()
+
+
 class BagSampler:
     """A model with fixed settings, and its rows. These are imputed and scaled once for all bags.
 
     Each chunk of bags has its own seed and they come in order, so ``workers`` changes no result.
     """
 
-    def __init__(self, estimator: BaseEstimator, dataset: Dataset, seed: int, workers: Workers):
-        self.estimator, self.dataset, self.seed = estimator, dataset, seed
+    def __init__(self, model: FixedModel, dataset: Dataset, seed: int, workers: Workers):
+        self.model, self.dataset, self.seed, self.workers = model, dataset, seed, workers
+        self.estimator = estimator = model.estimator
         if workers == "auto":  # the user's own code may not be thread-safe
             workers = 1 if has_own_code(estimator) else -1
         self.threads = worker_count(workers)

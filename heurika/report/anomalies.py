@@ -15,7 +15,7 @@ from heurika.anomaly.dissimilarity import NEAREST
 from heurika.anomaly.distributions import Bags, densities
 from heurika.core.arrays import Floats, Indices
 from heurika.core.wording import row_name, shown, with_unit
-from heurika.datasets.reading.sheet import position_of
+from heurika.datasets.reading.sheet import ROW, position_of
 from heurika.report import method, style
 from heurika.report.fit_figures import MOST_BARS, bars
 from heurika.report.page import Block, Detail, Page, Quotation, Section, picture
@@ -97,7 +97,14 @@ def _suspects(found: Anomalies) -> list[Block]:
         "its neighbours' votes against it."
     )
     apart = f"A row stands apart (*) if its score passes {found.threshold:g}."
-    return [table, found.numbering, apart, Detail(lambda: [score])]
+    how = "as a spreadsheet shows them" if head.index.name == ROW else "by the table's index"
+    numbering = f"The rows have no names, so they are numbered {how}."
+    return [
+        table,
+        numbering if head.index.dtype.kind == "i" else None,
+        apart,
+        Detail(lambda: [score]),
+    ]
 
 
 def _modes(found: Anomalies) -> list[Block]:
