@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 import heurika as hk
-from heurika.report.fit_figures import draw_parity
-from heurika.report.style import new_figure, styled
+from heurika.reports.fit_figures import draw_parity
+from heurika.reports.style import new_figure, styled
 
 
 @styled

@@ -34,9 +34,9 @@ class Output:
 
         Under ``json`` the notes and warnings are printed too, for a person to see.
         """
-        from heurika.report.layout import as_record, as_text
-        from heurika.report.page import Page
-        from heurika.report.showing import page_of
+        from heurika.reports.layout import as_record, as_text
+        from heurika.reports.page import Page
+        from heurika.reports.showing import page_of
 
         page = result if isinstance(result, Page) else page_of(result)
         said: Collection[str] = () if table is None else {*table.notes, *table.warnings}
@@ -58,21 +58,21 @@ class Output:
     def claim(self, kind: type) -> None:
         """Refuse an ``--out`` that is taken or cannot be written, before any work."""
         if self.out:
-            from heurika.report.showing import claim
+            from heurika.reports.showing import claim
 
             claim(kind, self.out, self.force)
 
     def write(self, result: Any, row: str | None = None) -> None:
         """Write the result's report, if ``--out`` asks for it."""
         if self.out:
-            from heurika.report.showing import write_report
+            from heurika.reports.showing import write_report
 
             report = write_report(result, self.out, self.force, row=row)
             print(f"\nWritten to {self.out}; open {report}")
 
 
 def print_json(record: Mapping[str, Any]) -> None:
-    from heurika.report.layout import as_json
+    from heurika.reports.layout import as_json
 
     print(as_json(record), file=_json_stream.get())
 

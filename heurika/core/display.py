@@ -1,6 +1,6 @@
 """How a result shows itself: as text, as a summary in a notebook, and as figures.
 
-All three come from its page in `heurika.report`, which is imported only when it is needed. That is
+All three come from its page in `heurika.reports`, which is imported only when it is needed. That is
 against the order of the layers, and pyproject.toml declares it.
 """
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Displayable:
-    """A result that has a page. The class keyword ``page`` names its module in `heurika.report`."""
+    """A result that has a page. The class keyword ``page`` names its module in `heurika.reports`."""
 
     _page: ClassVar[str] = ""
 
@@ -20,12 +20,12 @@ class Displayable:
         cls._page = page or cls._page
 
     def __repr__(self) -> str:
-        from heurika.report.showing import text
+        from heurika.reports.showing import text
 
         return text(self)
 
     def _repr_html_(self) -> str:
-        from heurika.report.showing import cell
+        from heurika.reports.showing import cell
 
         return cell(self)
 
@@ -48,6 +48,6 @@ class Plottable(Displayable):
             options: ``row`` chooses a row of anomalies or of an explanation, ``names`` labels the
                 objectives of a search, and ``parameters`` names the two of its figure ``"pair"``.
         """
-        from heurika.report.showing import plot
+        from heurika.reports.showing import plot
 
         return plot(self, name, options)

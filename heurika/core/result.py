@@ -155,7 +155,7 @@ class Result(Plottable, page="search"):
     @cached_property
     def importance(self) -> "pd.Series[float]":
         """Each parameter's share in how the value varies; ``attrs["r2"]`` is its model's R²."""
-        from heurika.report.importance import importance
+        from heurika.reports.importance import importance
 
         return importance(self.history)
 

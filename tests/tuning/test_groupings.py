@@ -6,8 +6,8 @@ import pytest
 from sklearn.model_selection import KFold
 
 import heurika as hk
-from heurika.report.method import tuning_method
-from heurika.report.references import References
+from heurika.reports.method import tuning_method
+from heurika.reports.references import References
 from heurika.tuning.dataset import Dataset
 from heurika.tuning.groupings import regrouped
 

@@ -13,8 +13,8 @@ from sklearn.svm import SVC
 import heurika as hk
 from heurika.datasets.reading.frames import read_sheet
 from heurika.datasets.writing import as_csv
-from heurika.report.layout import as_html
-from heurika.report.showing import page_of
+from heurika.reports.layout import as_html
+from heurika.reports.showing import page_of
 
 
 def phases(rows=120, seed=0):

@@ -86,7 +86,7 @@ def bench_command(
     from heurika.bench.experiment import benchmark
     from heurika.bench.store import STORE, Store
     from heurika.datasets.writing import claim_outputs
-    from heurika.report.benchmark import FILES, publish
+    from heurika.reports.benchmark import FILES, publish
     from heurika.running.workers.pool import dask_executor
 
     out, force, only_merging = output.out, output.force, merge and not optimizers

@@ -85,8 +85,8 @@ def watch_command(journal: Path, output: Output) -> None:
     from rich.live import Live
     from rich.text import Text
 
-    from heurika.report.layout import as_text
-    from heurika.report.watch import status
+    from heurika.reports.layout import as_text
+    from heurika.reports.watch import status
 
     (result, page), is_live = (
         status(journal),

@@ -45,8 +45,8 @@ def predict_command(saved: ModelInput, source: TableInput, output: Output, level
 
     If the table has the measured target too, the predictions are scored.
     """
-    from heurika.report.predictions import PREDICTED, table_page
-    from heurika.report.showing import contents
+    from heurika.reports.predictions import PREDICTED, table_page
+    from heurika.reports.showing import contents
 
     page = table_page(saved.load(), source.columns(), level)
     if output.out:
@@ -72,7 +72,7 @@ def explain_command(
 ) -> None:
     """Show what each descriptor adds to a prediction, and the nearest training rows."""
     from heurika.models.explanation import explain
-    from heurika.report.explanation import FILES
+    from heurika.reports.explanation import FILES
 
     model = saved.load()
     if output.out:
@@ -125,7 +125,7 @@ def sweep_command(
     from heurika.cli.ranges import parse_values
     from heurika.datasets.chemistry.templates import Template
     from heurika.models.sweep import sweep
-    from heurika.report.sweep import FILES
+    from heurika.reports.sweep import FILES
 
     if not (vary or formula):
         raise InputError("say what to sweep, with --vary NAME or --formula TEMPLATE")
@@ -162,7 +162,7 @@ def export_command(saved: ModelInput, output: Output) -> None:
 
 def _show_and_write(result: Any, output: Output) -> None:
     """No report is written, so that the files can go to the folder of the model and its report."""
-    from heurika.report.showing import contents, page_of
+    from heurika.reports.showing import contents, page_of
 
     page = page_of(result)
     if output.out:

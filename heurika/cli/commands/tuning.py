@@ -107,9 +107,9 @@ def _tune_several(
     model: str, tables: list["Table"], output: Output, keywords: dict[str, Any]
 ) -> None:
     """Each target's results go to a folder of its own within ``--out``."""
-    from heurika.report.layout import as_record, as_text
-    from heurika.report.showing import page_of
-    from heurika.report.tuning import targets_page
+    from heurika.reports.layout import as_record, as_text
+    from heurika.reports.showing import page_of
+    from heurika.reports.tuning import targets_page
     from heurika.tuning.tune import Tuned, tune_each
 
     names = [re.sub(r"[^\w-]+", "_", str(table.y.name)).strip("_") for table in tables]

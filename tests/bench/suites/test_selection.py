@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import heurika as hk
-from heurika.report.benchmark.method import findings
-from heurika.report.benchmark.tables import printed
+from heurika.reports.benchmark.method import findings
+from heurika.reports.benchmark.tables import printed
 
 
 def write_table(path, seed, signal=0.0, rows=80, features=20):

@@ -4,8 +4,8 @@ from unittest.mock import Mock
 import pytest
 
 import heurika as hk
-from heurika.report import benchmark
-from heurika.report.benchmark import files
+from heurika.reports import benchmark
+from heurika.reports.benchmark import files
 
 SOURCE = """
 import heurika as hk
