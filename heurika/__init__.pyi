@@ -102,11 +102,11 @@ from .planning.suggest import suggest as suggest
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.lookup import optimizer_names as optimizer_names
 from .plugins.lookup import surrogate_names as surrogate_names
-from .report.benchmark import write_benchmark as write_benchmark
-from .report.front import plot_front as plot_front
-from .report.showing import figures as figures
-from .report.showing import write_report as write_report
-from .report.sweep import plot_sweep as plot_sweep
+from .reports.benchmark import write_benchmark as write_benchmark
+from .reports.front import plot_front as plot_front
+from .reports.showing import figures as figures
+from .reports.showing import write_report as write_report
+from .reports.sweep import plot_sweep as plot_sweep
 from .running.ask_tell import AskTell as AskTell
 from .running.ask_tell import Proposal as Proposal
 from .running.journal.log import read_journal as read_journal

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Displayable:
-    """A result that has a page. The class keyword ``page`` names its module in `heurika.reports`."""
+    """A result with a page. The class keyword ``page`` names its module in `heurika.reports`."""
 
     _page: ClassVar[str] = ""
 

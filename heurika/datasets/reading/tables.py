@@ -159,8 +159,9 @@ class _Reading:
         lacks = {
             "only a limit or a range": limited & (sheet.given.censored == "drop"),
             "no target": self.y.isna().to_numpy(),
-            **{"no formula": pd.isna(sheet.text(name)) for name in self.roles[Role.FORMULA]},
         }
+        for name in self.roles[Role.FORMULA]:
+            lacks["no formula"] = pd.isna(sheet.text(name))
         for what, lacking in lacks.items():
             self._note_rows(f"Left out {{}} with {what}", lacking & kept)
             kept &= ~lacking
