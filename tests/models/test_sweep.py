@@ -77,11 +77,11 @@ def test_a_template_by_default_stops_before_an_amount_is_negative(titanates):
 
 
 @pytest.mark.parametrize(
-    "slot", ["__import__('os')", "x.real", "x**99", "[x]", "x;1", "", "x+y", "1", "'a'*x", "x}{"]
+    "slot", ["__import__('os')", "x.real", "x**99", "[x]", "x;1", "", "1", "'a'*x", "x}{"]
 )
-def test_a_template_holds_only_arithmetic_in_one_variable(slot):
+def test_a_template_holds_only_arithmetic(slot):
     with pytest.raises(hk.InputError, match="cannot use the template"):
-        _ = Template(f"Ba{{{slot}}}TiO3").variable
+        Template(f"Ba{{{slot}}}TiO3")
 
 
 @pytest.mark.parametrize(

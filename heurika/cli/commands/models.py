@@ -135,6 +135,8 @@ def sweep_command(
         name, equals, span = map(str.strip, entry.rpartition("="))
         if not equals or entry in model.columns.labels:
             name, span = entry, ""
+        if name in values:
+            raise InputError(f'--vary gives "{name}" twice; keep one')
         if not (formula and name in Template(formula).variables):
             names.append(name)
         if span:

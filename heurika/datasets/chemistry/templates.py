@@ -38,13 +38,6 @@ class Template:
             raise self._refusal("it needs one variable or more, in braces that close")
         self.variables = sorted(names)
 
-    @property
-    def variable(self) -> str:
-        """Its variable, where only one is allowed."""
-        if self.variables[1:]:
-            raise self._refusal("it needs one variable here")
-        return self.variables[0]
-
     def amounts(self, *values: float) -> list[float]:
         """The value of each pair of braces."""
         given = dict(zip(self.variables, map(float, values), strict=True))

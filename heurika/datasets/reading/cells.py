@@ -62,7 +62,7 @@ _NUMBER = {
 _RANGE = re.compile(r"([+-]?\d+(?:[.,]\d+)?) ?(?:-|~|to|\.\.\.?|…) ?([+-]?\d+(?:[.,]\d+)?)(.*)")
 #: What was meant for a number and is none: inf, 0.5-, 5 (see text), (3.2).
 _MISWRITTEN = re.compile(
-    r"[+-]?(?:(?i:inf|infinity)|∞)|=uncalculated|\(?[+-]?[.,]?\d[\d.,]*+(?:[ (×*].*|[)-])"
+    r"[+-]?(?:(?i:inf|infinity)|∞)|=uncalculated|\(?[+-]?[.,]?\d[\d.,]*+(?:[ (×*·].*|[)-])"
 )
 _LETTERED = re.compile(r"\d+[A-Za-z]")
 DATE = re.compile(

@@ -28,6 +28,7 @@ MAX_BYTES = 500_000_000
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 30, 6_000
+_COMMENT = re.compile(r'^# +(?:"([^"]*)"|([^ "]+))(?![^ ])')
 
 
 class FileOptions(TypedDict, total=False):
@@ -110,11 +111,14 @@ def _delimiter(lines: list[str]) -> str:
 
 
 def _with_names_quoted(line: str, width: int) -> str:
-    """Keep a name such as "Gas volume" whole, where wider spaces give the line its usual width."""
+    """Keep a name such as "Gas volume" whole, where wider spaces give the line its usual width.
+
+    A # that makes the line too wide opens a comment, and stays with the word after it.
+    """
     cells = re.split("  +", line)
-    if len(cells) != width or '"' in line:
-        return line
-    return " ".join(f'"{cell}"' for cell in cells)
+    if len(cells) == width and '"' not in line:
+        return " ".join(f'"{cell}"' for cell in cells)
+    return line if len(line.split()) == width else _COMMENT.sub(r'"# \1\2"', line)
 
 
 def _records(lines: list[str], delimiter: str) -> Iterator[str]:

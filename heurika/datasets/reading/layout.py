@@ -22,7 +22,8 @@ from heurika.datasets.reading.summaries import statistic_label
 _HEAD_ROWS, _TITLE_ROWS, _TOP_ROWS = 1_000, 6, 40
 #: A line drawn in text, such as ===== or |---|---|, or the fence around a block of Markdown.
 _RULE = re.compile(r"(?=\D*?[-=_*]{3})[-=_*+|:\s]+|```\w*\s*")
-_REMARK = re.compile(r"[#*†]|(?:notes?|sources?)\b|(?:\S+ ){3}", re.IGNORECASE)
+#: How a footnote opens, or a sentence. A formula with spaces has no word in lower case.
+_REMARK = re.compile(r"[#*†]|(?i:notes?|sources?)\b|(?=.*[^\W\dA-Z]{3})(?:\S+ ){3}")
 _PLAIN_NUMBER = re.compile(r"^ *-?[\d.,]+(?:[eE][-+]?\d+)? *$", re.MULTILINE)
 
 
@@ -53,6 +54,11 @@ class Row:
     def values(self) -> frozenset[int]:
         """Its numbers, unless it is a comment."""
         return frozenset() if re.match(r"#(?!\d)", self.text[0]) else self.numbers
+
+    @property
+    def uncommented(self) -> list[str]:
+        """Its text, less the # that numpy and gnuplot put before a header."""
+        return [self.text[0].removeprefix("# "), *self.text[1:]]
 
     @property
     def is_header(self) -> bool:
@@ -93,11 +99,9 @@ class Layout:
         for row in below:
             fate = "was taken for units" if row is units else "holds no numbers and was passed over"
             self.notes.append(f"Row {row.number} {fate}.")
-        first, *others = header.text  # numpy and gnuplot put a # before it
-        marked = first == "#" and len(others) == self._width
-        self.headings = others if marked else [first.removeprefix("# "), *others]
-        stated = units.text[-len(self.headings) :]
-        self.units = ["" if read_cell(cell).kind == "gap" else plain_unit(cell) for cell in stated]
+        self.headings = header.uncommented
+        stated = map(read_cell, units.uncommented)
+        self.units = ["" if cell.kind == "gap" else plain_unit(cell.text) for cell in stated]
         self.rows = list(self._samples(table[at + 1 + len(below) :], header, below))
 
     def _main_columns(self, rows: list[Row]) -> list[Row]:
@@ -193,7 +197,7 @@ class Layout:
         sparse = 2 * len((row.filled | {0}) & self._used) <= len(self._used)
         if sparse or self._is_sample(row) or (self._numeric and not self._names_numbers(row)):
             return 0
-        names = {row.text[i] for i in row.filled & self._used}
+        names = {row.text[i] for i in (row.words | row.numbers) & self._used}
         return len(names) - 0.5 * (row.text[0].startswith("#") or row.text[0].endswith(":"))
 
     def _parts(self, upper: Row, row: Row) -> bool:
@@ -234,13 +238,14 @@ class Layout:
         width, named = len(self.headings), 0
         needed = max((i + 1 for i, heading in enumerate(self.headings) if heading), default=1)
         foot, remarks = self._foot(rows), []
-        repeats = {row.lines for row in (header, *units)}
+        repeats = {row.lines.replace(" ", "") for row in (header, *units)}
         for row in rows:
             cells, is_foot = row.lines.count("\n") + 1, row.number >= foot
-            fits = cells == width and not (is_foot or row.lines in repeats)
+            is_repeat = row.lines.replace(" ", "") in repeats
+            fits = cells == width and not (is_foot or is_repeat)
             if fits and _PLAIN_NUMBER.search(row.lines):  # most rows need no closer look
                 yield row
-            elif row.lines in repeats or row.repeats(header):
+            elif is_repeat or row.repeats(header):
                 named = max(named, cells)
             elif is_foot or self._is_remark(row, short=cells < needed):
                 remarks.append(f'row {row.number} ("{next(filter(None, row.text), "")[:30]}")')
@@ -267,10 +272,10 @@ class Layout:
 
         Instruments close a list of numbered rows with one of zeros, which counts as a foot too.
         """
-        if rows and set(rows[-1].text) == {"0"} and Hint.COUNTER.fits(self.headings[0]):
-            return rows[-1].number
         foot, worded = np.inf, False
         for row, upper in pairwise(reversed(rows[-_TOP_ROWS:])):
+            if set(row.text) == {"0"} and Hint.COUNTER.fits(self.headings[0]):
+                return row.number
             if row.numbers & self._numeric:
                 break
             worded = worded or bool(row.words & self._numeric)
@@ -304,6 +309,8 @@ def _is_unit(cell: str) -> bool:
 
 def _next_header(table: list[Row], rows: list[Row]) -> Row | None:
     """The row of words that stands over numbers among these, unless the ``table`` goes on."""
+    if all(_PLAIN_NUMBER.search(row.lines) for row in rows):  # as in a double-spaced file
+        return None
     if not (last := next((row for row in table[:-_TITLE_ROWS:-1] if row.values), None)):
         return None
     for position, row in enumerate(rows):

@@ -33,6 +33,8 @@ def test_two_descriptors_make_a_map(cli, model, tmp_path):
 def test_a_mistaken_sweep_is_one_line(cli, model):
     assert cli("sweep", model).refused("--vary")
     assert cli("sweep", model, "--vary", "x", "--vary", "X").refused("varied")
+    twice = ("--vary", "y=0:1", "--vary", "y=0.5")
+    assert cli("sweep", model, "--formula", "Ba{y}O", *twice).refused('"y" twice')
     assert cli("sweep", model, "--vary", "x=0:nine").refused("low:high")
     assert cli("sweep", model, "--vary", "x", "--set", "z").refused("NAME=VALUE")
     assert cli("sweep", model, "--vary", "x", "--set", "z=1", "--set", "Z=2").refused("twice")

@@ -62,6 +62,10 @@ SAME = {
     "blank rows": CLEAN.replace("\nB", "\n\n  \n,,,\nB") + ",,,\n\n",
     "blank columns": "".join(f",{line.replace(',', ',,', 1)},\n" for line in CLEAN.splitlines()),
     "repeated header": CLEAN.replace("\nC", f"\n{HEADER}\nC"),
+    "repeated header and units, respaced": f"{HEADER}\n-,K,%,eV\n"
+    + BODY.replace("\nC", "\nname, T °C, strain, y\n-, K, %, eV\nC"),
+    "commented header, with spaces": "# " + CLEAN.replace("T °C", '"T °C"').replace(",", " "),
+    "double-spaced": CLEAN.replace("\n", "\r\r\n"),
     "totals and notes": CLEAN + "Mean,531.9,-1.04,1.17\n\nNote: measured in air,,,\n",
     "utf-16 with no mark": CLEAN.encode("utf-16-le"),
     "big-endian utf-16 with no mark": CLEAN.encode("utf-16-be"),
@@ -150,6 +154,7 @@ def test_the_usual_spellings_of_missing_are_gaps(read, gap):
         ("(41,5 ± 3) MPa", 41.5, "MPa"),
         ("2.5×10⁻³ S/cm", 2.5e-3, "S/cm"),
         ("2 x 10^5", 2e5, None),
+        ("2·10^5", 2e5, None),
         ("~7", 7, None),
         ("about 2.5", 2.5, None),
         ("10.177mV", 10.177, "mV"),
@@ -164,6 +169,7 @@ def test_the_usual_spellings_of_missing_are_gaps(read, gap):
 )
 def test_a_number_is_read_without_its_unit_and_its_uncertainty(cell, value, unit):
     sheet = read_sheet(pd.DataFrame({"x": [cell, None]}))
+    assert sheet.is_numeric("x")
     assert (sheet.numbers("x")[0], sheet.unit("x")) == (value, unit)
 
 
@@ -244,6 +250,7 @@ def test_sodium_neodymium_and_none_are_not_gaps_among_text(read):
         ("x\ty\n1.234\t2,5\n987\t3\n", '"1.234" could be'),
         ("x,y\n1,2\n3,4,5\n6,7\n", "row 3 has 3 cells and the header has 2"),
         ("x,z,y\n1,2,3\n3,4\n6,7,8\n", "row 3 has 2 cells and the header has 3"),
+        ("#,T,y,notes\n1,300,5.5\n2,320,6\n", "row 2 has 3 cells and the header has 4"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "row 2"),
         ('x,y,note\n1,2,"a\n3,4,b\n', "line 2 has a quotation mark"),
         ('x,y,note\n1,2,"\n3,4,b\n5,6,"\n', "line 2 has a quotation mark"),
@@ -286,6 +293,10 @@ def test_options_settle_the_header_the_delimiter_and_the_encoding(read):
     [
         ("id,400,410,420,y\na,1,2,3,4\nb,5,6,7,8\n", ["id", "400", "410", "420", "y"]),
         ("# x y\n1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", ["x", "y"]),
+        ("#,T,y,\n1,300,5.5\n2,320,6\n", ["#", "T", "y"]),
+        ("# T y\n1 300 5.5\n2 320 6\n", ["#", "T", "y"]),
+        (",gas,y\nA,Ar,failed\nB,N2,4\n", ["unnamed column 1", "gas", "y"]),
+        ("formula,y\nBa0.5 Sr0.5 Ti O3,\nLa0.7 Sr0.3 Mn O3,\n", ["formula", "y"]),
         (",y\n0,2\n1,4\n", ["unnamed column 1", "y"]),
         ("x,x,y\n1,2,3\n4,5,6\n", ["x (1)", "x (2)", "y"]),
         ("the formula\nBaTiO3\nSrTiO3\n", ["the formula"]),
@@ -429,6 +440,7 @@ def test_zeros_are_a_sample_unless_they_close_a_numbered_list(read):
     rows = "".join(f"{n},{n * n + 0.5},{10 * n + 3}\n" for n in range(1, 7))
     assert len(read(f"dose,p,uptake\n{rows}0,0,0\n")) == 7
     assert len(read(f"No.,p,uptake\n{rows}0,0,0\n")) == 6
+    assert len(read(f"No.,p,uptake\n{rows}0,0,0\nEnd of data\n")) == 6
 
 
 @pytest.mark.parametrize(("last", "count"), [("Max,3,4", 5), ("SD,3,4", 5), ("Max,4,9", 4)])
