@@ -22,7 +22,7 @@ def lab(tmp_path, monkeypatch):
         ("describe diabetes --target bmi --target bp", "--target"),
         ("tune diabetes --model=svr --model krr", "--model"),
         ("tune diabetes --evaluate --no-evaluate", "--no-evaluate"),
-        ("sweep fit --vary a --vary b", "--vary"),
+        ("sweep fit --base a --base b", "--base"),
         ("ask --journal a.db -n 2 --count 3", "--count"),
     ],
 )

@@ -1,5 +1,6 @@
 import csv
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -68,7 +69,7 @@ def test_a_workbook_keeps_numbers_as_numbers_and_text_as_text(tmp_path):
         lambda: pd.DataFrame({"note": ["x" * 32_768], "y": [1]}),
         lambda: pd.DataFrame({"x" * 32_768: [1], "y": [1]}),
         lambda: pd.DataFrame({"list": [list(range(10_000))], "y": [1]}),
-        lambda: pd.DataFrame([[1] * 16_385]),
+        lambda: pd.DataFrame(np.ones((1, 16_385))),
         lambda: pd.DataFrame({"y": range(1_048_576)}),
     ],
 )

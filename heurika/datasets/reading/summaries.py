@@ -134,8 +134,8 @@ def _suspects(sheet: Sheet, named: int) -> Iterator[Mask]:
     labelling = sheet.names[:2] if rows <= _MOST_ROWS else []
     labels = [pd.factorize(np.array(sheet.text(name), object))[0] for name in labelling]
     for count in range(max(named, min(_MOST_SUMMARIES, rows - _LEAST_SAMPLES)), 0, -1):
-        yield from (np.isin(each, each[-count:]) for each in labels)
-        yield np.arange(rows) >= rows - count
+        sets = [*(np.isin(each, each[-count:]) for each in labels), np.arange(rows) >= rows - count]
+        yield from {each.tobytes(): each for each in sets}.values()  # most are the same
 
 
 def _blocks(suspects: Mask) -> Iterator[tuple[int, slice]]:

@@ -13,12 +13,8 @@ from heurika.cli.app import main
 
 USUAL = ["12.5", "41.25", "3.5", "35", "60.75", "9.5", "44", "27.5"]
 #: A column for each kind of cell that is refused.
-COLUMNS = {
+KINDS = {
     "a word": ["broke"],
-    "several words": ["broke", "lost", "see note", "broke"],
-    "signs of the shell": ['5"x', "$HOME", "oh!"],
-    "wide letters": ["ｌｏｓｔ", "—x"],
-    "a long remark": ["the sample broke in the grips before any load was applied"],
     "a limit": ["<0.1"],
     "a limit with no figure": ["<LOD"],
     "a limit in another unit": ["≥90%"],
@@ -26,10 +22,17 @@ COLUMNS = {
     "a range with a unit": ["80-120 nm"],
     "ranges, limits and words": ["80-120", ">200", "lost"],
     "not detected": ["n.d."],
-    "two spellings of not detected": ["n.d.", "ND"],
     "a marker": ["-999"],
     "two markers": ["-999", "9999"],
     "a marker and a word": ["-999", "lost"],
+}
+#: With other spellings of those kinds, which need no other options.
+COLUMNS = KINDS | {
+    "several words": ["broke", "lost", "see note", "broke"],
+    "signs of the shell": ['5"x', "$HOME", "oh!"],
+    "wide letters": ["ｌｏｓｔ", "—x"],
+    "a long remark": ["the sample broke in the grips before any load was applied"],
+    "two spellings of not detected": ["n.d.", "ND"],
     "a marker with decimals": ["999.9"],
     "a marker with an exponent": ["9.9e37"],
 }
@@ -96,7 +99,7 @@ def test_each_fix_for_a_column_works_at_once(tmp_path, kind):
 
 
 def test_one_message_mends_any_two_columns(tmp_path):
-    for descriptor, target in combinations(COLUMNS.values(), 2):
+    for descriptor, target in combinations(KINDS.values(), 2):
         assert_hints_work(table_with(tmp_path / "a.tsv", descriptor, target), target="y")
 
 
