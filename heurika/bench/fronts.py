@@ -33,9 +33,8 @@ def thinned(front: Floats, size: int | None, pareto: Floats | None = None) -> Fl
     if size is None or len(front) <= size:
         return front
     columns = _scaled(front, front if pareto is None else pareto).T.copy()
-    columns += (
-        columns.sum(axis=0) / 1000
-    )  # so that a point far out, and barely better, is dominated
+    # So that a point far out, and barely better, is dominated.
+    columns += columns.sum(axis=0) / 1000
     rows, gaps = [int(columns.max(axis=0).argmin())], np.full(len(front), np.inf)
     while len(rows) < size:
         worse_by = np.maximum(columns[:, rows[-1], None] - columns, 0)

@@ -103,6 +103,11 @@ class Ranking:
         return int(np.log2(2 * len(self.pairs) / ALPHA)) + 1 if self.pairs else 0
 
     @property
+    def has_too_few_results(self) -> bool:
+        """Whether the test over the suite has fewer blocks than `fewest_results`."""
+        return len(self.block_ranks) < self.fewest_results
+
+    @property
     def winner(self) -> str | None:
         """The optimizer that is significantly better than every other, if there is one."""
         first, *others = self.ranks.index
@@ -126,7 +131,7 @@ class Ranking:
         if self.winner:
             rivals = others[0] if len(others) == 1 else "every other optimizer"
             return f"{first} is significantly better than {rivals} over {over} (p < {ALPHA})."
-        if len(self.block_ranks) < self.fewest_results:
+        if self.has_too_few_results:
             return f"No winner: {count} are too few for a significant difference over them."
         if not self._beats_baseline:
             return f"No winner: over {over}, even the best is not shown to beat {self.baseline}."

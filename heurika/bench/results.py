@@ -16,7 +16,7 @@ from heurika.bench.setup import Key, Setup, optimum_tolerance
 from heurika.bench.statistics import differences
 from heurika.core.arrays import Floats
 from heurika.core.display import Plottable
-from heurika.core.errors import unknown
+from heurika.core.errors import one_of
 from heurika.core.wording import shown
 
 #: An optimizer that uses less of its budget than this is said to stop early.
@@ -64,14 +64,17 @@ class Benchmark(Ranking, Plottable, page="benchmark.page"):
 
     def only(self, problems: Sequence[str]) -> "Benchmark":
         """The benchmark of some of its problems, such as those of one dimension."""
-        entries = {problem: self.setup.problems[problem] for problem in problems}
+        known = self.setup.problems
+        entries = {name: known[one_of("problem", name, known)] for name in problems}
         return Benchmark(self.setup.changed(problems=entries), self.stored)
 
     def by(self, measure: str) -> "Benchmark":
         """The benchmark of the problems that have this measure, ranked and tested by it."""
-        if measure not in self.measures:
-            raise unknown("measure", measure, self.measures)
-        ranked = {"ranked_by": measure, "baseline": "", "power": 1}
+        ranked = {
+            "ranked_by": one_of("measure", measure, self.measures),
+            "baseline": "",
+            "power": 1,
+        }
         entries = {
             name: entry if entry.ranked_by == measure else entry.model_copy(update=ranked)
             for name, entry in self.setup.problems.items()

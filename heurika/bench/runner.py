@@ -112,6 +112,7 @@ class Runner:
         by_default = self.workers is None and self.executor is None
         workers = (-1 if by_default and parallel else 1) if self.workers is None else self.workers
         where = {} if alone else {"workers": workers, "executor": self.executor}
+        could_share = by_default and not parallel and not alone
         answers, since = run_jobs(partial(_job, things), keys, **where), monotonic()
         unseen = dict(self.subjects)
         with closing(answers), progress_bar(label, len(keys), self.progress) as advance:
@@ -122,7 +123,7 @@ class Runner:
                     self.store.save({key: result})
                     if isinstance(result, Run):
                         self._refuse_below_optimum(key, result)
-                    if by_default and not parallel:
+                    if could_share:
                         self.hint.add(monotonic() - since)
                         since = monotonic()
                     if advance:

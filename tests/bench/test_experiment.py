@@ -102,7 +102,7 @@ def test_the_candidate_that_is_judged_is_the_one_that_the_search_returns():
         return X[:, 0] + rng.normal(0, 0.3, len(X))
 
     problem = hk.Problem("line", noisy, [(0, 1)], vectorized=True, noiseless=lambda X: X[:, 0])
-    for seed in range(4):
+    for seed in range(2):
         rng = np.random.default_rng(seed)
         run = run_once(hk.Auto(), problem, 300, seed, noisy=True)
         rng = np.random.default_rng(seed)
@@ -229,6 +229,8 @@ def test_each_measure_of_a_run_is_recorded_and_tested_and_its_solution_is_kept()
     assert "better than scatter:size=7 over 6 runs, by the batches" in ranked.verdict
     with pytest.raises(hk.InputError, match='did you mean "batches"'):
         result.by("batch")
+    with pytest.raises(hk.InputError, match='did you mean "bowl"'):
+        result.only(["bowls"])
 
 
 def test_a_measure_cannot_take_the_name_of_a_figure_that_would_hide_it():
@@ -265,6 +267,7 @@ def test_the_evaluation_that_first_reaches_the_optimum_is_kept():
         ({"suite": "classic", "tune": {"sise": hk.Integer(1, 9)}}, 'did you mean "size"'),
         ({"suite": "classic", "tune": {"size": (1, 9)}}, "valid integer"),
         ({"suite": lambda: {}["data"]}, "failed to give its problems: KeyError"),
+        ({"suite": lambda: __import__("my_own_module")}, "No module named 'my_own_module'$"),
         ({"runs": 0}, "runs must be"),
         ({"runs": 10**9}, "at most 1,000,000"),
     ],

@@ -17,6 +17,9 @@ from heurika.plugins.specs import from_file, is_file_spec, split, split_spec
 SuiteLike: TypeAlias = str | Problem | Sequence[Problem] | Callable[..., Any]
 Numbers: TypeAlias = int | str | Iterable[int]
 
+#: Those of the built-in suites. Any other missing module may be the user's own, and not on PyPI.
+_OPTIONAL_PACKAGES = "ioh", "minionpy", "pymoo"
+
 
 def suite(
     name: SuiteLike, dimensions: int | Iterable[int] | None = None, **settings: Any
@@ -51,13 +54,10 @@ def suite(
             given = list(offered) if isinstance(offered, Iterable) else [offered]
         except InputError:
             raise
-        except ModuleNotFoundError as error:
-            package = str(error.name).partition(".")[0]
-            raise InputError(
-                f"{title} needs the package {package}: pip install {package}"
-            ) from error
         except Exception as error:
-            raise InputError(f"{title} failed to give its problems: {one_line(error)}") from error
+            missing = isinstance(error, ModuleNotFoundError) and str(error.name).partition(".")[0]
+            fault = one_line(error) + f"; pip install {missing}" * (missing in _OPTIONAL_PACKAGES)
+            raise InputError(f"{title} failed to give its problems: {fault}") from error
         if not given or not all(isinstance(problem, Problem) for problem in given):
             raise InputError(
                 f"{title} must be an hk.Problem or a list of them, not {offered!r:.80}"

@@ -64,7 +64,7 @@ def orderings(
         "assignment": partial(assignment_costs, flows, distances),
         "flow-shop": partial(makespans, rng.integers(1, 100, (MACHINES, n)).astype(float)),
     }
-    return [_ordering(name, each, n, instance=instance) for name, each in objectives.items()]
+    return [_problem(name, f, Permutation(n), instance=instance) for name, f in objectives.items()]
 
 
 def bits(
@@ -146,10 +146,6 @@ def best_profit(profits: Floats, weights: Floats, capacity: float) -> float | No
     return float(best[-1])
 
 
-def _ordering(name: str, objective: Callable[..., Floats], items: int, **known: Any) -> Problem:
-    return _problem(name, objective, Permutation(items), **known)
-
-
 def _on_bits(name: str, objective: Callable[..., Floats], n: int, **known: Any) -> Problem:
     return _problem(name, objective, Binary(n), budget=BUDGET_PER_BIT * n, **known)
 
@@ -221,16 +217,16 @@ def _parse_bits(name: str, text: str) -> Iterator[Problem]:
 def _parse_ordering(name: str, text: str) -> Iterator[Problem]:
     if "DIMENSION" in text or "_SECTION" in text:
         cities, legs = _read_tsplib(text)
-        yield _ordering(name, partial(tour_lengths, legs), cities)
+        yield _problem(name, partial(tour_lengths, legs), Permutation(cities))
     elif shops := re.split(r"number of jobs.*", text, flags=re.IGNORECASE)[1:]:
         for number, shop in enumerate(shops, start=1):
             times = _processing_times(shop)
             title = f"{name}-{number}" if len(shops) > 1 else name
-            yield _ordering(title, partial(makespans, times), times.shape[1])
+            yield _problem(title, partial(makespans, times), Permutation(times.shape[1]))
     elif heading := re.match(r"\s*(\d+)(?: +\d+ *(?=\n))?", text):  # the optimum may follow n
         n = int(heading[1])
         matrices = _numbers(text[heading.end() :], "QAPLIB's two matrices", (2, n, n))
-        yield _ordering(name, partial(assignment_costs, *matrices), n)
+        yield _problem(name, partial(assignment_costs, *matrices), Permutation(n))
     else:
         raise InputError("it is not in the format of TSPLIB, QAPLIB or Taillard's flow shops")
 

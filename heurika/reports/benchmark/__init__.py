@@ -30,9 +30,9 @@ def write_benchmark(result: "Benchmark", folder: str | Path, *, force: bool = Fa
     ...     Path(folder, "section.tex").exists(), hk.read_benchmark(folder).setup.runs
     (True, 2)
     """
-    claim_outputs(folder, FILES, force)
-    with Store.writing(Path(folder, STORE)) as store:
-        publish(result, Path(folder), store, force)
+    claim_outputs(folder := Path(folder).expanduser(), FILES, force)
+    with Store.writing(folder / STORE) as store:
+        publish(result, folder, store, force)
 
 
 def publish(result: "Benchmark", folder: Path, store: Store, force: bool = False) -> list[str]:

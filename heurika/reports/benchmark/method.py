@@ -1,6 +1,7 @@
 """The paragraphs of method and findings for a benchmark, with the references that they cite."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from importlib.resources import files
 from statistics import mean
@@ -10,7 +11,8 @@ from heurika.bench.results import Benchmark
 from heurika.bench.run import REEVALUATIONS, SELECTION_SCORE
 from heurika.bench.setup import OptimizerEntry, ProblemEntry, Setup, digest
 from heurika.bench.statistics import ALPHA
-from heurika.core.wording import listed, shown
+from heurika.core.wording import listed
+from heurika.plugins.specs import split
 from heurika.reports.benchmark import latex
 from heurika.reports.references import References, bibtex_entries
 
@@ -38,11 +40,10 @@ def as_latex(result: Benchmark) -> tuple[str, str]:
 
 
 def findings(result: Benchmark) -> str:
-    """The verdict, that of each other measure, and the cautions."""
-    others = [m for m in result.measures if m not in (result.measure, SELECTION_SCORE)]
-    found = [result.by(each).finding for each in others if result.pairs]
-    first = result.verdict  # "too few problems" holds for every measure alike
-    claims = " ".join([first, *(each for each in found if each not in first), *result.cautions])
+    """The verdict, that of each other measure that has results enough, and the cautions."""
+    others = (result.by(m) for m in result.measures if m not in (result.measure, SELECTION_SCORE))
+    found = [each.finding for each in others if each.pairs and not each.has_too_few_results]
+    claims = " ".join([result.verdict, *found, *result.cautions])
     return claims.replace("No winner:", "No optimizer is a clear winner:")
 
 
@@ -75,20 +76,30 @@ def _described(entry: OptimizerEntry, heading: str) -> str:
     return f"{title} ({bracketed}){_cited(entry.citation)}"
 
 
+def _settings(members: list[OptimizerEntry]) -> str:
+    """All that are not at their defaults, in one optimizer or in the members of a sweep."""
+    values = defaultdict[str, list[str]](list)
+    for entry in members:
+        stated = dict(each.partition("=")[::2] for each in split(entry.label.partition(":")[2]))
+        for setting, value in (stated | entry.swept).items():
+            values[setting] += [str(value)] * (str(value) not in values[setting])
+    return ", ".join(
+        f"{setting} ∈ {{{', '.join(each)}}}" if each[1:] else f"{setting} = {each[0]}"
+        for setting, each in values.items()
+    )
+
+
 def _optimizers(result: Benchmark) -> Iterator[str]:
     described, entries, tuning = {}, result.setup.optimizers, result.in_print.setup.tuning
     for (name, entry), heading in zip(entries.items(), result.in_print.optimizers, strict=True):
         if entry.sweep:
-            others = [e.swept for e in entries.values() if e.sweep == entry.sweep]
-            values = {s: dict.fromkeys(shown(each[s]) for each in others) for s in entry.swept}
-            swept = "; ".join(f"{s} = {listed(each)}" for s, each in values.items())
-            described[entry.sweep] = (
-                f"{_described(entry, entry.heading.split(' (')[0])} with {swept}"
-            )
+            swept = _settings([each for each in entries.values() if each.sweep == entry.sweep])
+            family = _described(entry, entry.heading.partition(" (")[0])
+            described[entry.sweep] = f"{family} with {swept}"
         elif not tuning or heading != tuning.tuned:
             described[name] = _described(entry, heading)
-            if (settings := entry.label.partition(":")[2]) and name != entry.label:
-                described[name] += f" with {settings.replace(',', ', ').replace('=', ' = ')}"
+            if (settings := _settings([entry])) and name != entry.label:  # else in its heading
+                described[name] += f" with {settings}"
     verb, who = "compared" if result.pairs else "ran", listed(described.values(), len(described))
     yield f"We {verb} {who} on {listed(_suites(result.entries))}."
     yield "Settings that are not stated were at their defaults."
@@ -133,9 +144,10 @@ def _runs(setup: Setup) -> Iterator[str]:
     )
     yield from dict.fromkeys(entry.method for entry in entries if entry.method)
     if any(entry.front for entry in entries):
+        ranks = ", on which the ranks rest," * any(e.front and not e.ranked_by for e in entries)
         yield (
             "The non-dominated set of all that a run evaluated was judged by IGD+"
-            f"{_CITE['ishibuchi2015']}, on which the ranks rest, and by its hypervolume"
+            f"{_CITE['ishibuchi2015']}{ranks} and by its hypervolume"
             f"{_CITE['zitzler1999']} up to {REFERENCE}, with the objectives scaled so that the "
             "reference front spans 0 to 1."
         )

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -65,8 +66,9 @@ def printed(result: Benchmark) -> Iterator[tuple[str, str]]:
         yield _plain("problems", "The problems.", pd.DataFrame(facts))
     for suffix, place, part in result.parts():
         yield _means(f"errors{suffix}", part, place)
-        for number, name in enumerate((n for n in part.measures if n != part.measure), start=1):
-            stem = name if name == "hypervolume" else f"measure-{number}"
+        numbers = count(1)
+        for name in (each for each in part.measures if each != part.measure):
+            stem = name if name == "hypervolume" else f"measure-{next(numbers)}"
             yield _means(stem + suffix, part.by(name), place)
     if result.pairs:
         caption, ranks = "Mean ranks; 1 is best.", result.standings.reset_index()
@@ -159,8 +161,8 @@ def _cells(errors: Floats, entry: ProblemEntry) -> list[str]:
     cells, merits = [], []
     for each in map(entry.summary, errors):
         mean, std = format(each["mean"], form), float(f"{np.nan_to_num(each['std']):.3g}")
-        count = f" ({each['feasible']})" * (each["feasible"] < errors.shape[1])
-        cell = rf"{mean}\,$\pm$\,{std:{form}}{count}".replace("-", "$-$")
+        feasible = f" ({each['feasible']})" * (each["feasible"] < errors.shape[1])
+        cell = rf"{mean}\,$\pm$\,{std:{form}}{feasible}".replace("-", "$-$")
         cells.append(cell if each["feasible"] else "none feasible")
         merits.append((-each["feasible"], entry.sign * float(mean)))
     best = min(merits) if len(errors) > 1 and min(merits)[0] else None

@@ -42,10 +42,11 @@ def bench(places, problems, **options):
     return hk.benchmark(optimizers, problems, **{"runs": 8, "budget": 4} | options)
 
 
-def test_every_file_is_written_and_a_users_text_stays_text_in_each(tmp_path):
+def test_every_file_is_written_and_a_users_text_stays_text_in_each(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
     problem = line(HOSTILE, constraints=[lambda X: X[:, 0] - 150], variables=[HOSTILE])
     result = bench({HOSTILE: -0.5, "second": 0, "never-feasible": 0.9}, problem)
-    hk.write_benchmark(result, tmp_path)
+    hk.write_benchmark(result, "~")
 
     page = (tmp_path / "report.html").read_text()
     assert "<script" not in page
@@ -91,6 +92,22 @@ def test_the_method_cites_each_optimizer_suite_and_test_and_nothing_else():
     assert cited == {"staying2020", "hansen2009bbob", *tests}
     for fact in "at = 0.5", "2 problems of BBOB", "2 and 3 dimensions", "30 evaluations", "ioh ":
         assert fact in method.as_text(result)[0]
+
+
+def test_the_method_states_the_fixed_settings_of_a_sweep_too():
+    result = hk.benchmark("de:population=20|50,weight=0.123", line("one"), runs=1, budget=4)
+    assert "with population ∈ {20, 50}, weight = 0.123 on" in method.as_text(result)[0]
+
+
+def test_measures_are_numbered_from_one_and_have_a_finding_only_with_results_enough():
+    measures = {"width": lambda result: result.params[0], "depth": lambda result: result.value}
+    result = bench({"a": 0, "b": 0.5}, [line("one"), line("two", measures=measures)], runs=2)
+    assert method.findings(result).count("too few") == 1
+    result = bench({"a": 0, "b": 0.5}, [line("one"), line("two", measures=measures)], runs=6)
+    assert "a is significantly better than b over 6 runs, by the width" in method.findings(result)
+    front = hk.Problem("front", lambda x: [x[0], -x[0]], [(0, 1)], objectives=2)
+    result = hk.benchmark("random", [front, line("two", measures=measures)], runs=1, budget=4)
+    assert list(dict(tables.printed(result))) == ["errors", "hypervolume", "measure-1", "measure-2"]
 
 
 def test_a_paper_has_its_own_names_for_optimizers_unless_two_would_share_one():
