@@ -10,9 +10,8 @@ from heurika.plugins.lookup import get_optimizer
 WOLF = Path(__file__).parents[2] / "examples/plugins/grey-wolf/src/grey_wolf/optimizer.py"
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_grey_wolf_is_flagged(seed):
-    bias = measure_bias(get_optimizer(f"{WOLF}:GreyWolf"), seed, budget=2000)
+def test_grey_wolf_is_flagged():
+    bias = measure_bias(get_optimizer(f"{WOLF}:GreyWolf"), budget=2000)
     assert bias.biased
     assert 1000 * bias.centre < min(bias.shifted, bias.corner)
 

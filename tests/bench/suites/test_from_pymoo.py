@@ -35,16 +35,16 @@ def test_the_optimal_candidates_of_wfg_lie_on_its_fronts_and_cover_them(objectiv
 
 
 def test_the_fronts_of_mw_are_pymoo_s_where_it_has_them_without_a_download():
-    problems = hk.suite("mw")
-    for number in 1, 2, 3, 4, 6, 8, 12:
+    for problem in hk.suite("mw", functions=[1, 2, 3, 4, 6, 8, 12]):
         with np.errstate(divide="ignore"):
-            theirs = get_problem(f"mw{number}").pareto_front()
-        ours = problems[number - 1].front
+            theirs = get_problem(problem.name.lower()).pareto_front()
+        ours = problem.front
         assert max(igd_plus(ours, theirs), igd_plus(theirs, ours)) < 0.003 * 10 ** (
             ours.shape[1] - 2
         )
         assert ours.max(axis=0) == pytest.approx(theirs.max(axis=0), abs=0.03)
-    assert problems[10].front.tolist().count([1, 1]) == 1  # the paper's isolated point of MW11
+    (mw11,) = hk.suite("mw", functions=11)
+    assert mw11.front.tolist().count([1, 1]) == 1  # the paper's isolated point
 
 
 def test_a_search_of_mw_keeps_to_its_constraints_and_does_not_pass_its_front():

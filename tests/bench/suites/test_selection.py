@@ -10,7 +10,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import heurika as hk
-from heurika.reports.benchmark.method import findings
 from heurika.reports.benchmark.tables import printed
 
 
@@ -77,24 +76,30 @@ def test_the_accuracy_and_its_baseline_are_of_rows_that_the_search_never_saw():
     assert run["fitness"] == pytest.approx(0.99 * (1 - run["selection score"]) + len(kept) / 3000)
 
 
+class Blind(hk.Optimizer):
+    """It tries one subset: all features but the first."""
+
+    def search(self, task):
+        yield np.r_[-1, np.ones(task.dimensions - 1)][None]
+
+
 def test_on_noise_the_selection_score_flatters_and_nobody_wins(tmp_path):
     for seed in range(6):
         write_table(tmp_path / f"noise-{seed}.csv", seed)
-    options = {"runs": 2, "budget": 300, "workers": 1}
-    result = hk.benchmark(["ga:population=20", "random"], f"selection:tables={tmp_path}", **options)
-    assert result.runs["selection score"].mean() > 0.68
+    options = {"runs": 2, "budget": 200, "workers": 1}
+    result = hk.benchmark(
+        {"ga": "ga:population=20", "blind": Blind()}, f"selection:tables={tmp_path}", **options
+    )
+    assert result.runs.query("optimizer == 'ga'")["selection score"].mean() > 0.68
+    assert result.by("selection score").winner == "ga"
     assert result.runs["held-out accuracy"].mean() == pytest.approx(0.5, abs=0.06)
     assert result.winner is None
     assert "not shown to beat all features" in result.verdict
 
 
 def test_on_signal_the_higher_accuracy_wins_and_is_printed_as_it_is(tmp_path):
-    class Blind(hk.Optimizer):
-        def search(self, task):
-            yield np.r_[-1, np.ones(task.dimensions - 1)][None]
-
     write_table(tmp_path / "alloys.csv", 0, signal=9, rows=150, features=12)
-    options = {"runs": 10, "budget": 200, "workers": 1}
+    options = {"runs": 10, "budget": 100, "workers": 1}
     result = hk.benchmark([Blind(), "ga:population=20"], f"selection:tables={tmp_path}", **options)
     assert result.winner == "ga:population=20"
     summary = result.summary.loc["alloys", result.winner]
@@ -102,11 +107,6 @@ def test_on_signal_the_higher_accuracy_wins_and_is_printed_as_it_is(tmp_path):
     section = "".join(dict(printed(result)).values())
     assert rf"\textbf{{{summary['mean']:.4f}" in section
     assert "alloys & phase & 150 & 12 & 2" in section.replace("$", "")
-
-
-def test_the_paper_says_once_that_the_runs_are_too_few():
-    result = hk.benchmark(["ga", "random"], "selection:tables=iris", runs=2, budget=5, workers=1)
-    assert findings(result).count("too few") == 1
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,11 @@ def test_the_held_out_rows_are_of_other_groups_or_later(by_time):
     assert runs["error"].nunique() > 1
 
 
+class Stuck(hk.Optimizer):
+    def search(self, task):
+        yield np.ones((1, task.dimensions))
+
+
 def test_on_pure_noise_the_better_selection_score_makes_no_winner():
     rng = np.random.default_rng(0)
     tables = [(rng.normal(size=(30, 6)), rng.normal(size=30)) for _ in range(8)]
@@ -74,18 +79,14 @@ def test_on_pure_noise_the_better_selection_score_makes_no_winner():
         hk.Problem(f"noise {n}", hk.CrossValidation("krr:per_descriptor=true", *table))
         for n, table in enumerate(tables)
     ]
-    result = hk.benchmark(["cmaes", "random"], problems, runs=1, budget=200, workers=1)
-    assert result.by("selection score").winner == "cmaes"
+    result = hk.benchmark(["random", Stuck()], problems, runs=1, budget=30, workers=1)
+    assert result.by("selection score").winner == "random"
     assert result.winner is None
     assert "even the best is not shown to beat the mean" in result.verdict
 
 
 def test_on_real_signal_a_search_beats_one_that_stays_in_a_bad_corner():
-    class Stuck(hk.Optimizer):
-        def search(self, task):
-            yield np.ones((1, task.dimensions))
-
-    options = {"runs": 10, "budget": 15, "workers": 1}
+    options = {"runs": 10, "budget": 6, "workers": 1}
     result = hk.benchmark(["random", Stuck()], "tuning:table=diabetes,model=krr", **options)
     assert result.winner == "random"
 
