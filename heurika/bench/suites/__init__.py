@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,6 +18,8 @@ from heurika.plugins.specs import from_file, is_file_spec, split, split_spec
 SuiteLike: TypeAlias = str | Problem | Sequence[Problem] | Callable[..., Any]
 Numbers: TypeAlias = int | str | Iterable[int]
 
+#: A problem whose function takes a whole batch and has no side effects, as all test functions do.
+batch_problem = partial(Problem, vectorized=True, parallel=True)
 #: Those of the built-in suites. Any other missing module may be the user's own, and not on PyPI.
 _OPTIONAL_PACKAGES = "ioh", "minionpy", "pymoo"
 

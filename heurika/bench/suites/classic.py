@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from heurika.bench.problem import Problem
-from heurika.bench.suites import Numbers, chosen
+from heurika.bench.suites import Numbers, batch_problem, chosen
 from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError, whole_number
 from heurika.core.space import MAX_PARAMETERS
@@ -218,15 +218,13 @@ class Function:
             published, solution = solution, (low + high) / 2 + (high - low) / 2 * point[: len(low)]
             evaluate = partial(_moved, self.evaluate, published, solution)
             noiseless = noiseless and partial(_moved, noiseless, published, solution)
-        return Problem(
+        return batch_problem(
             self.name,
             evaluate,
             np.column_stack([low, high]),
-            vectorized=True,
             optimum=self.optimum * (dimensions if scalable else 1),
             solution=solution.astype(float),
             noiseless=noiseless,
-            parallel=True,
             suite=suite,
             citation=_CITATION,
         )

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from heurika.bench.problem import Problem
-from heurika.bench.suites import files_in, naming
+from heurika.bench.suites import batch_problem, files_in, naming
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.errors import InputError, one_of, whole_number
 from heurika.core.parameters import Binary, Permutation
@@ -38,7 +38,6 @@ WEIGHT_FORMATS = ["FULL_MATRIX"] + [
 ]
 #: As TSPLIB defines them.
 PI, EARTH_RADIUS = 3.141592, 6378.388
-_problem = partial(Problem, vectorized=True, parallel=True)
 
 
 def orderings(
@@ -64,7 +63,7 @@ def orderings(
         "assignment": partial(assignment_costs, flows, distances),
         "flow-shop": partial(makespans, rng.integers(1, 100, (MACHINES, n)).astype(float)),
     }
-    return [_problem(name, f, Permutation(n), instance=instance) for name, f in objectives.items()]
+    return [batch_problem(*each, Permutation(n), instance=instance) for each in objectives.items()]
 
 
 def bits(
@@ -147,7 +146,7 @@ def best_profit(profits: Floats, weights: Floats, capacity: float) -> float | No
 
 
 def _on_bits(name: str, objective: Callable[..., Floats], n: int, **known: Any) -> Problem:
-    return _problem(name, objective, Binary(n), budget=BUDGET_PER_BIT * n, **known)
+    return batch_problem(name, objective, Binary(n), budget=BUDGET_PER_BIT * n, **known)
 
 
 def _knapsack(
@@ -217,16 +216,16 @@ def _parse_bits(name: str, text: str) -> Iterator[Problem]:
 def _parse_ordering(name: str, text: str) -> Iterator[Problem]:
     if "DIMENSION" in text or "_SECTION" in text:
         cities, legs = _read_tsplib(text)
-        yield _problem(name, partial(tour_lengths, legs), Permutation(cities))
+        yield batch_problem(name, partial(tour_lengths, legs), Permutation(cities))
     elif shops := re.split(r"number of jobs.*", text, flags=re.IGNORECASE)[1:]:
         for number, shop in enumerate(shops, start=1):
             times = _processing_times(shop)
             title = f"{name}-{number}" if len(shops) > 1 else name
-            yield _problem(title, partial(makespans, times), Permutation(times.shape[1]))
+            yield batch_problem(title, partial(makespans, times), Permutation(times.shape[1]))
     elif heading := re.match(r"\s*(\d+)(?: +\d+ *(?=\n))?", text):  # the optimum may follow n
         n = int(heading[1])
         matrices = _numbers(text[heading.end() :], "QAPLIB's two matrices", (2, n, n))
-        yield _problem(name, partial(assignment_costs, *matrices), Permutation(n))
+        yield batch_problem(name, partial(assignment_costs, *matrices), Permutation(n))
     else:
         raise InputError("it is not in the format of TSPLIB, QAPLIB or Taillard's flow shops")
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from heurika.bench.problem import Problem
-from heurika.bench.suites import Numbers, chosen
+from heurika.bench.suites import Numbers, batch_problem, chosen
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, whole_number
 
@@ -63,15 +63,13 @@ def bbob(
 def _bbob_problem(number: int, instance: int, dimensions: int) -> Problem:
     function = _bbob_function(number, instance, dimensions)
     words = re.findall(r"[A-Z][a-z]*|\d+", function.meta_data.name)
-    return Problem(
+    return batch_problem(
         f"f{number:02}-{'-'.join(words).lower()}",
         partial(_evaluate_bbob, number, instance, dimensions),
         [(-5, 5)] * dimensions,
-        vectorized=True,
         optimum=function.optimum.y,
         solution=np.array(function.optimum.x),
         instance=instance,
-        parallel=True,
         suite="BBOB",
         citation=_BBOB_CITATION,
         requires=["ioh"],
@@ -113,14 +111,12 @@ def _cec(year: int, number: int, size: int, budgets: Mapping[int, int], **rules:
     if size not in budgets:
         offered = ", ".join(map(str, budgets))
         raise InputError(f'the suite "cec{year}" has {offered} dimensions, not {size}')
-    return Problem(
+    return batch_problem(
         f"F{number}",
         partial(_evaluate_cec, year, number, size),
         [(-100, 100)] * size,
-        vectorized=True,
         optimum=_cec_function(year, number, size).f_opt,
         budget=budgets[size],
-        parallel=True,
         requires=["minionpy"],
         suite=f"CEC {year}",
         **rules,

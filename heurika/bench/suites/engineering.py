@@ -3,11 +3,10 @@
 Several formulations of each are in print, and a best known value holds for one of them only.
 """
 
-from functools import partial
-
 import numpy as np
 
 from heurika.bench.problem import Problem
+from heurika.bench.suites import batch_problem
 from heurika.core.arrays import Floats
 from heurika.core.parameters import Integer
 
@@ -19,9 +18,8 @@ def suite() -> list[Problem]:
     >>> vessel.name, round(vessel.optimum, 3)
     ('pressure-vessel', 6059.714)
     """
-    design = partial(Problem, vectorized=True, parallel=True)
     return [
-        design(
+        batch_problem(
             "pressure-vessel",
             vessel_cost,
             [Integer(1, 99), Integer(1, 99), (10, 200), (10, 200)],
@@ -30,7 +28,7 @@ def suite() -> list[Problem]:
             optimum=6059.714335048,
             solution=np.array([13, 7, 42.0984455958, 176.6365958432]),
         ),
-        design(
+        batch_problem(
             "welded-beam",
             beam_cost,
             [(0.1, 2), (0.1, 10), (0.1, 10), (0.1, 2)],
@@ -39,7 +37,7 @@ def suite() -> list[Problem]:
             optimum=1.724852308597,
             solution=np.array([0.2057296398, 3.4704886657, 9.0366239104, 0.2057296398]),
         ),
-        design(
+        batch_problem(
             "spring",
             spring_weight,
             [(0.05, 2), (0.25, 1.3), (2, 15)],
@@ -48,7 +46,7 @@ def suite() -> list[Problem]:
             optimum=0.012665232788,
             solution=np.array([0.0516890611, 0.3567177401, 11.288965745]),
         ),
-        design(
+        batch_problem(
             "speed-reducer",
             reducer_weight,
             [(2.6, 3.6), (0.7, 0.8), Integer(17, 28), (7.3, 8.3), (7.3, 8.3), (2.9, 3.9), (5, 5.5)],

@@ -11,7 +11,7 @@ import numpy as np
 
 from heurika.bench.fronts import thinned
 from heurika.bench.problem import Problem
-from heurika.bench.suites import Numbers, chosen
+from heurika.bench.suites import Numbers, batch_problem, chosen
 from heurika.bench.suites.multi_objective import FRONT_POINTS, MOST_OBJECTIVES, dtlz_front, products
 from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, whole_number
@@ -145,10 +145,8 @@ def cec2006(functions: Numbers | None = None) -> list[Problem]:
 def _problem(name: str, sizes: dict[str, int], **rules: Any) -> Problem:
     function = _function(name, **sizes)
     bounds = list(zip(function.xl.tolist(), function.xu.tolist(), strict=True))
-    rules |= {"vectorized": True, "parallel": True, "requires": ["pymoo"]}
-    return Problem(
-        name, partial(_evaluate, name, sizes), bounds, objectives=function.n_obj, **rules
-    )
+    rules |= {"objectives": function.n_obj, "requires": ["pymoo"]}
+    return batch_problem(name, partial(_evaluate, name, sizes), bounds, **rules)
 
 
 def _evaluate(name: str, sizes: dict[str, int], X: Floats) -> Floats | list[Outcome]:

@@ -8,7 +8,7 @@ import moocore
 import numpy as np
 
 from heurika.bench.problem import Problem
-from heurika.bench.suites import Numbers, chosen
+from heurika.bench.suites import Numbers, batch_problem, chosen
 from heurika.core.arrays import Floats
 from heurika.core.errors import whole_number
 from heurika.optimizers.operators.fronts import reference_directions
@@ -31,16 +31,14 @@ def zdt(dimensions: int | None = None, functions: Numbers | None = None) -> list
     """
     size = None if dimensions is None else whole_number("dimensions", dimensions, 2)
     return [
-        Problem(
+        batch_problem(
             f"ZDT{number}",
             partial(_zdt, number),
             [(0, 1)]
             + [(-5, 5) if number == 4 else (0, 1)] * ((size or ZDT_DIMENSIONS[number]) - 1),
-            vectorized=True,
             objectives=2,
             front=_zdt_front(number),
             budget=25_000,
-            parallel=True,
             suite="the ZDT suite",
             citation=_ZDT_CITATION,
         )
@@ -94,15 +92,13 @@ def dtlz(
     # Beyond three objectives the fronts of DTLZ5 and DTLZ6 are not the curves that were meant.
     offered = range(1, 8) if objectives <= 3 else (1, 2, 3, 4, 7)
     return [
-        Problem(
+        batch_problem(
             f"DTLZ{number}",
             partial(_dtlz, number, objectives),
             [(0, 1)] * (size or objectives - 1 + {1: 5, 7: 20}.get(number, 10)),
-            vectorized=True,
             objectives=objectives,
             front=dtlz_front(number, objectives),
             budget=30_000,
-            parallel=True,
             suite=f"the DTLZ suite with {objectives} objectives",
             citation=_DTLZ_CITATION,
         )
