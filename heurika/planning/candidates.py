@@ -92,6 +92,7 @@ class CandidateList:
         self._formula, self.columns = formula, self.rows[names].iloc[:0]
         self.log_scaled = [name for name, part in self._given.items() if part.log]
         self.notes = [f"Chosen among {len(self.rows):,} candidates."]
+        self.notes += [f"In the candidates: {note}" for note in sheet.notes]
 
     def restrict(self, constraints: Constraints) -> None:
         self.rows = self.rows[meeting_all(constraints.texts, constraints.violations(self.rows))]

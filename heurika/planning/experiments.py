@@ -192,6 +192,7 @@ class _Reading:
             )
         sheet.categories.update(chosen.categories)
         self.results = pd.DataFrame({name: sheet.measured(name).values for name in self.targets})
+        self._waiting = self.results.isna().all(axis=1).to_numpy()
         given = dict.fromkeys(filter(settings.__contains__, sheet.names), Role.DESCRIPTOR)
         given |= dict.fromkeys(_own_columns(sheet.names, self.targets), Role.UNUSED)
         given |= chosen.roles | dict.fromkeys(results, Role.ASIDE)
@@ -241,11 +242,14 @@ class _Reading:
         results = [name for name in sheet.names if name in (*roles[Role.ASIDE], *self.evidence)]
         settings = cells.drop(columns=[*fixed, *results], errors="ignore")
         self._check(settings)
+        # Another result that failed ends an experiment only if no goal was measured.
+        failed = np.any([sheet.failed(name) for name in (*self.targets, *results)], axis=0)
+        failed &= self._waiting | np.any([sheet.failed(name) for name in self.targets], axis=0)
         return Experiments(
             self.goals,
             settings,
             self.results.join(self._cells(results, sheet.classes))[kept],
-            np.any([sheet.failed(name)[kept] for name in self.targets], axis=0),
+            failed[kept],
             formula,
             [roles.columns[n].labels[kept] for n in roles[Role.GROUP] + roles[Role.NAME]],
             next((roles.columns[name].time[kept] for name in roles[Role.TIME]), None),
@@ -314,8 +318,8 @@ class _Reading:
 
     def _blank_alike(self, numeric: list[Hashable]) -> list[Hashable]:
         """Those that are blank where the results are, while other settings are not."""
-        waiting = self.results.isna().all(axis=1).to_numpy()
-        blanks = {name: np.isnan(self.sheet.measured(name).values) for name in numeric}
+        sheet, waiting = self.sheet, self._waiting
+        blanks = {name: np.isnan(sheet.measured(name).values) for name in numeric}
         most = _FEW_GAPS * np.count_nonzero(~waiting)
         alike = [n for n, b in blanks.items() if b[waiting].all() and b[~waiting].sum() <= most]
         return alike if waiting.sum() > 1 and len(alike) < len(numeric) else []

@@ -13,7 +13,7 @@ from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.errors import InputError
 from heurika.datasets.reading.evidence import linked
 from heurika.optimizers.bayes.acquisition import SUCCESS, Acquisition
-from heurika.optimizers.bayes.model import UNLIMITED, Fitting, Observations, Response
+from heurika.optimizers.bayes.model import UNLIMITED, Fitting, Observations, Response, varies
 from heurika.optimizers.planner import Validated
 from heurika.planning.experiments import CHANCE, FORECASTS, Experiments
 from heurika.planning.features import Features
@@ -63,7 +63,7 @@ class Forecast:
             self.notes, model = [f"{note}."], None
         self._models: dict[Response, Validated | _Tuned] = {}
         for (response, y), own in zip(wanted.items(), known.T, strict=True):
-            if model is not None:
+            if model is not None and varies(y[own]):
                 tuned = _Tuned(
                     model, rows[own], pd.Series(y[own], name=response.name), groups[own], seed
                 )

@@ -80,7 +80,7 @@ class Plan(Plottable, page="plan"):
     @property
     def is_named(self) -> bool:
         """Whether the index of ``table`` holds the candidates' sample IDs."""
-        return self.table.index.name not in (None, ROW)
+        return self.table.index.name not in (None, ROW, *self.table)
 
     def sheet(self) -> pd.DataFrame:
         """The suggestions as rows to paste below the table: its columns, then the predictions.

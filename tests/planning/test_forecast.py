@@ -8,12 +8,14 @@ T = np.arange(60.0, 140, 10)
 LAB = pd.DataFrame({"T": T, "yield": T / 2, "impurity": 0.0})
 
 
-def suggested(rule, lab=LAB):
-    return hk.suggest(lab, maximize="yield", constraints=rule, results="impurity", seed=0).table
+def suggested(rule, lab=LAB, model=None):
+    options = {"constraints": rule, "results": "impurity", "model": model}
+    return hk.suggest(lab, maximize="yield", seed=0, **options).table
 
 
-def test_a_result_that_has_always_met_its_limit_gets_the_chance_of_succession():
-    table = suggested("impurity <= 1")
+@pytest.mark.parametrize("model", [None, "linear"])
+def test_a_result_that_has_always_met_its_limit_gets_the_chance_of_succession(model):
+    table = suggested("impurity <= 1", model=model)
     assert table["chance"].tolist() == pytest.approx([9 / 10] * 5)
     assert (table["predicted_impurity"] == 0).all()
 

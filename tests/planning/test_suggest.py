@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -102,6 +104,19 @@ def test_a_first_round_may_fail_whole(lab):
     assert plan.notes[1] == "Experiments so far: 12 failed."
 
 
+def test_an_experiment_has_failed_if_another_result_says_so_and_no_goal_was_measured(lab):
+    lab["purity"] = ["failed", "failed", *range(90, 100)]
+    lab.loc[[1, 2], "strength"] = None
+    plan = hk.suggest(lab, maximize="strength", count=1, seed=0)
+    assert plan.notes[1] == "Experiments so far: 10 measured, 1 under way, 1 failed."
+
+
+def test_a_pickled_plan_still_knows_the_chance_of_success(lab):
+    lab["strength"] = ["failed", *lab["strength"][1:]]
+    plan = hk.suggest(lab, maximize="strength", count=1, seed=0)
+    assert "chance" in pickle.loads(pickle.dumps(plan)).survey()
+
+
 def test_the_sheet_has_the_tables_columns_in_their_order_so_that_it_pastes_in_line(lab):
     lab = lab.assign(remarks="")[["strength", "gas", "remarks", "T"]]
     lab.insert(0, "sample", [f"K{n}" for n in range(len(lab))])
@@ -162,6 +177,18 @@ def test_candidates_keep_their_index_and_new_categories_are_flagged(lab):
     table = suggested(lab, maximize="strength", candidates=pool.set_axis(list("vwxyz")))
     assert sorted(table.index) == ["w", "y", "z"]
     assert table["outside"][["w", "y"]].tolist() == [False, True]
+
+
+def test_candidates_may_be_indexed_by_a_setting(lab):
+    pool = pd.DataFrame({"T": [720, 830], "gas": "Ar"}).set_index("T")
+    plan = hk.suggest(lab, maximize="strength", candidates=pool, seed=0)
+    assert plan.sheet()["T"].tolist() == [830, 720]
+
+
+def test_a_row_of_the_candidates_that_is_passed_over_is_named(lab):
+    pool = pd.DataFrame({"T": [711, 833, 852, 760, 789], "gas": ["Ar"] * 4 + ["Mean"]})
+    plan = hk.suggest(lab, maximize="strength", candidates=pool, count=1, seed=0)
+    assert "In the candidates: Passed over as the mean of the samples above: row 4." in plan.notes
 
 
 def test_a_pool_too_large_for_memory_gives_the_same_best(lab, monkeypatch):

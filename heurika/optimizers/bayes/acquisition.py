@@ -31,7 +31,7 @@ MARGIN = 0.1
 #: The hyperparameters of computed values are learnt again when this share of the rows is new.
 STALE = 0.1
 #: That a trial neither fails nor breaks a constraint is one more response, which is 1 or 0.
-SUCCESS = Response(object(), sign=0, limits=(0.5, math.inf))
+SUCCESS = Response(None, sign=0, limits=(0.5, math.inf))
 
 _LAST = 1e9  # taken from the score of a near-copy
 _CHUNK, _BEST_ROWS = 4096, 4
