@@ -21,7 +21,7 @@ from heurika.optimizers.bayes.search import SAMPLE, meeting_all, untried
 from heurika.planning.experiments import FEW_ROWS, Experiments, is_label, truths_as_text
 from heurika.planning.features import Features
 from heurika.planning.goals import Constraints
-from heurika.planning.region import as_column, within
+from heurika.planning.region import as_column, spelt_as_in, within
 
 Candidates: TypeAlias = str | PathLike[str] | pd.DataFrame | Sequence[str]
 
@@ -79,7 +79,7 @@ class CandidateList:
                 rows.index = pd.Index(sheet.text(name), name=name)
             elif name != sheet.rows.name:
                 rows.insert(0, name, np.array(sheet.text(name), object))
-        self._given = {find(name, names): part for name, part in space.parts.items()}
+        self._given = {find(n, names): part for n, part in spelt_as_in(made, space).parts.items()}
         rows = _completed(rows[within(rows, self._given)], made, self._given)
         if lacking := [name for name in names if name not in rows]:
             raise InputError(

@@ -21,7 +21,7 @@ _LEAST_ROWS, _MOST_ROWS, _MOST_SETTINGS, _FEW_LEVELS = 6, 100, 20, 12
 
 
 def fixed_by_category(cells: pd.DataFrame, free: Collection[Hashable]) -> dict[Hashable, pd.Series]:
-    """The ``free`` columns that a category fixes, but for a few slips, each by that category.
+    """The ``free`` columns that a category fixes, but for a few typos, each by that category.
 
     >>> cells = pd.DataFrame({"gas": ["Ar", "N2", "O2"] * 4, "mass": [40.0, 28, 32] * 4})
     >>> fixed = fixed_by_category(cells.assign(T=[300.0, 400] * 6), ["mass", "T"])
@@ -29,10 +29,10 @@ def fixed_by_category(cells: pd.DataFrame, free: Collection[Hashable]) -> dict[H
     (['mass'], {'Ar': 40.0, 'N2': 28.0, 'O2': 32.0})
     """
     fixed: dict[Hashable, pd.Series] = {}
-    levels, slips = cells.nunique(), min(len(cells) // 12, 3)
+    levels, typos = cells.nunique(), min(len(cells) // 12, 3)
     categories = sorted(cells.select_dtypes(exclude="number"), key=lambda name: -levels[name])
     for category, name in product(categories, free):
-        possible = name != category and levels[name] <= levels[category] + slips
+        possible = name != category and levels[name] <= levels[category] + typos
         if not possible or category in fixed or name in fixed:
             continue
         pairs = cells[[category, name]].value_counts()
@@ -40,7 +40,7 @@ def fixed_by_category(cells: pd.DataFrame, free: Collection[Hashable]) -> dict[H
         rows, agreeing = int(pairs.sum()), int(usual.sum())
         alike = (cells[name].value_counts(normalize=True) ** 2).sum()  # two rows, by chance
         wrong = rows - agreeing
-        if wrong <= slips and alike ** (agreeing - len(usual)) * math.comb(rows, wrong) < _CHANCE:
+        if wrong <= typos and alike ** (agreeing - len(usual)) * math.comb(rows, wrong) < _CHANCE:
             fixed[name] = usual.index.to_frame(index=False).set_index(category)[name]
     return fixed
 

@@ -9,6 +9,9 @@ from heurika.core.arrays import Floats
 from heurika.core.parameters import Choice, Real
 from heurika.core.space import Space
 from heurika.core.transforms import WIDE_RATIO
+from heurika.datasets.chemistry.descriptors import elemental
+from heurika.datasets.chemistry.elements import element_data
+from heurika.datasets.chemistry.formulas import composition
 from heurika.optimizers.bayes.search import features
 
 #: The descriptors of formulas are cut down to so many principal components.
@@ -79,14 +82,9 @@ def _axis(x: Floats, log: bool) -> Real:
     low, high = float(x.min()), float(x.max())
     # Values spread evenly from near 0 span decades too, but do not crowd the low end.
     wide = 0 < WIDE_RATIO * low <= high and np.mean(x < high / 10) > 1 / 3
-    if (log or wide) and (x > 0).any() and x[x > 0].min() < high:
-        return Real(float(x[x > 0].min()), high, log=True)
-    return Real(low, high)
+    least = float(x[x > 0].min(initial=np.inf))
+    return Real(least, high, log=True) if (log or wide) and least < high else Real(low, high)
 
 
 def _described(formulas: Iterable[str]) -> pd.DataFrame:
-    from heurika.datasets.chemistry.descriptors import elemental
-    from heurika.datasets.chemistry.elements import element_data
-    from heurika.datasets.chemistry.formulas import composition
-
     return pd.DataFrame(elemental(list(map(composition, formulas)), element_data()))

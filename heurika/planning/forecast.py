@@ -12,6 +12,7 @@ from scipy.special import ndtr, ndtri
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.errors import InputError
 from heurika.datasets.reading.evidence import linked
+from heurika.models.domain import Domain
 from heurika.optimizers.bayes.acquisition import SUCCESS, Acquisition
 from heurika.optimizers.bayes.model import UNLIMITED, Fitting, Observations, Response, varies
 from heurika.optimizers.planner import Validated
@@ -111,8 +112,6 @@ class Forecast:
 
     def outside(self, settings: pd.DataFrame) -> Mask:
         """Which settings are unlike all that were measured."""
-        from heurika.models.domain import Domain
-
         measured = self.experiments.settings[self.experiments.measured]
         return Domain(self.features(measured)).outside(self.features(settings))
 

@@ -13,6 +13,8 @@ from heurika.core.arrays import Floats
 from heurika.core.errors import InputError, unknown
 from heurika.core.expressions import Constraint, Rule, Vocabulary
 from heurika.core.wording import shown
+from heurika.datasets.chemistry.elements import atomic_numbers
+from heurika.datasets.chemistry.formulas import composition
 from heurika.datasets.reading.headings import match as match_name
 from heurika.optimizers.bayes.model import Response
 from heurika.planning.experiments import Experiments
@@ -107,16 +109,12 @@ class Constraints:
         names |= settings
         if len(names.get(experiments.formula) or ()) > _MOST_FORMULAS:
             del names[experiments.formula]
-        elements: Vocabulary = {}
-        if experiments.formula is not None and texts:
-            from heurika.datasets.chemistry.elements import atomic_numbers
-
-            elements = dict.fromkeys(atomic_numbers().keys() - names.keys())
+        elements = set() if experiments.formula is None else atomic_numbers().keys() - names.keys()
         self.rules: list[Constraint] = []
         self._on_results: list[Constraint] = []
         for text in each_of(texts):
             try:
-                whole = Constraint(text, {**elements, **names})
+                whole = Constraint(text, dict.fromkeys(elements) | names)
             except InputError as error:
                 if not re.search("unknown setting.*choose from", str(error)):
                     raise
@@ -124,7 +122,7 @@ class Constraints:
             for part in whole.parts() if whole.columns & set(results) else [whole]:
                 (self._on_results if part.columns & set(results) else self.rules).append(part)
         self._named = {name for each in (*self.rules, *self._on_results) for name in each.columns}
-        self._elements, self.texts = self._named & set(elements), [r.text for r in self.rules]
+        self._elements, self.texts = self._named & elements, [r.text for r in self.rules]
 
     @property
     def residuals(self) -> list[Rule]:
@@ -161,8 +159,6 @@ class Constraints:
         """The settings, with the columns that follow from them and that constraints name."""
         rows = self._experiments.with_fixed(rows, self._named)
         if self._elements:
-            from heurika.datasets.chemistry.formulas import composition
-
             codes, formulas = pd.factorize(rows[self._experiments.formula])
             shares = [*(dict(composition(formula)) for formula in formulas), {}]
             for name in self._elements:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any, cast
@@ -42,19 +43,17 @@ def region(
     for name, cells in free.items():
         parameters[name] = given.get(name) or _as_tried(cells)
     parameters |= {**extra, **given}
-    tried = {
-        name: cells.dropna().to_numpy() for name, cells in free.select_dtypes("number").items()
-    }
-    return Space(
-        {name: _with_usable_step(each, tried.get(name)) for name, each in parameters.items()}
-    )
+    numbers = free.select_dtypes("number")
+    return Space({n: _with_usable_step(each, numbers.get(n)) for n, each in parameters.items()})
 
 
-def spelt_as_in(settings: pd.DataFrame, space: Space, extra: Collection[str]) -> Space:
+def spelt_as_in(settings: pd.DataFrame, space: Space, extra: Collection[str] = ()) -> Space:
     """The space, with its names and categories as the table has them, whatever case was typed.
 
     It may also have the ``extra`` names.
     """
+    if not len(settings):
+        return space
     known, parameters = [*settings.columns, *extra], {}
     for name, each in space.parameters.items():
         if isinstance(each, Mixture) and isinstance(parts := each.components, Mapping):
@@ -137,19 +136,17 @@ def _as_tried(cells: pd.Series) -> Parameter:
     return kind(_plain(least), _plain(high), log=True)
 
 
-def _with_usable_step(parameter: Parameter, tried: Floats | None) -> Parameter:
+def _with_usable_step(parameter: Parameter, tried: pd.Series | None) -> Parameter:
     """A continuous range or mixture in steps that can be set by hand."""
     if isinstance(parameter, Mixture) and parameter.step is None:
         return _in_steps(parameter, precision(_width(parameter)))
     if not isinstance(parameter, Real) or parameter.size < math.inf or parameter.log:
         return parameter
     low, high = parameter.low, parameter.high
-    values = None if tried is None or not np.ptp(tried) else np.append([low, high], tried)
-    step = precision(high - low, values)
-    first, last = at_steps(
-        np.array([math.ceil(low / step - TOLERANCE), math.floor(high / step + TOLERANCE)], float),
-        step,
-    )
+    varied = tried is not None and tried.nunique() > 1
+    step = precision(high - low, np.append([low, high], tried.dropna()) if varied else None)
+    counts = [math.ceil(low / step - TOLERANCE), math.floor(high / step + TOLERANCE)]
+    first, last = at_steps(np.array(counts, float), step)
     return replace(parameter, low=_plain(first), high=_plain(last), step=_plain(step))
 
 
@@ -174,10 +171,8 @@ def _mixture(parts: pd.DataFrame, total: float, given: Mapping[str, Parameter]) 
 def _in_steps(mixture: Mixture, step: float) -> Mixture:
     """With this step, or a finer one where that cannot reach the total."""
     for finer in (step, step / 10, step / 100):
-        try:
+        with suppress(InputError):
             return replace(mixture, step=float(f"{finer:.12g}"))
-        except InputError:
-            continue
     return mixture
 
 

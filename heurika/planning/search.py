@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,24 +15,21 @@ from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.errors import InputError
 from heurika.core.parameters import Choice, Mixture, Real
 from heurika.core.space import Space
+from heurika.datasets.chemistry.templates import Template
 from heurika.datasets.reading.headings import quoted_names
 from heurika.optimizers.bayes.acquisition import Acquisition
 from heurika.optimizers.bayes.search import SAMPLE, THOROUGH, AcquisitionSearch, Effort, OfPoints
 from heurika.planning.experiments import Experiments
 from heurika.planning.features import Features
 from heurika.planning.goals import Constraints
-from heurika.planning.region import as_column, region, within
-
-if TYPE_CHECKING:
-    from heurika.datasets.chemistry.templates import Template
-    from heurika.plugins.lookup import OptimizerLike
+from heurika.planning.region import as_column, region, spelt_as_in, within
+from heurika.plugins.lookup import OptimizerLike
+from heurika.running.minimize import maximize
 
 #: The trials that an ``optimizer`` gets for each pick.
 _BUDGET = 2_000
-_ZERO_AMOUNT, _AMOUNT_OF_ONE = (
-    re.compile(r"[A-Z][a-z]?0(?![.\d])"),
-    re.compile(r"(?<=[A-Za-z])1(?![./\d])"),
-)
+_ZERO_AMOUNT = re.compile(r"[A-Z][a-z]?0(?![.\d])")
+_AMOUNT_OF_ONE = re.compile(r"(?<=[A-Za-z])1(?![./\d])")
 
 
 class CandidateSpace:
@@ -45,22 +42,22 @@ class CandidateSpace:
         self,
         experiments: Experiments,
         given: Space,
-        template: "Template | None",
-        optimizer: "OptimizerLike | None",
+        template: Template | None,
+        optimizer: OptimizerLike | None,
         rng: np.random.Generator,
     ) -> None:
-        self._experiments, self._template = experiments, template
-        self._given, self._optimizer, self._rng = given, optimizer, rng
-        made = experiments.settings
+        self._experiments, self._formula = experiments, experiments.formula
+        self._template, self._optimizer, self._rng = template, optimizer, rng
         amounts = {name: Real(0, 1, step=0.01) for name in template.variables} if template else {}
-        if template:
-            made = made.drop(columns=[experiments.formula], errors="ignore")
+        filled = [experiments.formula] if template else []
+        made = experiments.settings.drop(columns=filled, errors="ignore")
+        self._given = given = spelt_as_in(made, given, amounts)
         self.space = space = region(made, given.parameters, amounts)
         if not space.dimensions:
             raise InputError("no setting varies; give --space NAME=LOW:HIGH for each that may")
         self.columns = self._rows(np.empty((0, space.dimensions)))
         own = [name for name in space.parts if name not in amounts]
-        self.settings = list(experiments.settings) or own + [experiments.formula] * bool(template)
+        self.settings = list(experiments.settings) or own + filled
         self.log_scaled = [name for name, part in space.parts.items() if part.log]
         self.notes = [
             f"{'A mixture' if isinstance(each, Mixture) else f'{name}:'} {each.describe()}."
@@ -73,15 +70,13 @@ class CandidateSpace:
         """Keep to these constraints from now on. If nothing meets them, that is an error."""
         self._constraints = constraints
         self.names = constraints.texts + ["no amount is negative"] * bool(self._template)
-        effort = Effort._make([*(count // self._slowdown for count in THOROUGH[:-1]), THOROUGH[-1]])
+        effort = Effort(*(count // self._slowdown for count in THOROUGH[:-1]), THOROUGH.rounds)
         self._search = AcquisitionSearch(self.space, self._rng, self, effort)
 
     def violations(self, points: Floats) -> Floats:
         rows = self._rows(points)
         found = self._constraints.violations(rows)
-        return (
-            np.vstack([found, rows[self._experiments.formula].isna()]) if self._template else found
-        )
+        return np.vstack([found, rows[self._formula].isna()]) if self._template else found
 
     def equations(self) -> list[OfPoints]:
         residuals = self._constraints.residuals
@@ -92,7 +87,7 @@ class CandidateSpace:
 
     def sharing(self, names: list[Hashable], row: pd.Series) -> Self:
         """Only the candidates that have the row's values of these settings."""
-        if self._template and self._experiments.formula in names:
+        if self._template and self._formula in names:
             names = [*names, *self._template.variables]
         values = row[list(dict.fromkeys(names))]
         parameters = dict(self.space.parameters)
@@ -132,9 +127,7 @@ class CandidateSpace:
         rows = pd.DataFrame({n: as_column(part, codes, made.get(n)) for (n, part), codes in parts})
         if template := self._template:
             amounts = rows[list(template.variables)].to_numpy().tolist()
-            rows[self._experiments.formula] = pd.Categorical(
-                [_filled(template, a) for a in amounts]
-            )
+            rows[self._formula] = pd.Categorical([_filled(template, each) for each in amounts])
         return rows
 
     def _points_of(self, rows: Indices) -> Floats:
@@ -148,11 +141,9 @@ class CandidateSpace:
         return np.vstack(points)
 
     def _optimized(
-        self, optimizer: "OptimizerLike", acquisition: OfPoints, leaders: Floats
+        self, optimizer: OptimizerLike, acquisition: OfPoints, leaders: Floats
     ) -> Floats:
         """The points that the user's optimizer tries in search of the highest score."""
-        from heurika.running.minimize import maximize
-
         visited = []
 
         def score(points: Floats) -> Floats:
@@ -178,17 +169,15 @@ class CandidateSpace:
         return np.vstack(visited)
 
 
-def template_of(candidates: object, formula: Hashable | None) -> "Template | None":
+def template_of(candidates: object, formula: Hashable | None) -> Template | None:
     if not (isinstance(candidates, str) and re.search(r"\{.*\}", candidates)):
         return None
     if formula is None:
         raise InputError("a template needs --formula COLUMN, the table's column of formulas")
-    from heurika.datasets.chemistry.templates import Template
-
     return Template(candidates)
 
 
-def without_variables(experiments: Experiments, template: "Template") -> Experiments:
+def without_variables(experiments: Experiments, template: Template) -> Experiments:
     """Earlier suggestions brought the template's variables, of which the formula says all."""
     for goal in experiments.goals:
         if goal.name in template.variables:
@@ -203,7 +192,7 @@ def without_variables(experiments: Experiments, template: "Template") -> Experim
     )
 
 
-def _filled(template: "Template", values: list[float]) -> str | None:
+def _filled(template: Template, values: list[float]) -> str | None:
     """The formula as a chemist writes it, or None where an amount is negative."""
     try:
         formula = template.fill(*values)

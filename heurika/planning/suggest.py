@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from inspect import signature
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
@@ -24,11 +24,8 @@ from heurika.planning.features import Features
 from heurika.planning.forecast import Forecast
 from heurika.planning.goals import Bounds, Constraints, Matches, Names, bounds_of, each_of, goals_of
 from heurika.planning.plan import Plan, described
-from heurika.planning.region import spelt_as_in
 from heurika.planning.search import CandidateSpace, template_of, without_variables
-
-if TYPE_CHECKING:
-    from heurika.plugins.lookup import OptimizerLike
+from heurika.plugins.lookup import OptimizerLike, get_optimizer
 
 Among: TypeAlias = CandidateList | CandidateSpace
 
@@ -53,7 +50,7 @@ def suggest(
     same: Names = None,
     explore: bool = True,
     model: object = None,
-    optimizer: "OptimizerLike | None" = None,
+    optimizer: OptimizerLike | None = None,
     seed: int | None = None,
     **options: Unpack[Options],
 ) -> Plan:
@@ -137,7 +134,7 @@ def _read(
     results: Names,
     space: Mapping[str, Any] | None,
     candidates: Candidates | None,
-    optimizer: "OptimizerLike | None",
+    optimizer: OptimizerLike | None,
     rng: np.random.Generator,
     options: Options,
 ) -> tuple[Experiments, Among]:
@@ -162,9 +159,6 @@ def _read(
                 f'"{name}" is a result, so limit it by a --constraint, not by --space; '
                 "if you do set it, name it with --keep"
             )
-    if len(made):
-        own = made.drop(columns=[experiments.formula] * bool(template), errors="ignore")
-        given = spelt_as_in(own, given, template.variables if template else ())
     among: Among = (
         CandidateList(sheet, experiments, given)
         if sheet
@@ -220,11 +214,9 @@ def _joined(made: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([made, more[made.columns]]) if len(made) else more[made.columns]
 
 
-def _check_names(model: object, optimizer: "OptimizerLike | None") -> None:
+def _check_names(model: object, optimizer: OptimizerLike | None) -> None:
     """A misspelt name is refused at once, even where it would not be used yet."""
     if optimizer is not None:
-        from heurika.plugins.lookup import get_optimizer
-
         get_optimizer(optimizer)
     if model is not None:
         from heurika.tuning.tune import tuners_for

@@ -47,7 +47,7 @@ def page(plan: Plan) -> Page:
             Section("Suggestions", [_suggestions(plan, labels)]),
             Section("Why these", [*reasons, Detail(lambda: [caveat] * plan.forecast.informed)]),
             Section("Where they lie", _maps(plan)),
-            Section("Progress", _progress(plan) if made.measured.any() else []),
+            Section("Progress", _progress(plan)),
         ],
         facts={**made.counts, "suggested": len(table)},
         tone="good" if plan.beats_baseline else "caution",
@@ -92,15 +92,15 @@ def _maps(plan: Plan) -> list[Picture]:
         )
 
     pictures = list(map(one, _MAPS, plan.experiments.goals))
-    if plan.predicted[1:]:
+    if plan.predicted[1:] and plan.experiments.results[plan.predicted[:2]].count().all():
         pictures.append(_front(plan))
     return pictures
 
 
 def _progress(plan: Plan) -> list[Picture]:
     caption = "The results in the table's order, and the suggestions with their 90% intervals."
-    places = enumerate(_PROGRESS[: len(plan.experiments.goals)])
-    return [Picture(name, partial(_progress_figure, plan, i), caption) for i, name in places]
+    measured = np.flatnonzero(~np.isnan(plan.experiments.values[:, : len(_PROGRESS)]).all(axis=0))
+    return [Picture(_PROGRESS[i], partial(_progress_figure, plan, i), caption) for i in measured]
 
 
 def _model_map(plan: Plan, survey: pd.DataFrame, goal: Response | None) -> Figure:

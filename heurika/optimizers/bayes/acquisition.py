@@ -194,17 +194,17 @@ class Acquisition:
         total, goal = np.zeros(len(rows)), self._goals[0]
         related = not (self._exact or self._goals[1:]) and goal.response.match is None
         for model in self._limited:
-            mean, doubt = model.predict(rows)
-            deviation = np.hypot(doubt, model.noise)
+            mean, latent = model.predict(rows)  # the deviation of the function, without the noise
+            deviation = np.hypot(latent, model.noise)
             if related and model is not goal and (rho := model.correlation(goal)):
-                expected, unknown = goal.predict(rows)
-                z = (self._known.min() - expected) / np.hypot(unknown, goal.noise)
-                luck = math.sqrt(2 / math.pi) / erfcx(-z / math.sqrt(2))  # E[−Z | Z < z]
-                mean, left = mean - rho * luck * deviation, math.sqrt(1 - rho**2)
-                doubt, deviation = left * doubt, left * deviation
-            # A limit is widened by the doubt, or a round would keep to what is known to meet it.
+                goal_mean, goal_latent = goal.predict(rows)
+                z = (self._known.min() - goal_mean) / np.hypot(goal_latent, goal.noise)
+                inverse_mills = math.sqrt(2 / math.pi) / erfcx(-z / math.sqrt(2))  # E[−Z | Z < z]
+                mean, left = mean - rho * inverse_mills * deviation, math.sqrt(1 - rho**2)
+                latent, deviation = left * latent, left * deviation
+            # A limit is widened by a deviation, or a round would keep to what is known to meet it.
             lenient = self._exploration() is WITHIN_LIMITS and model.response is not SUCCESS
-            total += model.log_chance(mean, deviation, lenient * doubt)
+            total += model.log_chance(mean, deviation, lenient * latent)
         return total
 
     def _exploration(self) -> Exploration:

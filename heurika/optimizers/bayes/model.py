@@ -229,12 +229,12 @@ class Model:
         mean, deviation = self.predict(X, pending=False)
         variance = deviation**2 + self.noise**2
         if self._related:  # the variance of a product of two estimates
-            theirs, doubt = self._related.predict(X)
+            theirs, their_deviation = self._related.predict(X)
             # A few rows bear the multiple out only near themselves. Elsewhere it may differ by
             # as much as its own size, in the measure that the process is uninformed there.
             elsewhere = self._slope**2 * deviation**2 / self._observed.variance
             variance += (self._slope_variance + elsewhere) * (theirs - self._centre) ** 2
-            variance += (self._slope_variance + self._slope**2) * doubt**2
+            variance += (self._slope_variance + self._slope**2) * their_deviation**2
         width = stdtrit(len(self._y) - 1, (1 + level) / 2) * np.sqrt(variance)
         centre, one_end, other_end = self._to_scale(mean + np.outer([0, -1, 1], width))
         values = self.scale.undo(centre)

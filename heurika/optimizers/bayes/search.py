@@ -55,7 +55,7 @@ _LEADERS = 4
 
 
 class AcquisitionSearch:
-    """Finds points of a space that meet any ``rules``. If it can find none, that is an error.
+    """Finds points of a space that meet the ``rules``. If it can find none, that is an error.
 
     >>> from heurika.core.constraints import KnownConstraints
     >>> space, rng = Space([(0, 1)] * 2), np.random.default_rng(0)
@@ -65,22 +65,17 @@ class AcquisitionSearch:
     """
 
     def __init__(
-        self,
-        space: Space,
-        rng: np.random.Generator,
-        rules: Rules | None = None,
-        effort: Effort = THOROUGH,
+        self, space: Space, rng: np.random.Generator, rules: Rules, effort: Effort = THOROUGH
     ) -> None:
         self._space, self._rng, self._effort = space, rng, effort
-        self._rules = rules if rules and rules.names else None
-        self._equations = list(rules.equations()) if rules else []
+        self._rules, self._equations = rules, list(rules.equations())
         self._categorical = np.array([axis.categorical for axis in space.free.values()])
         combinations = math.prod(float(block.parameter.size) for block in space.varying)
         self._whole = combinations <= min(WHOLE, 3 * effort.wide)
-        self._found = self._every() if self._whole else self._anywhere(SAMPLE * bool(self._rules))
-        if self._rules:
+        self._found = self._every() if self._whole else self._anywhere(SAMPLE * bool(rules.names))
+        if rules.names:
             tried = self._found if self._whole else self._descend(self._found)
-            found = tried[meeting_all(self._rules.names, self._rules.violations(tried))]
+            found = tried[meeting_all(rules.names, rules.violations(tried))]
             # A descent ends in a few corners of the region, so a random walk spreads what it found.
             self._found = found if tried is self._found else self._walk(found.repeat(3, 0), _WALK)
 
@@ -88,7 +83,7 @@ class AcquisitionSearch:
         return features(self._space, self._space.resolve(points))
 
     def violation(self, points: Floats) -> Floats:
-        if self._rules is None or not len(points):
+        if not (self._rules.names and len(points)):
             return np.zeros(len(points))
         return np.asarray(self._rules.violations(points).sum(axis=0))
 
