@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from heurika.core.candidate_index import CandidateIndex
 from heurika.core.losses import INFEASIBLE, to_losses
 from heurika.core.objective import Direction, check_directions, signs_of
 from heurika.core.outcomes import Outcomes
+from heurika.core.pruning import Curve
 from heurika.core.residuals import Residuals
 from heurika.core.space import Space
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 MANY_CODES = 100
 
 Rows: TypeAlias = int | slice | Sequence[int] | Indices
+T = TypeVar("T")
 
 
 class Start(NamedTuple):
@@ -35,10 +37,9 @@ class Start(NamedTuple):
 class Trials:
     """Trials in the order in which they were proposed. Optimizers read it; the loop adds to it.
 
-    ``best`` is the position of the lowest loss, the earliest in a tie. ``errors`` gives the cause
-    of each failure by position, and ``details`` whatever an `Outcome` brought along. ``budget``
-    is how many trials there are to be, if that is known. ``curves`` has what each trial reported.
-    A pruned trial has no value, but its loss and its signed value are a guess, behind the best.
+    ``best`` is the position of the lowest loss, the earliest in a tie. ``budget`` is how many
+    trials there are to be, if that is known. A pruned trial has no value, but its loss and its
+    signed value are a guess, behind the best.
 
     >>> import heurika as hk
     >>> trials = hk.maximize(sum, [(0, 4)], start=[[1], [3]], budget=2).history
@@ -51,11 +52,8 @@ class Trials:
         self.space = space
         self.directions = tuple(directions)
         self.residuals = Residuals(space)
-        # It has rows to spare.
-        self._outcomes = kept = replace(
-            Outcomes.blank(0, len(directions)), residuals=self.residuals
-        )
-        self.errors, self.details, self.curves = kept.errors, kept.details, kept.curves
+        self._outcomes = Outcomes.blank(0, len(directions))  # it will have rows to spare
+        self._outcomes.residuals = self.residuals
         self.best = 0
         self.budget = 0
         self.log = BatchLog()
@@ -72,9 +70,9 @@ class Trials:
         self._signed, self._losses = np.empty((2, 0, len(directions)))
 
     def __copy__(self) -> Self:
-        """A snapshot. It shares the arrays, since trials are only ever added."""
+        """A snapshot. It shares the stores, since trials are only ever added."""
         snapshot = object.__new__(type(self))
-        vars(snapshot).update(vars(self), curves=copy(self.curves), residuals=copy(self.residuals))
+        vars(snapshot).update(vars(self), residuals=copy(self.residuals))
         return snapshot
 
     def __len__(self) -> int:
@@ -97,6 +95,21 @@ class Trials:
         if self.curves:
             values = np.where(self.pruned[:, None], np.nan, values)
         return self._by_objective(values)
+
+    @property
+    def errors(self) -> dict[int, str]:
+        """The cause of each failure, by position."""
+        return self._so_far(self._outcomes.errors)
+
+    @property
+    def details(self) -> dict[int, Any]:
+        """Whatever each `Outcome` brought along, by position."""
+        return self._so_far(self._outcomes.details)
+
+    @property
+    def curves(self) -> dict[int, Curve]:
+        """What each trial reported as it went, by position."""
+        return self._so_far(self._outcomes.curves)
 
     @property
     def pruned(self) -> Mask:
@@ -251,8 +264,8 @@ class Trials:
         for name, column in self.log.origins(len(self)).items() if origins else ():
             outcome[f"trial_{name}" if name in parts else name] = column
         table = table.assign(**outcome)
-        if self.details:
-            given = (self.details.get(trial, {}) for trial in range(len(self)))
+        if by_trial := self.details:
+            given = (by_trial.get(trial, {}) for trial in range(len(self)))
             details = pd.DataFrame([d if isinstance(d, dict) else {"details": d} for d in given])
             taken = {*table, *parts, "trial", "batch", "stage", "search"}
             details.columns = [f"details_{key}" if key in taken else str(key) for key in details]
@@ -288,6 +301,12 @@ class Trials:
         view = store[: self._count]
         view.flags.writeable = False
         return view
+
+    def _so_far(self, by_trial: dict[int, T]) -> dict[int, T]:
+        """In a snapshot, without the trials that the search has added since."""
+        if next(reversed(by_trial), -1) < self._count:
+            return by_trial
+        return {trial: each for trial, each in by_trial.items() if trial < self._count}
 
     def _by_objective(self, matrix: Floats) -> Floats:
         return matrix if len(self.directions) > 1 else matrix[:, 0]

@@ -132,3 +132,6 @@ def test_an_earlier_result_has_none_of_the_failures_that_came_after_it():
     results, start = [], [{"n": 1}]
     hk.minimize(value, {"n": [1, 2, 3]}, optimizer="grid", start=start, callback=results.append)
     assert (results[0].failures, results[0].trials["error"].isna().tolist()) == (0, [True])
+    assert (results[0].history.errors, results[0].history.details) == ({}, {})
+    assert "too large" not in results[0]._repr_html_()
+    assert list(results[-1].history.details) == [1, 2]
