@@ -277,6 +277,5 @@ def anomalies(
     neighbourhood = Neighbourhood(sampler, radius)
     sampler, errors = screen(model, sampler, neighbourhood.nearest)
     counter = VoteCounter(neighbourhood.close, dataset.groups, size, delta or errors.typical)
-    chunks = sampler.chunks(size, bags or sampler.default_count(size), progress=progress)
-    distributions = Bags(dataset, counter.counting(chunks), size, seed)
-    return Anomalies(sampler, distributions, neighbourhood, counter, errors)
+    chunks = counter.counting(sampler.chunks(size, bags, progress=progress))
+    return Anomalies(sampler, Bags(dataset, chunks, size, seed), neighbourhood, counter, errors)

@@ -69,8 +69,7 @@ def bag(
     (bags, size), seed = checked_bags(bags, size), resolve_seed(seed)
     dataset = checked_dataset(model, X, y, groups)
     sampler = BagSampler(fixed_model(model, dataset, seed), dataset, seed, workers)
-    chunks = sampler.chunks(size, bags or sampler.default_count(size), progress=progress)
-    return Bags(dataset, chunks, size, seed)
+    return Bags(dataset, sampler.chunks(size, bags, progress=progress), size, seed)
 
 
 def checked_dataset(model: Any, X: Any, y: Any, groups: Any) -> Dataset:
@@ -133,8 +132,7 @@ def _tuned(name: str, dataset: Dataset, seed: int) -> FixedModel:
 
 def checked_bags(bags: int | None, size: object) -> tuple[int | None, float]:
     """The number of bags, and the share of the rows in each."""
-    if bags is not None and (bags := whole_number("bags", bags, LEAST_BAGS)) > MOST_BAGS:
-        raise InputError(f"at most {MOST_BAGS:,} bags can be drawn, not {bags:,}")
+    bags = None if bags is None else whole_number("bags", bags, LEAST_BAGS, MOST_BAGS)
     if not isinstance(size, Real) or not 0 < float(size) < 1:
         raise InputError(f"size is a bag's share of the rows, between 0 and 1; not {size!r}")
     return bags, float(size)

@@ -94,9 +94,13 @@ class BagSampler:
         return residuals
 
     def chunks(
-        self, size: float, bags: int, excluded: Mask | None = None, progress: bool = False
+        self, size: float, count: int | None, excluded: Mask | None = None, progress: bool = False
     ) -> Iterator[Chunk]:
-        """So many bags with this share of the groups, and none of the ``excluded`` rows."""
+        """So many bags with this share of the groups, and none of the ``excluded`` rows.
+
+        By default, a few seconds' worth, and enough to leave each row out about a hundred times.
+        """
+        bags = count or self.affordable(3.0, int(round(min(100 / (1 - size), 1e4), -2)), 100_000)
         groups = self.dataset.groups
         excluded = np.zeros(len(groups), bool) if excluded is None else excluded
         step = int(np.clip(CHUNK_SECONDS / self.seconds_a_bag, 8, 2048))
@@ -125,10 +129,6 @@ class BagSampler:
                 if advance:
                     advance(step)
             yield from (future.result() for future in running)
-
-    def default_count(self, size: float) -> int:
-        """A few seconds' worth of bags, and enough to leave each row out about a hundred times."""
-        return self.affordable(3.0, least=int(round(min(100 / (1 - size), 1e4), -2)), most=100_000)
 
     def affordable(self, seconds: float, least: int, most: int) -> int:
         """A round number of bags that takes about so long, within limits."""

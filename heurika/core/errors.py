@@ -145,7 +145,8 @@ def one_line(error: BaseException) -> str:
 
 def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
     """``value`` as a float, if it is a finite number above zero."""
-    if isinstance(value, _NUMBER) and (0 < float(value) < math.inf or (or_zero and value == 0)):
+    is_number = isinstance(value, _NUMBER) and type(value) is not bool
+    if is_number and (0 < float(value) < math.inf or (or_zero and value == 0)):
         return float(value)
     least = "of at least 0" if or_zero else "above 0"
     raise InputError(f"{name} must be a finite number {least}, not {value!r}")

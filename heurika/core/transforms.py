@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError, unknown
+from heurika.core.errors import InputError, one_of
 
 #: A target spans decades if the middle 90% of it covers this ratio.
 WIDE_RATIO = 1000
@@ -142,6 +142,4 @@ def scales_to_try(transform: str, y: Floats) -> list[Transform]:
 
 
 def get_transform(name: str) -> Transform:
-    if not isinstance(name, str) or name not in TRANSFORMS:
-        raise unknown("transform", name, TRANSFORMS)
-    return TRANSFORMS[name]
+    return TRANSFORMS[one_of("transform", name, TRANSFORMS)]

@@ -93,7 +93,7 @@ def read_measurements(
 ) -> list[tuple[Any, Outcome]]:
     """Candidates with their values: the columns named, ``value``, or the other numeric ones."""
     headings, values = _headings(space, objectives)
-    constants = {n: part.value(0) for n, part in space.parts.items() if len(part.options) == 1}
+    constants = {n: part.options[0] for n, part in space.parts.items() if len(part.options) == 1}
     headings = {
         n: h for n, h in headings.items() if space.parts[n].size > 1 or match(h, sheet.names)
     }

@@ -98,13 +98,9 @@ def _suspects(found: Anomalies) -> list[Block]:
     )
     apart = f"A row stands apart (*) if its score passes {found.threshold:g}."
     how = "as a spreadsheet shows them" if head.index.name == ROW else "by the table's index"
-    numbering = f"The rows have no names, so they are numbered {how}."
-    return [
-        table,
-        numbering if head.index.dtype.kind == "i" else None,
-        apart,
-        Detail(lambda: [score]),
-    ]
+    unnamed = head.index.dtype.kind == "i"
+    numbering = f"The rows have no names, so they are numbered {how}." if unnamed else None
+    return [table, numbering, apart, Detail(lambda: [score])]
 
 
 def _modes(found: Anomalies) -> list[Block]:
@@ -136,9 +132,9 @@ def _data(found: Anomalies) -> dict[str, Any]:
 def _files(found: Anomalies) -> dict[str, Any]:
     ranking = _ranking(found)
     ranking.insert(1, "stands_apart", ranking.index.isin(found.anomalies.index))
-    first, second = (found.dissimilarity.to_numpy() != 0).nonzero()  # far fewer than all pairs
-    labels = found.dissimilarity.index
-    values = found.dissimilarity.to_numpy()[first, second]
+    matrix, labels = found.dissimilarity.to_numpy(), found.dissimilarity.index
+    first, second = matrix.nonzero()  # far fewer than all pairs
+    values = matrix[first, second]
     pairs = pd.DataFrame({"neighbour": labels[second], "dissimilarity": values}, labels[first])
     modes, clusters = found.bags.modes.map(len), found.clusters()
     return {

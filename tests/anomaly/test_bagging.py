@@ -67,7 +67,7 @@ def test_threads_change_nothing(smooth):
         (5001, {}, "at most 5,000 rows"),
         (9, {}, "too few rows"),
         (30, {"size": 66}, "between 0 and 1"),
-        (30, {"bags": 10**10}, "at most 1,000,000,000 bags"),
+        (30, {"bags": 10**10}, "bags must be at most 1,000,000,000"),
         (30, {"groups": np.arange(30) % 4}, "at least 10 groups"),
     ],
 )

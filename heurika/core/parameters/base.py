@@ -153,10 +153,6 @@ class Scalar(Parameter):
     def column(self, codes: Floats) -> NDArray[Any] | Any:
         """Its column in a table of trials, with gaps where it is inactive."""
 
-    def value(self, code: float) -> Any:
-        """The value that one code stands for."""
-        return self.values(np.array([[code]]))[0]
-
     def array(self, codes: Floats) -> Any:
         return codes[:, 0].astype(self.dtype)
 

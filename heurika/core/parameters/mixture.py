@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError, unknown
+from heurika.core.errors import InputError, positive, unknown
 from heurika.core.parameters.base import Scalar
-from heurika.core.parameters.ranges import TOLERANCE, Real, at_steps, check_step, is_whole
+from heurika.core.parameters.ranges import TOLERANCE, Real, at_steps, is_whole
 from heurika.core.parameters.simplex import Simplex
 from heurika.core.parameters.vector import KEY, Vector, check_names, count_or_entries
 from heurika.core.wording import listed, shown
@@ -41,10 +41,9 @@ class Mixture(Vector):
     step: float | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.total, numbers.Real) or not 0 < self.total < math.inf:
-            raise InputError(f"the total of a Mixture is a number above 0, not {self.total!r}")
+        positive("the total of a Mixture", self.total)
         if self.step is not None:
-            check_step(self.step)
+            positive("a step", self.step)
         given, free = self.components, (0, self.total)
         entries = count_or_entries("Mixture", given, MAX_COMPONENTS)
         if isinstance(entries, int):

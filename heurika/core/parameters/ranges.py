@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from heurika.core.arrays import Floats
-from heurika.core.errors import InputError
+from heurika.core.errors import InputError, positive
 from heurika.core.parameters.base import Parameter, Scalar
 from heurika.core.wording import shown
 
@@ -150,7 +150,7 @@ class Range(Scalar):
         return numbers
 
     def _check_step(self, step: float) -> None:
-        check_step(step)
+        positive("a step", step)
         if max(abs(self.low), abs(self.high)) / step > 2**45:
             raise InputError(f"the step of {self} is too fine to count in; leave it out")
         steps = (self.high - self.low) / step
@@ -199,15 +199,6 @@ def centre_and_radius(low: float, high: float) -> tuple[float, float]:
     if centre - radius > low or centre + radius < high:
         radius = math.nextafter(radius, math.inf)
     return centre, radius
-
-
-def check_step(step: object) -> None:
-    if (
-        isinstance(step, bool)
-        or not isinstance(step, numbers.Real)
-        or not 0 < float(step) < math.inf
-    ):
-        raise InputError(f"a step is a number above 0, not {step!r}")
 
 
 def is_whole(steps: float) -> bool:

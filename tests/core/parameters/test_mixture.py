@@ -119,7 +119,7 @@ def test_bounds_that_leave_one_mixture_make_a_constant():
         (lambda: Mixture([(0, np.inf), (0, 1)]), "part 0 needs"),
         (lambda: Mixture(["a", "a"]), "names that all differ"),
         (lambda: Mixture(3, total=0), "total"),
-        (lambda: Mixture(3, step=-1), "a step is a number above 0"),
+        (lambda: Mixture(3, step=-1), "a step must be a finite number above 0"),
         (lambda: Mixture(3, step=1e-9), "too fine"),
         (lambda: Mixture(10**6), "at most 1,000 parts"),
         (lambda: Mixture(3).code([0.5, 0.5, 0.5]), "sum to 1.5, not to 1"),
