@@ -3,7 +3,7 @@
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from types import GeneratorType
 from typing import Any, Literal, TypeAlias
 
@@ -137,7 +137,8 @@ def _reported(answer: Any, reports: Reports) -> Reported:
         outcome = Outcome(reports.stand_in)
     elif outcome.values is None and outcome.residuals is None:
         outcome = replace(outcome, values=reports.values[-1])
-    return Reported(**vars(outcome), curve=Curve(np.array(reports.values), pruned))
+    given = {field.name: getattr(outcome, field.name) for field in fields(Outcome)}
+    return Reported(**given, curve=Curve(np.array(reports.values), pruned))
 
 
 def _check_signature(function: Callable[..., Any], space: Space) -> None:

@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 
@@ -135,3 +137,15 @@ def test_an_earlier_result_has_none_of_the_failures_that_came_after_it():
     assert (results[0].history.errors, results[0].history.details) == ({}, {})
     assert "too large" not in results[0]._repr_html_()
     assert list(results[-1].history.details) == [1, 2]
+
+
+def test_a_function_that_reports_may_return_its_own_kind_of_outcome():
+    @dataclass(frozen=True)
+    class Timed(hk.Outcome):
+        seconds: float = 0
+
+    def train(n):
+        yield 9
+        return Timed(n, seconds=3)
+
+    assert hk.minimize(train, {"n": [2, 1]}, optimizer="grid", pruner=None).value == 1
