@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from sklearn.base import clone
@@ -14,7 +14,6 @@ from sklearn.utils.validation import has_fit_parameter
 from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError
 from heurika.core.space import Params
-from heurika.core.transforms import Scaling
 
 Fold: TypeAlias = tuple[Indices, Indices]
 T = TypeVar("T")
@@ -34,15 +33,6 @@ class FoldData:
     folds: Sequence[Fold]
     weights: Floats | None = None
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
-
-    @classmethod
-    def of(
-        cls, X: Floats, y: Floats, folds: Sequence[Fold], weights: Floats | None, scaled: bool
-    ) -> tuple[Self, Scaling]:
-        """The rows, standardised if they are to be ``scaled``, and the scaling of their target."""
-        scaling = Scaling.of(y, weights, scaled)
-        X = Scaling.of(X, weights).apply(X) if scaled else X
-        return cls(X, scaling.apply(y), folds, weights), scaling
 
     @cached_property
     def held_out(self) -> Indices:
