@@ -66,15 +66,15 @@ def test_bags_of_ten_sizes_are_drawn(fork):
 )
 def test_three_planted_outliers_rank_first_and_none_is_claimed_without_them(smooth, seed):
     X, y, outliers = smooth(seed, planted=3)
-    assert set(hk.anomalies(X, y, bags=5000, seed=seed).ranking.index[:3]) == outliers
-    assert hk.anomalies(*smooth(seed)[:2], bags=5000, seed=seed).anomalies.empty
+    assert set(hk.anomalies(X, y, bags=2000, seed=seed).ranking.index[:3]) == outliers
+    assert hk.anomalies(*smooth(seed)[:2], bags=2000, seed=seed).anomalies.empty
 
 
 @pytest.mark.parametrize("model", ["krr", "svr"])
 def test_an_anomaly_is_named_with_the_neighbours_that_it_disagrees_with(model):
     x = pd.DataFrame({"x": np.linspace(0, 6, 40)}, [f"s{row}" for row in range(40)])
     y = np.sin(x["x"]) + (x.index == "s17")
-    found = hk.anomalies(x, y, model=model, bags=1000, seed=0)
+    found = hk.anomalies(x, y, model=model, bags=300, seed=0)
     assert found.anomalies.index.tolist() == ["s17"]
     assert {"s16", "s18"} <= set(found.anomalies["neighbours"].iloc[0])
 

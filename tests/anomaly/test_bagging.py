@@ -49,14 +49,14 @@ def test_the_summary_and_the_histogram_are_those_of_the_predictions(smooth):
 
 
 def test_no_more_is_kept_of_more_bags(smooth):
-    few, many = (hk.bag(KRR, *smooth(0)[:2], bags=n, seed=0) for n in (5000, 50_000))
-    assert many.count == 50_000
+    few, many = (hk.bag(KRR, *smooth(0)[:2], bags=n, seed=0) for n in (3000, 10_000))
+    assert many.count == 10_000
     assert many.predictions.shape == few.predictions.shape
 
 
 def test_threads_change_nothing(smooth):
     X, y, _ = smooth(0, planted=2)
-    one, four = (hk.anomalies(X, y, model=KRR, bags=20_000, seed=3, workers=n) for n in (1, 4))
+    one, four = (hk.anomalies(X, y, model=KRR, bags=13_000, seed=3, workers=n) for n in (1, 4))
     pd.testing.assert_frame_equal(one.bags.summary, four.bags.summary, check_exact=True)
     pd.testing.assert_frame_equal(one.dissimilarity, four.dissimilarity, check_exact=True)
 

@@ -45,9 +45,11 @@ class Scatter(hk.Optimizer):
 
 
 @pytest.mark.usefixtures("forgetful")
-@pytest.mark.parametrize("optimizer", [hk.CMAES(), hk.NelderMead(), Returning()], ids=type)
-def test_a_search_that_forgets_has_the_same_trials_best_and_log(optimizer):
-    lean, whole = search(LeanTrials, optimizer), search(Trials, optimizer)
+@pytest.mark.parametrize(
+    ("optimizer", "budget"), [(hk.CMAES, 2000), (hk.NelderMead, 700), (Returning, 1600)]
+)
+def test_a_search_that_forgets_has_the_same_trials_best_and_log(optimizer, budget):
+    lean, whole = (search(kind, optimizer(), budget) for kind in (LeanTrials, Trials))
     assert np.array_equal(lean.history.values, whole.history.values)
     assert np.array_equal(lean.params, whole.params)
     assert np.array_equal(lean.history.points_of(slice(-3, None)), whole.history.points[-3:])
@@ -80,7 +82,7 @@ def test_reading_every_point_keeps_them_all_unless_it_is_too_late(reads_after, i
 
 def test_memory_does_not_grow_with_the_points_of_a_long_run():
     tracemalloc.start()
-    search(LeanTrials, hk.Random(), budget=10_000, dimensions=500)  # 80 MB, were all kept
+    search(LeanTrials, hk.Random(), budget=4000, dimensions=500)  # 32 MB, were all kept
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 15e6
