@@ -90,9 +90,8 @@ def optimizer_findings(
     """The finding of each check, as it ends."""
     budget = None if budget is None else whole_number("budget", budget, LEAST_BUDGET)
     tested = OptimizerUnderTest(copy.deepcopy(get_optimizer(optimizer)), budget, seed)
-    return run_checks(
-        chain(checks_in(optimizer_checks), checks_for(tested)), tested, tested.optimizer
-    )
+    checks = chain(checks_in(optimizer_checks), checks_for(tested))
+    return run_checks(checks, tested, tested.optimizer)
 
 
 def surrogate_findings(surrogate: Any, seed: int = 0) -> Iterator[Finding]:

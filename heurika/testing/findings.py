@@ -90,7 +90,7 @@ def run_checks(
     checks: Iterable[Callable[[T], str | None]], tested: T, component: object
 ) -> Iterator[Finding]:
     """Run each check, titled by its name. Then tell of the component's name and side effects."""
-    output, files, generators = io.StringIO(), [], list[str]()
+    output, files, generators = io.StringIO(), [], set[str]()
     remaining = iter(checks)
     for check in remaining:
         with (
@@ -98,32 +98,25 @@ def run_checks(
             chdir(folder),
             redirect_stdout(output),
             redirect_stderr(output),
-            _global_random_state_kept(generators),
+            global_random_state_kept() as used,
         ):
             finding = _finding(check, tested)
             files += [path.name for path in Path(folder).iterdir()]
+        generators |= used
         yield finding
         if finding.status == "failed" and hasattr(check, "prerequisite"):
             yield from (Finding(_title(later), "skipped") for later in remaining)
     cls = type(component)
-    yield _unless(
-        "has its own name",
-        []
-        if isinstance(vars(cls).get("name"), str)
-        else ["has none, or one that is inherited or annotated"],
-        f'write name = "..." in the body of {cls.__name__} itself, with no annotation',
-    )
-    yield _unless(
-        "leaves global random state alone",
-        [f"uses the global random state of {module}" for module in dict.fromkeys(generators)],
-        SEEDING,
-    )
-    yield _unless(
-        "is quiet",
-        [f"printed {line!r:.80}" for line in output.getvalue().strip().splitlines()[:1]]
-        + [f"wrote the file {name}" for name in files[:1]],
-        "print and write nothing; a result holds every trial, and progress=True shows a bar",
-    )
+    is_named = isinstance(vars(cls).get("name"), str)
+    faults = [] if is_named else ["has none, or one that is inherited or annotated"]
+    mend = f'write name = "..." in the body of {cls.__name__} itself, with no annotation'
+    yield _passed_unless(faults, "has its own name", mend)
+    faults = [f"uses the global random state of {module}" for module in sorted(generators)]
+    yield _passed_unless(faults, "leaves global random state alone", SEEDING)
+    faults = [f"printed {line!r:.80}" for line in output.getvalue().strip().splitlines()[:1]]
+    faults += [f"wrote the file {name}" for name in files[:1]]
+    mend = "print and write nothing; a result holds every trial, and progress=True shows a bar"
+    yield _passed_unless(faults, "is quiet", mend)
 
 
 @contextmanager
@@ -138,25 +131,25 @@ def reporting_errors(what: str, mend: str) -> Iterator[None]:
 
 
 @contextmanager
-def _global_random_state_kept(used: list[str]) -> Iterator[None]:
-    """Put the global generators back, and add to ``used`` those that were drawn from or seeded."""
+def global_random_state_kept() -> Iterator[set[str]]:
+    """Put the global generators back. The set then names those that were drawn from or seeded."""
 
     def states() -> dict[str, Any]:
         return {"np.random": np.random.get_state(), "random": random.getstate()}  # noqa: NPY002
 
-    original = states()
+    original, used = states(), set[str]()
     # One draw first, or a component that sets the seed that was last set would leave no trace.
     np.random.random(), random.random()  # noqa: NPY002
-    before = states()
-    yield
-    used += [
-        name for name, now in states().items() if pickle.dumps(now) != pickle.dumps(before[name])
-    ]
-    np.random.set_state(original["np.random"])  # noqa: NPY002
-    random.setstate(original["random"])
+    before = {name: pickle.dumps(state) for name, state in states().items()}
+    try:
+        yield used
+    finally:
+        used.update(name for name, state in states().items() if pickle.dumps(state) != before[name])
+        np.random.set_state(original["np.random"])  # noqa: NPY002
+        random.setstate(original["random"])
 
 
-def _unless(title: str, faults: list[str], mend: str) -> Finding:
+def _passed_unless(faults: list[str], title: str, mend: str) -> Finding:
     if faults:
         return Finding(title, "failed", "it " + " and ".join(faults), mend)
     return Finding(title, "passed")

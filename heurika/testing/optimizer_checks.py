@@ -67,6 +67,9 @@ _SPACES = {
 class OptimizerUnderTest:
     """Runs in the cube, sized by the optimizer's default budget so that a slow one gets few."""
 
+    #: Whether its space is the cube itself, and not one of orderings, bits or the like.
+    is_continuous = True
+
     def __init__(self, optimizer: Optimizer, budget: int | None, seed: int) -> None:
         self.optimizer, self.given_budget, self.seed = optimizer, budget, seed
         self.rng = np.random.default_rng(seed)
@@ -87,9 +90,7 @@ class OptimizerUnderTest:
         """Make the first run, in which no state that it keeps can have a part, on this kind."""
         usual = self.given_budget or usual_budget(self.optimizer, kind)
         self.kind, self.space = kind, space_of(kind, dimensions_for(usual))
-        self.dimensions = self.space.dimensions
-        #: Whether its space is the cube itself, and not one of orderings, bits or the like.
-        self.is_continuous = not self.space.named
+        self.dimensions, self.is_continuous = self.space.dimensions, not self.space.named
         self.first_run = self.run(rounded_bowl, budget=min(max(usual // 4, LEAST_BUDGET), 400))
 
     @cached_property

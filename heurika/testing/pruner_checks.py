@@ -45,6 +45,6 @@ def _steps(pruner: Pruner, curve: Callable[[float], Iterable[float]]) -> list[in
         pruner=pruner,
     )
     for error in result.history.errors.values():
-        if "nan" not in error:
+        if error != "the objective returned nan":
             raise Fault(error, "rivals have NaN after their ends, and a report of NaN is 1e100")
     return result.history.steps[np.ravel(start).argsort()].tolist()

@@ -19,7 +19,13 @@ from heurika.core.folds import FoldData
 from heurika.core.space import Params, Space
 from heurika.core.surrogate import Surrogate, is_scaled
 from heurika.core.transforms import Scaling
-from heurika.testing.findings import SEEDING, Fault, prerequisite, reporting_errors
+from heurika.testing.findings import (
+    SEEDING,
+    Fault,
+    global_random_state_kept,
+    prerequisite,
+    reporting_errors,
+)
 
 ROWS, CANDIDATES = 40, 6
 #: As a share of the target's spread. An iterative solver stops short of the exact answer.
@@ -90,7 +96,8 @@ def repeats_a_fit(tested: SurrogateUnderTest) -> None:
 
 
 def passes_the_estimator_checks(tested: SurrogateUnderTest) -> None:
-    results = check_estimator(tested.model, on_skip=None, on_fail=None)
+    with global_random_state_kept():  # scikit-learn's checks draw from it themselves
+        results = check_estimator(tested.model, on_skip=None, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     failed.pop("check_estimators_pickle", None)  # a lone file's class goes by cloudpickle
     # scikit-learn excuses its own iterative and randomised models from this one.

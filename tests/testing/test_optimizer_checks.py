@@ -241,13 +241,20 @@ def test_the_error_lists_each_fault_with_its_mend_and_no_global_state_is_changed
     assert capsys.readouterr() == ("", "")
 
 
-def test_an_optimizer_that_cannot_run_at_all_fails_once_and_skips_the_rest():
-    class Returns(hk.Optimizer):
-        def search(self, task):
-            return task.initial(5)
+class Returns(hk.Optimizer):
+    def search(self, task):
+        return task.initial(5)
 
-    first, *rest = list(optimizer_findings(Returns()))[:-3]  # the last three need no run
-    assert "does not yield" in first.detail
+
+class HasNoBudget(HillClimb):
+    def default_budget(self, space):
+        return space.volume
+
+
+@pytest.mark.parametrize(("cls", "words"), [(Returns, "does not yield"), (HasNoBudget, "volume")])
+def test_an_optimizer_that_cannot_run_at_all_fails_once_and_skips_the_rest(cls, words):
+    first, *rest = list(optimizer_findings(cls()))[:-3]  # the last three need no run
+    assert words in first.detail
     assert {finding.status for finding in rest} == {"skipped"}
 
 

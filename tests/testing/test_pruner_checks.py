@@ -29,6 +29,7 @@ def test_the_median_rule_passes():
         (lambda loss, others: False, "stopped none"),
         (lambda loss, others: loss > others[0] and RNG.random() < 0.2, "another way"),
         (lambda loss, others: float(loss - others[0]) / abs(float(others[0])) > 0, "ZeroDivision"),
+        (lambda loss, others: loss > np.nanmedain(others), "no attribute 'nanmedain'"),
     ],
 )
 def test_a_broken_pruner_is_caught_and_its_fault_is_named(rule, words):
