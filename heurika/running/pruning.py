@@ -2,7 +2,6 @@
 
 With k candidates in flight, trial n is judged against those up to n - k, and waits for them. That
 holds within a batch too, so it does not matter how many workers there are, or which is quickest.
-Where workers may yet be started, it does not wait for its nearest neighbours in its batch either.
 """
 
 import math
@@ -15,7 +14,7 @@ import numpy as np
 from heurika.core.arrays import Floats
 from heurika.core.batch_log import REPEATS
 from heurika.core.loop import Batch, SearchLoop
-from heurika.core.losses import INFEASIBLE, LARGEST_EXACT, to_losses
+from heurika.core.losses import LARGEST_EXACT
 from heurika.core.objective import signs_of
 from heurika.core.outcomes import Outcomes
 from heurika.core.pruning import Judge, stop_at_once
@@ -28,19 +27,18 @@ LONGER = 2
 
 
 class Pruning:
-    """Gives the trials of a search their judges. It ``is_on`` once one of them has reported.
+    """Gives the trials of a search their judges. It ``is_on`` once one of them has reported."""
 
-    ``abreast`` rows of one batch can run at once, however few candidates are in flight.
-    """
-
-    def __init__(
-        self, pruner: Pruner | None = None, loop: SearchLoop | None = None, abreast: int = 1
-    ) -> None:
-        self._abreast = abreast
+    def __init__(self, pruner: Pruner | None = None, loop: SearchLoop | None = None) -> None:
         self._pruner = pruner if loop and len(loop.trials.directions) == 1 else None
         self.is_on = bool(self._pruner and loop and loop.trials.curves)
         if loop:
             self._loop, self._lag = loop, max(loop.plan.in_flight, loop.plan.batch_size)
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether each trial waits for the one before, so that workers would gain nothing."""
+        return self.is_on and self._lag == 1
 
     def note(self, outcomes: Outcomes) -> None:
         if outcomes.curves and self._pruner:
@@ -58,15 +56,17 @@ class Pruning:
         if not self.is_on:
             return stop_at_once
         trials = self._loop.trials
-        curves, losses, (sign,) = dict(trials.curves), trials.losses, signs_of(trials.directions)
+        curves, (sign,) = dict(trials.curves), signs_of(trials.directions)
+        values, violations = trials.signed_values, trials.violations
         for each in self._loop.open:
-            outcomes = each.outcomes
-            curves |= {each.first + row: curve for row, curve in outcomes.curves.items()}
-            losses = np.append(losses, to_losses(sign * outcomes.values, outcomes.violations))
-        feasible = [trial for trial in sorted(curves) if trial < end and losses[trial] < INFEASIBLE]
+            curves |= {each.first + row: curve for row, curve in each.outcomes.curves.items()}
+            values = np.append(values, sign * each.outcomes.values)
+            violations = np.append(violations, each.outcomes.violations)
+        is_feasible = (violations == 0) & ~np.isnan(values)
+        feasible = [trial for trial in sorted(curves) if trial < end and is_feasible[trial]]
         if not (finished := [trial for trial in feasible if not curves[trial].pruned]):
             return None
-        best = finished[losses[finished].argmin()]
+        best = finished[values[finished].argmin()]
         # Reports may run against the value, as a loss does against an accuracy.
         ends = sign * np.array([curves[trial].values[-1] for trial in finished])
         if 2 * np.count_nonzero(ends < sign * curves[best].values[-1]) >= len(finished):
@@ -76,23 +76,23 @@ class Pruning:
         lengths = [len(curves[trial].values) for trial in finished]
         is_fixed = len(lengths) > 1 and min(lengths) == max(lengths)
         horizon = max(lengths) * (1 if is_fixed else LONGER)
-        return Comparison(self._pruner, reports, horizon, sign, losses[best])
+        return Comparison(self._pruner, reports, horizon, sign, values[best])
 
     def _end(self, batch: Batch, row: int) -> int:
         """The trials before this number judge the row."""
-        lag = max(self._lag, min(row + 1, self._abreast))
-        return 0 if batch.stage in REPEATS else batch.first + row + 1 - lag
+        return 0 if batch.stage in REPEATS else batch.first + row + 1 - self._lag
 
 
 @dataclass
 class Comparison:
-    """One trial's judge. Of its rivals' ``reports`` the first is the best's, which has ``loss``."""
+    """One trial's judge. The first of its rivals' ``reports`` are those of the best trial."""
 
     pruner: Pruner
     reports: list[Floats]
     horizon: int
     sign: float
-    loss: float
+    #: The best trial's value, with the sign of a loss.
+    best_value: float
 
     def __post_init__(self) -> None:
         self._losses, self._longest = array("d"), max(map(len, self.reports))
@@ -110,7 +110,7 @@ class Comparison:
         levelled = lowest - further_fall(losses, self._longest) / 2
         behind = max(lowest - best[: len(losses)].min(), levelled - best[-1])
         # What is returned may be on another scale than what is reported.
-        return self.sign * max(math.nextafter(self.loss, math.inf), self.loss + behind)
+        return self.sign * max(math.nextafter(self.best_value, math.inf), self.best_value + behind)
 
     @cached_property
     def _rivals(self) -> Floats:

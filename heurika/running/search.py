@@ -179,7 +179,7 @@ class Driver:
                 evaluation.abandon()
 
     def _drive(self, loop: SearchLoop) -> Result:
-        self.evaluation.pruning = Pruning(self.pruner, loop, self.evaluation.spare_cores)
+        self.evaluation.pruning = Pruning(self.pruner, loop)
         try:
             while True:
                 while (batch := loop.ask()) is not None:

@@ -76,6 +76,16 @@ def test_a_pruned_trial_is_no_result_however_well_it_began():
     assert result.log["best"].tolist() == [result.value]
 
 
+@pytest.mark.parametrize("scale", [1e-300, 1e150, -1e150])
+def test_a_pruned_trial_is_no_result_whatever_the_size_of_the_values(scale):
+    def scaled(x, y):
+        yield from (x, x)
+        return scale
+
+    result = search(scaled, optimizer="random", pruner=Always())
+    assert (result.value, result.pruned) == (scale, 39)
+
+
 def test_a_pruned_function_is_closed_and_cannot_pass_for_finished_by_catching_it():
     closed = []
 
@@ -167,10 +177,14 @@ def test_the_first_design_is_cut_short_only_where_trials_are_pruned(optimizer):
     assert designed(None)[1] >= 18
 
 
-def test_automatic_workers_can_start_several_rows_of_a_batch(monkeypatch):
+def test_automatic_workers_change_no_trial_and_do_not_start_to_wait_for_each_other(monkeypatch):
     monkeypatch.setattr("heurika.running.workers.pool.all_cores", lambda: 4)
-    result = search(optimizer="ga:population=20", budget=20, pruner=Always(), workers="auto")
-    assert result.trials["pruned"].tolist() == [False] * 4 + [True] * 16  # four wait for none
+    monkeypatch.setattr("heurika.running.workers.evaluation.SLOW_SECONDS", 0)
+    monkeypatch.setattr("heurika.running.workers.evaluation.WORTH_WORKERS", 0)
+    calls = []
+    result = search(lambda x, y: calls.append(x) or yielding(x, y), optimizer="ga", workers="auto")
+    pd.testing.assert_frame_equal(result.trials, search(optimizer="ga").trials)
+    assert len(calls) == 40  # all in this process
 
 
 @pytest.mark.parametrize("lengths", [hk.Integer(2, 200, log=True), [2, 8, 50, 200]])

@@ -65,10 +65,8 @@ class Halving(Pruner):
         # A curve that jumps up and down may also jump to a new low.
         jump = np.diff(losses[max(step // 2 - 1, 0) :]).max(initial=0) / 2
         level = best[:step].min()
-        hope = OWN_FALL * further_fall(losses, rivals.shape[1]) + BEST_FALL * max(
-            level - best[-1], 0
-        )
-        if lowest - jump - hope > best[-1]:
+        own_fall, best_fall = further_fall(losses, rivals.shape[1]), max(level - best[-1], 0)
+        if lowest - jump - (OWN_FALL * own_fall + BEST_FALL * best_fall) > best[-1]:
             return True
         return bool(lowest > level and self._is_behind(losses, best, rivals))
 

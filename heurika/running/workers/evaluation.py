@@ -62,8 +62,6 @@ class Evaluation:
 
             self._stream = partial(Paced(evaluator, journal).stream, opened=self.opened)
         self._undecided = workers == "auto" and executor is None and timeout is None
-        #: How many workers ``"auto"`` may yet start.
-        self.spare_cores = parallelism(-1, None) if self._undecided else 1
         self._hint, self._shareable_seconds = WorkersHint() if workers is None else None, 0.0
         if workers is None or workers == "auto":
             workers = -1 if workers and timeout else 1
@@ -139,7 +137,7 @@ class Evaluation:
         """Once slow evaluations have added up, start workers if that was asked, or hint at them."""
         if self._hint:
             self._hint.add(seconds)
-        if self._undecided and shareable:
+        if self._undecided and shareable and not self.pruning.is_sequential:
             self._shareable_seconds += seconds
         if self._undecided and self._shareable_seconds > WORTH_WORKERS:
             self._undecided = False
