@@ -198,7 +198,7 @@ class Task:
             yield from self.wait() if points is None else child.evaluate(points)
             if len(trials) > seen:  # look now, since lean trials let go of their points
                 losses = trials.losses_of(np.arange(seen, len(trials)), matrix=True)[:, 0]
-                if losses[row := losses.argmin()] < lowest:
+                if losses[row := int(losses.argmin())] < lowest:
                     lowest, best = losses[row], trials.points_of(seen + row)
                 seen = len(trials)
         if best is None:  # its share was nothing
