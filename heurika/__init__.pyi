@@ -31,6 +31,7 @@ from .core.losses import compress as compress
 from .core.losses import to_losses as to_losses
 from .core.objective import Objective as Objective
 from .core.objective import Outcome as Outcome
+from .core.objective import signs_of as signs_of
 from .core.optimizer import Hybrid as Hybrid
 from .core.optimizer import Optimizer as Optimizer
 from .core.outcomes import EQUALITY_TOLERANCE as EQUALITY_TOLERANCE

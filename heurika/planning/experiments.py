@@ -125,29 +125,15 @@ def read_experiments(
             columns=targets + [n for n in names if not match(n, targets)], dtype=float
         )
         return Experiments(goals, pd.DataFrame(), none, np.empty(0, bool), choices.get("formula"))
-    goals, of_classes, classes = list(goals), {}, list[str]()
-    for place, goal in enumerate(goals):
-        column, _, label = map(str.strip, str(goal.name).partition("="))
-        if label and goal.match is None and match(goal.name, sheet.names) is None:
-            of_classes[heading := find(column, sheet.names)] = Role.ASIDE
-            sheet, name = _with_indicator(sheet, heading, label)
-            goal, classes = replace(goal, name=name), [*classes, name]
-        goals[place] = replace(goal, name=(heading := find(goal.name, sheet.names)))
-        if (cells := Column(sheet, heading, pd.Series())).is_text and cells.is_classes:
-            label = next(filter(None, cells.labels))
-            raise InputError(f'"{heading}" holds classes, so name one, as in "{heading}={label}"')
-    if len(set(targets := [goal.name for goal in goals])) < len(targets):
-        raise InputError(
-            f"each column can have one goal, and these are for {quoted_names(targets)}"
-        )
-    chosen, named = GivenRoles(sheet, choices), GivenRoles(sheet, {"aside": results}).roles
-    named = of_classes | named
+    sheet, goals, classes = _find_goals(sheet, goals)
+    chosen = GivenRoles(sheet, choices)
+    named = [*classes.values(), *GivenRoles(sheet, {"aside": results}).roles]
     ranged, known = ({match(name, sheet.names) for name in each} for each in (in_space, in_list))
     kept = set(GivenRoles(sheet, cast(RoleOptions, stated)).descriptors)
     settings = (kept if chosen.closed else kept | ranged | known) - {None, *named}
     # After a goal, a range may be meant as a limit on a result.
-    after = sheet.names[min(map(sheet.names.index, targets)) :]
-    reading = _Reading(sheet, goals, chosen, list(named), settings, identifier)
+    after = sheet.names[min(sheet.names.index(goal.name) for goal in goals) :]
+    reading = _Reading(sheet, goals, chosen, named, settings, identifier)
     stay = kept | known | ranged.difference(after)
     found = reading.experiments(stay, ranged if results is None else sheet.names)
     return replace(found, classes=classes)
@@ -156,6 +142,26 @@ def read_experiments(
 def truths_as_text(frame: pd.DataFrame) -> pd.DataFrame:
     """So that TRUE and FALSE are categories, as in a file."""
     return frame.astype(dict.fromkeys(frame.select_dtypes(bool).columns, object))
+
+
+def _find_goals(
+    sheet: Sheet, goals: list[Response]
+) -> tuple[Sheet, list[Response], dict[Hashable, Hashable]]:
+    """The goals as the sheet names them. One for a class gets a column, mapped to its source."""
+    found, classes = [], dict[Hashable, Hashable]()
+    for goal in goals:
+        name = goal.name
+        column, _, label = map(str.strip, str(name).partition("="))
+        if label and goal.match is None and match(name, sheet.names) is None:
+            sheet, name = _with_indicator(sheet, source := find(column, sheet.names), label)
+            classes[name] = source
+        found.append(replace(goal, name=(name := find(name, sheet.names))))
+        if (cells := Column(sheet, name, pd.Series())).is_text and cells.is_classes:
+            label = next(filter(None, cells.labels))
+            raise InputError(f'"{name}" holds classes, so name one, as in "{name}={label}"')
+    if len(set(names := [goal.name for goal in found])) < len(names):
+        raise InputError(f"each column can have one goal, and these are for {quoted_names(names)}")
+    return sheet, found, classes
 
 
 def _with_indicator(sheet: Sheet, heading: Hashable, typed: str) -> tuple[Sheet, str]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from heurika.core.arrays import Floats, Mask
-from heurika.core.wording import listed
+from heurika.core.wording import listed, shown
 from heurika.optimizers.bayes.acquisition import nondominated
 from heurika.optimizers.bayes.model import Response
 from heurika.planning.experiments import CHANCE, FORECASTS, OUTSIDE, REASON
@@ -41,7 +41,7 @@ def page(plan: Plan) -> Page:
     caveat = "The intervals are made to hold 90% of rows like the measured ones; these may differ."
     rows = table.reset_index(drop=not plan.is_named)
     return Page(
-        f"Next experiments, to {listed(made.goals)}",
+        f"Next experiments, to {listed(map(_aim, made.goals))}",
         plan.verdict,
         [
             Section("Suggestions", [_suggestions(plan, labels)]),
@@ -65,16 +65,22 @@ def page(plan: Plan) -> Page:
     )
 
 
+def _aim(result: Response) -> str:
+    if result.match is not None:
+        return f"bring {result.name} to {shown(result.match)}"
+    return {1: "minimize ", -1: "maximize "}.get(int(result.sign), "") + str(result.name)
+
+
 def _suggestions(plan: Plan, labels: list[str]) -> pd.DataFrame:
     # As text, since a setting is to be dialled in with every digit.
-    shown = plan.settings.astype(object).fillna("").astype(str).reset_index(drop=True)
+    cells = plan.settings.astype(object).fillna("").astype(str).reset_index(drop=True)
     if plan.forecast.informed:
-        forecasts = plan.table.iloc[:, shown.shape[1] : -1].reset_index(drop=True)
+        forecasts = plan.table.iloc[:, cells.shape[1] : -1].reset_index(drop=True)
         if CHANCE in forecasts:
             forecasts[CHANCE] = forecasts[CHANCE].map("{:.0%}".format)
         forecasts[OUTSIDE] = forecasts[OUTSIDE].map({True: "yes", False: "no"})
-        shown = pd.concat([shown, forecasts], axis=1)
-    return shown.set_axis(pd.Index(labels, name=plan.table.index.name if plan.is_named else ""))
+        cells = pd.concat([cells, forecasts], axis=1)
+    return cells.set_axis(pd.Index(labels, name=plan.table.index.name if plan.is_named else ""))
 
 
 def _maps(plan: Plan) -> list[Picture]:
@@ -225,7 +231,7 @@ def _front(plan: Plan) -> Figure:
     axes.hlines(y, *across, color=RED, linewidth=0.6, alpha=0.5)
     axes.vlines(x, *up, color=RED, linewidth=0.6, alpha=0.5)
     _mark_suggested(axes, x, y)
-    axes.set(xlabel=plain(wanted[first]), ylabel=plain(wanted[second]))
+    axes.set(xlabel=plain(_aim(wanted[first])), ylabel=plain(_aim(wanted[second])))
     figure.legend(loc="outside upper left", ncols=4)
     return figure
 

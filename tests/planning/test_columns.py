@@ -106,11 +106,16 @@ def test_a_column_with_two_readings_is_asked_about_and_either_answer_works(lab, 
 
 
 @pytest.mark.parametrize("heading", ["round", "Iteration", "Runde", "round no."])
-def test_what_a_category_fixes_follows_it_and_the_round_is_no_setting(lab, heading):
+def test_the_round_is_no_setting(lab, heading):
+    lab.insert(0, heading, np.arange(ROWS) // 8 + 1)
+    made = read(lab)
+    assert (list(made.settings), list(made.results)) == (["solvent", "T", "loading"], ["y"])
+
+
+def test_what_a_category_fixes_follows_it(lab):
     mass, kind = {"THF": 72.1, "DMF": 73.1, "water": 18}, {"THF": "a", "DMF": "a", "water": "b"}
     table = before_goal(lab, mass=lab["solvent"].map(mass), kind=lab["solvent"].map(kind))
     table.loc[0, "mass"] = 7.21  # a slip
-    table.insert(0, heading, np.arange(ROWS) // 8 + 1)
     plan = hk.suggest(table, maximize="y", constraints="mass < 73", count=6, seed=0)
     first = "Settings: solvent, T and loading. Results: y. Fixed by solvent: mass and kind."
     assert repr(plan).splitlines()[0] == first

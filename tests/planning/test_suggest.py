@@ -99,6 +99,13 @@ def test_a_category_may_be_typed_in_lower_case_and_a_tables_other_column_be_the_
     assert plan.notes[0] == "Settings: Ni, Co and Mn. Results: cost and capacity."
 
 
+def test_a_goal_that_is_not_measured_yet_has_no_figure_of_results(lab):
+    plan = hk.suggest(lab.assign(cost=None), maximize="strength", minimize="cost", count=1, seed=0)
+    for name in "progress_2", "front":
+        with pytest.raises(hk.InputError, match="unknown figure"):
+            plan.plot(name)
+
+
 def test_a_first_round_may_fail_whole(lab):
     plan = hk.suggest(lab.assign(strength="failed"), maximize="strength", count=1, seed=0)
     assert plan.notes[1] == "Experiments so far: 12 failed."

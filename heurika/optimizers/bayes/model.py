@@ -10,8 +10,7 @@ import numpy as np
 from scipy.special import log_ndtr, softmax, stdtrit
 
 from heurika.core.arrays import Floats, Indices, Mask
-from heurika.core.transforms import IDENTITY, Transform, scales_to_try
-from heurika.core.wording import shown
+from heurika.core.transforms import Transform, scales_to_try
 from heurika.surrogates.solvers.gaussian_process import (
     Hyperparameters,
     Posterior,
@@ -100,11 +99,6 @@ class Response:
     def loss(self, values: Floats) -> Floats:
         return self.sign * values if self.match is None else np.abs(values - self.match)
 
-    def __str__(self) -> str:
-        if self.match is not None:
-            return f"bring {self.name} to {shown(self.match)}"
-        return f"{('', 'minimize ', 'maximize ')[int(self.sign)]}{self.name}"
-
 
 class Observations(NamedTuple):
     """The trials so far.
@@ -144,13 +138,14 @@ class Model:
         X: Floats,
         values: Floats,
         fitting: Fitting,
-        scale: Transform = IDENTITY,
+        scale: Transform | None = None,
         start: Hyperparameters | None = None,
     ) -> None:
-        self.response, self.fitting, self.scale = response, fitting, scale
+        self.response, self.fitting = response, fitting
+        self.scale = scale or scales_to_try("none", values)[0]
         self._X, self._values, self._sign = X, values, response.sign or 1
         self._compressed = fitting.compressed and response.sign != 0 and response.match is None
-        losses = self._sign * scale.apply(values)
+        losses = self._sign * self.scale.apply(values)
         self._lowest = losses.min()
         gaps = np.sort(losses[losses > self._lowest] - self._lowest)
         self._unit = max(2 * gaps[len(gaps) // 2], 1e-200) if len(gaps) else 1.0
@@ -299,7 +294,7 @@ def _on_best_scale(response: Response, X: Floats, values: Floats, fitting: Fitti
     wanted = np.append(values, response.match if response.match is not None else [])
     scales = [each for each in scales_to_try("auto", values) if each.accepts(wanted)]
     # Two values, as of a yes or no, are alike on every scale.
-    first, *others = scales if scales and len(set(values)) > 2 else [IDENTITY]
+    first, *others = scales if scales and len(set(values)) > 2 else [None]
     model = Model(response, X, values, fitting, first)
     unlearnt = fitting._replace(iterations=0)
     rivals = [Model(response, X, values, unlearnt, scale, model.learnt) for scale in others]

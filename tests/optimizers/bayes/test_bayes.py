@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -16,9 +18,11 @@ def branin(x, y):
     return valley**2 + 10 * (1 - 1 / (8 * np.pi)) * np.cos(x) + 10
 
 
-def median_value(function, space, **options):
+def mostly_reaches(best, tolerance, function, space, **options):
+    """Whether three seeds of five do. The last two run only if they are needed."""
     results = (hk.minimize(function, space, optimizer="bayes", seed=s, **options) for s in range(5))
-    return np.median([result.value for result in results])
+    reached = (result for result in results if best <= result.value < best + tolerance)
+    return len(list(islice(reached, 3))) == 3
 
 
 @pytest.mark.parametrize("gain", [-4.0, -0.5, 0.0, 3.0])
@@ -35,8 +39,8 @@ def test_hopeless_points_are_still_ranked():
 
 @pytest.mark.parametrize("batch_size", [1, 4])
 def test_branin_is_solved_in_sixty_trials(batch_size):
-    value = median_value(branin, {"x": (-5, 10), "y": (0, 15)}, budget=60, batch_size=batch_size)
-    assert value == pytest.approx(0.397887, abs=0.02)
+    space = {"x": (-5, 10), "y": (0, 15)}
+    assert mostly_reaches(0.397887, 0.02, branin, space, budget=60, batch_size=batch_size)
 
 
 def test_a_batch_has_the_size_that_is_asked_for_and_no_repeats():
@@ -49,13 +53,12 @@ def test_a_batch_has_the_size_that_is_asked_for_and_no_repeats():
 
 
 def test_it_leaves_an_easy_branch_that_has_no_more_to_give(branches):
-    assert median_value(*branches) < 1e-3
+    assert mostly_reaches(0, 1e-3, *branches)
 
 
 def test_it_finds_an_optimum_on_a_constraint():
-    limits = [lambda x, y: 1 - x * y]
-    value = median_value(lambda x, y: x + y, {"x": (0, 4), "y": (0, 4)}, constraints=limits)
-    assert 2 <= value < 2.1
+    space, limits = {"x": (0, 4), "y": (0, 4)}, [lambda x, y: 1 - x * y]
+    assert mostly_reaches(2, 0.1, lambda x, y: x + y, space, constraints=limits, budget=50)
 
 
 def kriging(U, y, noise, at):
