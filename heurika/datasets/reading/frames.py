@@ -88,7 +88,7 @@ def _read_file(path: Path, given: Conventions, options: FileOptions) -> Sheet:
     if not (layout.rows and columns):
         raise NoRows(f'"{path}" has column names but no rows below them')
     numbers = pd.Index([row.number for row in layout.rows], name=ROW)
-    units = {name: unit for name, unit in zip(names, layout.units, strict=False) if unit}
+    units: dict[Hashable, str] = {n: u for n, u in zip(names, layout.units, strict=False) if u}
     return Sheet(columns, numbers, given, units, notes=(*notes, *layout.notes))
 
 
