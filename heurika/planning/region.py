@@ -143,8 +143,8 @@ def _with_usable_step(parameter: Parameter, tried: pd.Series | None) -> Paramete
     if not isinstance(parameter, Real) or parameter.size < math.inf or parameter.log:
         return parameter
     low, high = parameter.low, parameter.high
-    varied = tried is not None and tried.nunique() > 1
-    step = precision(high - low, np.append([low, high], tried.dropna()) if varied else None)
+    values = np.empty(0) if tried is None else tried.dropna().unique()
+    step = precision(high - low, np.append([low, high], values) if len(values) > 1 else None)
     counts = [math.ceil(low / step - TOLERANCE), math.floor(high / step + TOLERANCE)]
     first, last = at_steps(np.array(counts, float), step)
     return replace(parameter, low=_plain(first), high=_plain(last), step=_plain(step))

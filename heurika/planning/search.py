@@ -70,7 +70,7 @@ class CandidateSpace:
         """Keep to these constraints from now on. If nothing meets them, that is an error."""
         self._constraints = constraints
         self.names = constraints.texts + ["no amount is negative"] * bool(self._template)
-        effort = Effort(*(count // self._slowdown for count in THOROUGH[:-1]), THOROUGH.rounds)
+        effort = Effort._make([*(n // self._slowdown for n in THOROUGH[:-1]), THOROUGH.rounds])
         self._search = AcquisitionSearch(self.space, self._rng, self, effort)
 
     def violations(self, points: Floats) -> Floats:

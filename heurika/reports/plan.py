@@ -105,8 +105,9 @@ def _maps(plan: Plan) -> list[Picture]:
 
 def _progress(plan: Plan) -> list[Picture]:
     caption = "The results in the table's order, and the suggestions with their 90% intervals."
-    measured = np.flatnonzero(~np.isnan(plan.experiments.values[:, : len(_PROGRESS)]).all(axis=0))
-    return [Picture(_PROGRESS[i], partial(_progress_figure, plan, i), caption) for i in measured]
+    columns = zip(_PROGRESS, plan.experiments.values.T, strict=False)
+    measured = [(i, name) for i, (name, y) in enumerate(columns) if not np.isnan(y).all()]
+    return [Picture(name, partial(_progress_figure, plan, i), caption) for i, name in measured]
 
 
 def _model_map(plan: Plan, survey: pd.DataFrame, goal: Response | None) -> Figure:
