@@ -201,9 +201,8 @@ class Trees(TreeModel):
     scale: bool = True
 
     def cost(self, rows: int, descriptors: int) -> float:
-        return (
-            5 * self._checked_settings(rows)[0] * tree_seconds(0.8 * rows, descriptors, levels=20)
-        )
+        trees, _ = self._checked_settings(rows)
+        return 5 * trees * tree_seconds(0.8 * rows, descriptors, levels=20)
 
     def fit_scaled(self, X: Floats, y: Floats, weights: Floats) -> None:
         grower = Grower(X, y, weights, seed_of(self.random_state))

@@ -144,7 +144,8 @@ class Blender(Tuner):
             columns, params = _columns(tuner, ranked), {}
             if tuner.budget:
                 part = dataset if tuner.rows < len(dataset) else replace(dataset, cv=folds)
-                tuner, name = replace(tuner, transform=scale.name), tuner.label * bool(searches)
+                tuner = replace(tuner, transform=scale.name)
+                name = tuner.label if searches else ""  # the first search has the fit's own name
                 searches[tuner.label] = tuner.search(part.narrowed(columns), run, name)
                 params = searches[tuner.label].params
             members.append(Member(tuner, columns, params, dataset, folds, scale).self_tuned())

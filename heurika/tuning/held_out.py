@@ -74,9 +74,10 @@ class HeldOut:
 
     @property
     def loss(self) -> float:
-        """The metric that tells two models apart, signed so that less is better."""
+        """The metric that tells two models apart, signed so that less is better; or infinity."""
         tested = self.dataset.metric.tested
-        return (self.score[tested.name] or 0.0) * (1 if tested.direction == "minimize" else -1)
+        score, sign = self.score[tested.name], 1 if tested.direction == "minimize" else -1
+        return np.inf if score is None else sign * score
 
     def against(self, other: "HeldOut") -> str:
         """That metric beside the other's, in words."""

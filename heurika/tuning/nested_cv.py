@@ -145,7 +145,8 @@ class NestedCV:
             work = partial(_fit, dataset, shared, advance if here else None)
             try:
                 with closing(run_jobs(work, jobs, workers=workers, executor=executor)) as finished:
-                    for position, fits[position] in finished:
+                    for position, fit in finished:
+                        fits[position] = fit
                         if advance and not here:
                             advance(tuners[position].seconds)
             except KeyboardInterrupt:

@@ -95,10 +95,12 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
         objective.check_single_rows()
         self.search_, self.n_splits_ = self._search(objective), len(objective.folds)
         self.cv_results_ = results = self._results(objective)
-        self.scorer_ = objective.scorers.get("score", objective.scorers)
-        self.multimetric_ = "mean_test_score" not in results
-        if self.multimetric_:  # a function's scores are known only once it has been called
-            self._check_refit_for_multimetric([key.removeprefix("mean_test_") for key in results])
+        self.scorer_ = getattr(objective.scorer, "_scorers", objective.scorer)
+        # A function's scores are known only once it has been called.
+        names = [key.removeprefix("rank_test_") for key in results if key.startswith("rank_test_")]
+        self.multimetric_ = isinstance(self.scorer_, dict) or names != ["score"]
+        if self.multimetric_:
+            self._check_refit_for_multimetric(names)
         if self.refit or not self.multimetric_:
             name = self.refit if self.multimetric_ else "score"
             self.best_index_ = int(self._select_best_index(self.refit, name, results))
@@ -106,14 +108,19 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
             if not callable(self.refit):
                 self.best_score_ = float(results[f"mean_test_{name}"][self.best_index_])
         if self.refit:
-            best = with_params(self.estimator, self.best_params_)
+            self.best_estimator_ = with_params(self.estimator, self.best_params_)
             began = perf_counter()
-            self.best_estimator_ = best.fit(X, y, **objective.fit_params)
+            self.best_estimator_.fit(*([X] if y is None else [X, y]), **objective.fit_params)
             self.refit_time_ = perf_counter() - began
         return self
 
+    @property
+    def feature_names_in_(self) -> Any:
+        """The names of the columns that the best estimator was fitted to."""
+        return self.best_estimator_.feature_names_in_
+
     def _search(self, objective: "FoldScores") -> Result:
-        def hear(error: BaseException) -> None:
+        def reraise(error: BaseException) -> None:
             if self.error_score == "raise":
                 raise error
 
@@ -132,7 +139,7 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
             journal=self.journal,
             assume_same=self.assume_same,
             progress=bool(self.verbose),
-            on_exception=hear,
+            on_exception=reraise,
         )
 
     def _results(self, objective: "FoldScores") -> Any:

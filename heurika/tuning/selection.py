@@ -60,26 +60,26 @@ class SubsetTuner(Tuner):
             raise InputError(
                 f"select takes 2 to {MAX_DESCRIPTORS:,} descriptors, not {descriptors:,}"
             )
-        tuner = replace(self, space=self._space_for_any_subset(dataset), ranges=None)
         effort = EXTRA_EFFORT * seconds / len(dataset.kind.targets(dataset.y))
-        tuner = tuner._within(effort, rows, descriptors, budget)
+        tuner = self._within(effort, dataset, rows, budget)
         if budget is not None or not self.optimizer.automatic or rows < SCREENED_FROM:
             return tuner
         effort *= allowance(LEAST_SEARCH_ROWS) / allowance(rows)
-        screening = tuner._within(effort, LEAST_SEARCH_ROWS, descriptors)
+        screening = self._within(effort, dataset, LEAST_SEARCH_ROWS, budget)
         refining = min(tuner.budget, 100 + 3 * descriptors)
         seconds = screening.seconds + refining * tuner._seconds_each(tuner.rows, descriptors)
         return replace(tuner, screening=screening, budget=refining, seconds=seconds)
 
-    def _within(self, seconds: float, rows: int, width: int, budget: int | None = None) -> Self:
+    def _within(self, seconds: float, dataset: Dataset, rows: int, budget: int | None) -> Self:
         """With as many rows as leave time for enough candidates, or all for a given budget."""
+        width, space = dataset.matrix.shape[1], self._space_for_any_subset(dataset)
         typical, needed = min(width, TYPICAL_SIZE), 100 + 8 * width
         if budget is None:
             rows = rows_within(seconds / needed, self.estimator, rows, typical, LEAST_SEARCH_ROWS)
         each = self._seconds_each(rows, width)
         budget = budget or max(needed, int(seconds / each))
         # Two sweeps of every subset usually end a search, whatever its budget.
-        enough = 2 ** (width + 1) + (RETUNING_BUDGET if self.space else 0)
+        enough = 2 ** (width + 1) + (RETUNING_BUDGET if space else 0)
         expected = min(budget, enough) if self.optimizer.automatic else budget
         return replace(self, budget=budget, rows=rows, seconds=expected * each)
 
@@ -111,8 +111,8 @@ class SubsetTuner(Tuner):
     ) -> tuple[SubsetValidation, Result]:
         optimizer, count = self.optimizer, dataset.matrix.shape[1]
         seeks_a_front = optimizer.multi_objective and optimizer.adaptive and not optimizer.automatic
-        objectives = 2 if seeks_a_front else 1
-        objective = SubsetValidation(self.objective(dataset), objectives)
+        tuner = replace(self, space=self._space_for_any_subset(dataset), ranges=None)
+        objective = SubsetValidation(tuner.objective(dataset), 2 if seeks_a_front else 1)
         if optimizer.automatic:
             optimizer = SubsetSearch(descriptors=count, refine=bool(start))
         else:  # subsets of all sizes from 1 up, since random bits turn on about half every time

@@ -96,4 +96,4 @@ def test_a_plugin_may_keep_its_own_settings_attribute():
     class Own(hk.Surrogate):
         name, _settings = "own", ("its own",)
 
-    assert Own().default_space(*entangled(0)) == {}
+    assert Own().default_space(*entangled(0)[:2]) == {}

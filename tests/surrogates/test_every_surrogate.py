@@ -32,7 +32,7 @@ def draw(model, data, seed, count):
 
 @every_model
 def test_it_is_a_scikit_learn_estimator(name):
-    quick = {"trees": "trees:trees=10", "boosting": "boosting:trees=20,learning_rate=0.3"}
+    quick = {"trees": "trees:trees=10", "boosting": "boosting:trees=10,learning_rate=0.5"}
     quick["gp"] = "gp:smoothness=2.5,subset=50"
     check_estimator(get_surrogate(quick.get(name, name)), on_skip=None)
 

@@ -63,8 +63,9 @@ def test_folds_that_overlap_or_leave_rows_out_are_obeyed(cv, name):
 
 @pytest.mark.parametrize("name", hk.surrogate_names())
 def test_a_value_does_not_depend_on_the_rest_of_its_batch(name):
-    objective = hk.CrossValidation(name, X, Y)
-    candidates = objective.space.decode(RNG.uniform(-1, 1, (6, objective.space.dimensions)))
+    objective = hk.CrossValidation(name, X, Y, cv=2)
+    shape = 6 if objective.space.dimensions else 2, objective.space.dimensions
+    candidates = objective.space.decode(RNG.uniform(-1, 1, shape))
     assert objective.evaluate(candidates) == [objective.evaluate([each])[0] for each in candidates]
 
 

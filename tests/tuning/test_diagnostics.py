@@ -44,12 +44,13 @@ def test_a_verdict_that_is_false_for_a_new_batch_has_its_condition(ovens):
     X, y = table()
     X = X.assign(oven=ovens, z=np.cos(np.arange(48.0)))
     y += 40 * (np.unique(ovens, return_inverse=True)[1] % 2) - 3 * X["x"]
-    tuned = hk.tune("trees:trees=30", X, y, seed=0)
+    tuned = hk.tune("trees:trees=10", X, y, seed=0)
     assert tuned.score["rmse"] < 10
     assert tuned.other_scores['a new value of "oven"']["rmse"] > 20  # the offsets' deviation
     assert 'beats predicting the mean for known values of "oven"' in tuned.verdict
     assert 'For a new value of "oven" it is not shown to' in tuned.verdict
-    assert 'a new value of "oven"' in hk.compare(["trees:trees=30"], X, y, cv=4, seed=0).verdict
+    if ovens[0] == "a":  # a comparison words it alike for any kind of batch
+        assert 'a new value of "oven"' in hk.compare(["trees:trees=10"], X, y, cv=4, seed=0).verdict
 
 
 @pytest.mark.parametrize(("ovens", "said"), [(4, "may be 2.4 times too low."), (16, "")])

@@ -90,7 +90,7 @@ def test_the_score_the_intervals_and_the_method_are_for_a_new_curve():
 
 def test_compare_select_and_an_objective_hold_curves_out():
     X, y, sample = curves()
-    results = hk.compare(["mean"], X, y, cv=3), hk.select("linear", X, y, cv=3)
+    results = hk.compare(["mean"], X, y, cv=2), hk.select("linear", X, y, cv=2, budget=4)
     for folds in (*(each.folds[0] for each in results), hk.CrossValidation("krr", X, y).folds):
         assert not any(np.isin(sample[test], sample[train]).any() for train, test in folds)
 

@@ -264,3 +264,21 @@ def test_any_name_that_grid_search_cv_accepts_is_accepted(step):
     assert_same_results(*(cls(model, grid).fit(X, Y) for cls in (hk.SearchCV, GridSearchCV)))
     tuned = hk.tune(model, X[:, 1:], X[:, 0], space=grid, evaluate=False)
     assert tuned.params == {f"{step}lambda_l2": 0.1}
+
+
+def test_one_of_several_scores_may_be_named_score():
+    options = {"scoring": {"score": "r2", "worst": "neg_max_error"}, "refit": "worst", "cv": 2}
+    ours = hk.SearchCV(Ridge(), {"alpha": [1, 99]}, **options).fit(X, Y)
+    theirs = GridSearchCV(Ridge(), {"alpha": [1, 99]}, **options).fit(X, Y)
+    assert (ours.best_score_, ours.score(X, Y)) == (theirs.best_score_, theirs.score(X, Y))
+
+
+def test_the_best_estimator_is_refitted_as_grid_search_does():
+    class WithoutTarget(PCA):
+        def fit(self, X):
+            super().fit(X)
+
+    frame = load_iris(as_frame=True).data
+    ours = hk.SearchCV(WithoutTarget(), {"n_components": [1, 2]}, cv=2).fit(frame)
+    assert ours.best_estimator_.n_components_ == ours.best_params_["n_components"]
+    assert ours.feature_names_in_.tolist() == list(frame)

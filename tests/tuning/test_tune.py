@@ -53,13 +53,16 @@ def test_the_score_is_that_of_scikit_learns_nested_cross_validation():
     assert (tuned.baseline["cc"], tuned.beats_baseline) == (None, True)
 
 
-@pytest.mark.parametrize("model", ["krr", "auto"])
-def test_nothing_of_a_held_out_row_reaches_the_model_that_predicts_its_neighbours(model):
+@pytest.mark.parametrize(
+    ("run", "model"), [(hk.tune, "krr"), (hk.tune, "auto"), (hk.select, "svr:scale=false")]
+)
+def test_nothing_of_a_held_out_row_reaches_the_model_that_predicts_its_neighbours(run, model):
     gappy = np.where(np.arange(90).reshape(45, 2) % 11 == 0, np.nan, X)
     other_X, other_y = gappy.copy(), Y.copy()
     other_X[1], other_y[:15] = 1e3, Y[:15] + 1e3
+    cv = [(np.arange(15, 45), np.arange(15))]
     before, after = (
-        hk.tune(model, *data, cv=KFold(3), **QUICK).predictions["predicted"][2:15]
+        run(model, *data, cv=cv, **QUICK | {"budget": 20}).predictions["predicted"][2:]
         for data in [(gappy, Y), (other_X, other_y)]
     )
     assert before.tolist() == after.tolist()
@@ -76,7 +79,7 @@ def test_a_shifted_target_and_other_units_give_the_same_model_and_score(model):
 
 def test_pure_noise_does_not_beat_the_mean():
     tables = [np.random.default_rng(seed).normal(size=(27, 5)) for seed in range(12)]
-    found = [hk.tune("krr", table[:, 1:], table[:, 0], **QUICK) for table in tables]
+    found = [hk.tune("krr", table[:, 1:], table[:, 0], cv=3, **QUICK) for table in tables]
     assert not any(tuned.beats_baseline for tuned in found)
     assert "beat predicting the mean" in found[0].verdict
 
@@ -85,17 +88,16 @@ def test_groups_keep_repeated_measurements_from_vouching_for_each_other():
     rng, groups = np.random.default_rng(1), np.repeat(np.arange(15), 4)
     near = rng.normal(size=(15, 3))[groups] + rng.normal(0, 1e-3, (60, 3))
     y = rng.normal(size=15)[groups]
-    assert hk.tune("krr", near, y, **QUICK).beats_baseline
-    honest = hk.tune("krr", near, y, groups=groups, **QUICK)
+    assert hk.tune("krr", near, y, cv=4, **QUICK).beats_baseline
+    honest = hk.tune("krr", near, y, cv=4, groups=groups, **QUICK)
     assert not honest.beats_baseline
     assert honest.selection_score > 0.5 * y.std()
 
 
 def test_rows_of_no_weight_play_no_part_in_inner_or_outer_folds():
     weights = (np.arange(45) % 5 > 0).astype(float)
-    clean, spoilt = (
-        hk.tune("krr", X, y, sample_weight=weights, **QUICK) for y in (Y, np.where(weights, Y, 99))
-    )
+    options = QUICK | {"sample_weight": weights, "cv": 2}
+    clean, spoilt = (hk.tune("krr", X, y, **options) for y in (Y, np.where(weights, Y, 99)))
     assert spoilt.score == pytest.approx(clean.score)
     assert spoilt.baseline == pytest.approx(clean.baseline)
 
@@ -168,7 +170,7 @@ class Shrunk(hk.Surrogate):
         return {"alpha": Real(0, 50)}
 
     def cost(self, rows, descriptors):
-        return 1e-6 * rows**2
+        return 0.1 + 1e-6 * rows**2
 
     def fit_scaled(self, X, y, weights):
         if self.alpha == 0 and len(y) > 40:
@@ -200,7 +202,7 @@ def test_auto_is_close_to_the_noise_on_a_smooth_table():
     rng = np.random.default_rng(1)
     rows = rng.uniform(-2, 2, (120, 4))
     y = 3 * rows[:, 0] + np.sin(2 * rows[:, 1]) + rng.normal(0, 0.1, 120)
-    tuned = hk.tune("auto", rows, y, cv=KFold(4), seed=0)
+    tuned = hk.tune("auto", rows, y, cv=[(range(90), range(90, 120))], seed=0)
     assert tuned.score["rmse"] < 0.15
     assert sum(member["weight"] for member in tuned.params.values()) == pytest.approx(1)
 
@@ -222,7 +224,7 @@ def test_workers_and_a_journal_change_nothing(tmp_path):
 
 
 def test_a_constant_column_changes_nothing():
-    options = {"space": {"alpha": [0.01, 1], "sigma": [1, 10]}, "seed": 0}
+    options = {"space": {"alpha": [0.01, 1], "sigma": [1, 10]}, "cv": 2, "seed": 0}
     padded = hk.tune("krr", np.c_[X, np.full(45, 0.1)], Y, **options)
     assert padded.score == pytest.approx(hk.tune("krr", X, Y, **options).score)
 

@@ -37,8 +37,8 @@ def calibrate(scores: Floats, y: Floats, weights: Floats | None = None) -> Float
     count, terms = scores.shape[1], _terms(scores)
     weights = np.ones(len(y)) if weights is None else weights / weights.mean()
     is_true = np.equal.outer(y, np.arange(count))
-    doubt = PSEUDOCOUNT / (is_true @ is_true.sum(axis=0) + 2 * PSEUDOCOUNT)[:, None]
-    targets = np.where(is_true, 1 - doubt, doubt / (count - 1))
+    smoothing = PSEUDOCOUNT / (is_true @ is_true.sum(axis=0) + 2 * PSEUDOCOUNT)[:, None]
+    targets = np.where(is_true, 1 - smoothing, smoothing / (count - 1))
     while (found := _newton(terms, targets, weights))[:2].min() < 0:
         terms[..., found[:2].argmin()] = 0  # a higher score never makes a class less likely
     return found

@@ -42,7 +42,7 @@ def test_a_target_that_was_never_negative_gets_no_negative_bound(model, tmp_path
     X = rng.uniform(size=(60, 2))
     y = np.exp(6 * X[:, 0] + X[:, 1] + rng.normal(0, 0.2, 60))
     space = {"alpha": (0.1, 1)} if isinstance(model, Ridge) else None
-    tuned = hk.tune(model, X, y, space=space, budget=3, seed=0)
+    tuned = hk.tune(model, X, y, space=space, budget=3, cv=2, seed=0)
     hk.save_model(tuned.model, tmp_path / "model.heurika")
     for table in tuned.intervals, hk.load_model(tmp_path).predict_interval(X):
         assert table["lower"].min() == 0
