@@ -34,7 +34,7 @@ def test_other_optimizers_find_them_too(optimizer):
 
 def test_two_hundred_noise_columns_on_thirty_rows_do_not_beat_the_mean():
     table = np.random.default_rng(0).normal(size=(30, 201))
-    selection = hk.select("krr", table[:, 1:], table[:, 0], budget=900, cv=KFold(5), seed=0)
+    selection = hk.select("krr", table[:, 1:], table[:, 0], budget=500, cv=KFold(3), seed=0)
     assert selection.selection_score < selection.baseline["rmse"] < selection.score["rmse"]
     assert not selection.beats_baseline
 

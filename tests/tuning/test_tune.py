@@ -170,7 +170,7 @@ class Shrunk(hk.Surrogate):
         return {"alpha": Real(0, 50)}
 
     def cost(self, rows, descriptors):
-        return 0.1 + 1e-6 * rows**2
+        return 0.005 + 1e-6 * rows**2
 
     def fit_scaled(self, X, y, weights):
         if self.alpha == 0 and len(y) > 40:
