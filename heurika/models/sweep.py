@@ -138,7 +138,7 @@ def _what_varies(model: Model, vary: Any) -> tuple[Template | None, list[Hashabl
     """The template that is named, if any, and the descriptors."""
     labels = model.columns.labels
     names = [vary] if np.ndim(vary) == 0 or (isinstance(vary, tuple) and vary in labels) else vary
-    texts = [name for name in names if match(name, labels) is None and "{" in str(name)]
+    texts = [n for n in names if isinstance(n, str) and "{" in n and match(n, labels) is None]
     if texts[1:] or (texts and not model.columns.formulas):
         raise InputError("a sweep takes one template, and a model tuned with --formula COLUMN")
     return Template(*texts) if texts else None, [find(n, labels) for n in names if n not in texts]

@@ -31,16 +31,17 @@ def pictures(held_out: HeldOut, labels: Sequence[Any], how: str) -> list[Picture
     codes = pd.Series(y.astype(int)).value_counts().index[:MOST_CURVES].sort_values()
     each = {plain(labels[k], 18): (y == k, chances[:, k]) for k in codes[int(len(labels) == 2) :]}
     curves = [_roc(each), _calibration(each)] if len(codes) > 1 else []
-    measured, own = (np.take(labels, each.astype(int)) for each in (y, predicted[:, 0]))
-    return [confusions(measured, {"": own}, labels).adding(how), *curves]
+    frame = held_out.frame()
+    return [confusions(frame["measured"], {"": frame["predicted"]}, labels).adding(how), *curves]
 
 
 @picture("confusion", "How many rows of each class went to each. The shade is their share of it.")
 def confusions(measured: Any, predicted: Mapping[str, Any], labels: Sequence[Any]) -> Figure:
     """A panel for each model's predicted classes."""
     figure, panels = panel_figure(len(predicted), height=2.5 if len(predicted) > 1 else 3.0)
+    codes = pd.Index(labels).get_indexer  # scikit-learn takes no label such as 0.5
     for axes, (name, own) in zip(panels, predicted.items(), strict=True):
-        counts = confusion_matrix(measured, own, labels=labels)
+        counts = confusion_matrix(codes(measured), codes(own), labels=range(len(labels)))
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
         axes.imshow(shares, cmap=style.SEQUENTIAL, vmin=0, vmax=1)
         for row, column in np.argwhere(counts) if len(labels) <= MOST_COUNTED else ():

@@ -80,12 +80,15 @@ def _pairs(front: Floats, dominated: Floats, knee: Floats | None, labels: list[s
 
 
 def _parallel_axes(front: Floats, knee: Floats | None, labels: list[str]) -> Figure:
+    from matplotlib.collections import LineCollection
+
     figure, axes = new_figure(size=(max(style.PAGE, 0.9 * len(labels)), 3.4))
     low, high = front.min(axis=0), front.max(axis=0)
     spans = np.where(high > low, high - low, 1)
     places, alpha = np.arange(len(labels)), np.clip(30 / len(front), 0.02, 0.8)
     look = {"linewidth": 0.7, "alpha": alpha, "rasterized": dots(len(front))["rasterized"]}
-    axes.plot(places, ((front - low) / spans).T, color=BLUE, **look)
+    lines = [np.c_[places, heights] for heights in (front - low) / spans]
+    axes.add_collection(LineCollection(lines, color=BLUE, **look))
     if knee is not None:
         axes.plot(places, (knee - low) / spans, "o-", color=INK, label="knee")
         figure.legend(loc="outside upper right")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +58,7 @@ def plot_sweep(sweep: Sweep) -> Figure:
     'bmi'
     """
     figure, axes = new_figure()
-    (_draw_map if sweep.table.index.nlevels > 1 else _draw_curve)(axes, sweep)
+    (_draw_map if sweep.table.index.nlevels > 1 else _draw_curves)(axes, sweep)
     axes.set_xlabel(plain(with_unit(sweep.table.index.names[0], sweep.units)))
     lines = wrap(sweep.base, 52, max_lines=3, placeholder=" …")
     axes.set_title("\n".join(plain(line, 52) for line in lines))
@@ -108,43 +109,33 @@ def _draw_map(axes: Axes, sweep: Sweep) -> None:
     axes.set_ylabel(plain(with_unit(table.index.names[1], sweep.units)))
 
 
-def _draw_curve(axes: Axes, sweep: Sweep) -> None:
-    table = sweep.table.sort_index() if sweep.table.index.dtype.kind == "f" else sweep.table
-    x = _places(axes.xaxis, table.index)
-    (_draw_chances if "set" in table else _draw_values)(axes, x, table, sweep)
-
-
-def _draw_chances(axes: Axes, x: Floats, table: pd.DataFrame, sweep: Sweep) -> None:
-    line = "-" if table.index.dtype.kind == "f" else ""
-    for name, chances in table.loc[:, "value":"set"].iloc[:, 1:-1].items():
-        [drawn] = axes.plot(x, chances, ls=line and "--", linewidth=1, marker="o", mfc="white")
-        inside = chances.mask(table["outside"])
-        axes.plot(x, inside, ls=line, marker="o", color=drawn.get_color(), label=plain(name, 22))
-    axes.set(ylabel=f"probability of each {plain(sweep.target, 24)}", ylim=(-0.03, 1.03))
-
-
-def _draw_values(axes: Axes, x: Floats, table: pd.DataFrame, sweep: Sweep) -> None:
-    numeric = table.index.dtype.kind == "f"
-    value, lower, upper, outside = (
-        table[name].to_numpy() for name in ("value", "lower", "upper", "outside")
-    )
-    if np.isfinite(lower).all():
-        label = f"{100 * sweep.level:g}% interval"
-        if numeric and len(x) > 1:
-            axes.fill_between(x, lower, upper, color=BLUE, alpha=0.15, linewidth=0, label=label)
-        else:
-            axes.vlines(x, lower, upper, color=BLUE, alpha=0.25, linewidth=5, label=label)
-    marker = "o" if len(x) <= _MOST_MARKERS else ""
-    if numeric:  # beneath the solid line, so that it shows wherever that has a gap
-        axes.plot(x, value, color=RED, linestyle="--", linewidth=1)
-    if not outside.all():
-        line = "-" if numeric else ""
-        inside = np.where(outside, np.nan, value)
-        axes.plot(x, inside, color=BLUE, marker=marker, linestyle=line, label="prediction")
+def _draw_curves(axes: Axes, sweep: Sweep) -> None:
+    """The prediction and its interval, or each class's probability."""
+    numeric, classes = sweep.table.index.dtype.kind == "f", "set" in sweep.table
+    table = sweep.table.sort_index() if numeric else sweep.table
+    x, outside = _places(axes.xaxis, table.index), table["outside"].to_numpy()
+    if classes:
+        curves = table.loc[:, "value":"set"].iloc[:, 1:-1]
+        axes.set(ylabel=f"probability of each {plain(sweep.target, 24)}", ylim=(-0.03, 1.03))
+    else:
+        curves = table["value"].to_frame("prediction")
+        axes.set_ylabel(plain(with_unit(sweep.target, sweep.units)))
+        if sweep.logarithmic and (table["value"] > 0).all():
+            axes.set_yscale("log")
+        if np.isfinite(table["lower"]).all():
+            bounds = x, table["lower"], table["upper"]
+            look: dict[str, Any] = {"color": BLUE, "label": f"{100 * sweep.level:g}% interval"}
+            if numeric and len(x) > 1:
+                axes.fill_between(*bounds, alpha=0.15, linewidth=0, **look)
+            else:
+                axes.vlines(*bounds, alpha=0.25, linewidth=5, **look)
+    marker = "" if numeric and len(x) > _MOST_MARKERS else "o"
+    solid: dict[str, Any] = {"marker": marker, "linestyle": "-" if numeric else ""}
+    hollow = solid | {"linestyle": "--" if numeric else "", "linewidth": 1, "mfc": "white"}
+    for (name, values), colour in zip(curves.items(), cycle(style.COLOURS)):
+        # The dashed line lies beneath the solid one, so that it shows wherever that has a gap.
+        axes.plot(x, values, color=colour if classes else RED, markevery=outside, **hollow)
+        if classes or not outside.all():
+            axes.plot(x, values.mask(outside), color=colour, label=plain(name, 22), **solid)
     if outside.any():
-        hollow: Any = {"marker": marker, "markerfacecolor": "white", "color": RED, "linewidth": 1}
-        axes.plot(x[outside], value[outside], linestyle="", **hollow)
-        axes.plot([], [], linestyle="--" if numeric else "", label=_OUTSIDE, **hollow)
-    if sweep.logarithmic and (value > 0).all():
-        axes.set_yscale("log")
-    axes.set_ylabel(plain(with_unit(sweep.target, sweep.units)))
+        axes.plot([], [], color=style.GREY if classes else RED, label=_OUTSIDE, **hollow)

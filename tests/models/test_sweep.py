@@ -99,6 +99,7 @@ def test_a_template_holds_only_arithmetic(slot):
         ([["a", "b"], {"c": [1]}], {}, '"c"'),
         (["a"], {"fixed": {"b": [1, 2]}}, "held at one value"),
         (["Ba{x}O"], {}, "--formula"),
+        ([{"a": [1, 2]}], {}, "unknown column"),
     ],
 )
 def test_a_sweep_that_cannot_be_made_is_refused(model, arguments, options, words):

@@ -44,6 +44,12 @@ def test_the_figure_and_the_file_of_predictions_hold_the_held_out_ones(reported)
     np.testing.assert_allclose(pd.read_csv(folder / "predictions.csv")[expected.columns], expected)
 
 
+def test_the_confusion_matrix_counts_classes_whose_labels_are_fractions():
+    y = pd.Series([0.5] * 5 + [1.5] * 7, dtype="category")
+    tuned = hk.tune("linear", np.c_[np.r_[0:5, 50:57]], y, cv=2, seed=0)
+    assert [each.get_text() for each in tuned.plot("confusion").axes[0].texts] == ["5", "7"]
+
+
 def test_the_descriptor_that_matters_comes_first(reported):
     labels = hk.figures(reported("tune")[0])["importance"].axes[0].get_yticklabels()
     assert labels[0].get_text() == "<script>a</script>"

@@ -13,14 +13,21 @@ def sweep_over(index):
 
 def test_extrapolations_are_hollow_and_names_stay_text():
     figure = plot_sweep(sweep_over([5.0, 6.0, 9.0]))
-    hollow = [line for line in figure.axes[0].lines if line.get_markerfacecolor() == "white"]
-    assert hollow[0].get_xydata().tolist() == [[9, 3]]
+    hollow = next(line for line in figure.axes[0].lines if line.get_markerfacecolor() == "white")
+    assert hollow.get_xydata()[hollow.get_markevery()].tolist() == [[9, 3]]
     assert b"$x_$" in render(figure)
 
 
 def test_categories_are_named_along_the_axis():
     axes = plot_sweep(sweep_over(["box", "tube", "arc"])).axes[0]
     assert [label.get_text() for label in axes.get_xticklabels()] == ["box", "tube", "arc"]
+
+
+def test_each_of_many_categories_has_its_mark():
+    columns = {"value": range(70), "lower": float("nan"), "outside": False}
+    table = pd.DataFrame(columns, pd.Index([f"lot {n}" for n in range(70)], name="lot"))
+    drawn = plot_sweep(Sweep(table, "y", 0.9, "a row")).axes[0].lines[-1]
+    assert (drawn.get_marker(), list(drawn.get_ydata())) == ("o", list(range(70)))
 
 
 def test_a_map_colours_each_cell_and_hatches_extrapolations():
