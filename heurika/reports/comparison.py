@@ -1,6 +1,6 @@
 """The page of a comparison of models."""
 
-from functools import partial, singledispatch
+from functools import partial
 from typing import Any
 
 from heurika.core.result import Result
@@ -13,7 +13,7 @@ from heurika.reports.style import BLUE, PALE, SKY
 from heurika.reports.tuning import reused, trials, with_row_label
 from heurika.tuning.compare import Comparison
 from heurika.tuning.metrics import MAPE, Metric
-from heurika.tuning.target_kinds import Classes, Numbers
+from heurika.tuning.target_kinds import Classes
 
 FILES = (
     *("scores.csv", "superiority.csv", "predictions.csv", "trials.csv"),
@@ -39,13 +39,9 @@ def page(comparison: Comparison) -> Page:
         *comparison.notes,
     ]
     training = labelled(comparison.training_scores.dropna(how="all"), metrics)
-    predictions, target = comparison.predictions, with_unit(dataset.target, dataset.table.units)
-    names = scores.index.drop(comparison.baselines)[:MOST_PANELS]
-    models = {name: predictions[name].to_numpy() for name in names}
-    panels = _panels(dataset.kind, predictions["measured"].to_numpy(), models, target)
     sections = [
         Section("Scores", held_out),
-        Section("Predictions", [panels]),
+        Section("Predictions", [_panels(comparison)]),
         Section("Superiority", _superiority(comparison, metrics)),
         Section("On the training rows, which flatter a model", [training]),
         Section("Method", [Detail(lambda: [Quotation(_method(comparison))])]),
@@ -69,14 +65,15 @@ def page(comparison: Comparison) -> Page:
     ).about(dataset.table)
 
 
-@singledispatch
-def _panels(kind: Numbers, measured: Any, models: dict[str, Any], target: str) -> Picture:
-    return fit_figures.parities(measured, models, target)
-
-
-@_panels.register
-def _(kind: Classes, measured: Any, models: dict[str, Any], target: str) -> Picture:
-    return classes.confusions(measured, models, kind.labels)
+def _panels(comparison: Comparison) -> Picture:
+    """Each model's held-out predictions, the best first."""
+    dataset, predictions = comparison.dataset, comparison.predictions
+    names = comparison.scores.index.drop(comparison.baselines)[:MOST_PANELS]
+    measured = predictions["measured"].to_numpy()
+    models = {name: predictions[name].to_numpy() for name in names}
+    if isinstance(dataset.kind, Classes):
+        return classes.confusions(measured, models, dataset.kind.labels)
+    return fit_figures.parities(measured, models, with_unit(dataset.target, dataset.table.units))
 
 
 def _superiority(comparison: Comparison, metrics: list[Metric]) -> list[Block]:

@@ -109,7 +109,7 @@ def effects(model: Model, ranking: Callable[[], pd.Series]) -> Figure:
     importance = importance[importance.index.isin(model.columns.labels)]
     leading = importance[importance > 0] if (importance > 0).any() else importance
     curves = [partial_dependence(model, label) for label in leading.index[:MOST_EFFECTS]]
-    seen = model.columns.plain(model.columns.select(model.training))
+    seen = model.columns.plain(model.training_rows)
     figure, panels = panel_figure(len(curves), height=1.9)
     for axes in panels[1:]:
         axes.sharey(panels[0])

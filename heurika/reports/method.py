@@ -1,7 +1,6 @@
 """The paragraph of method, for a paper: what was done, as the result records it."""
 
 from collections.abc import Sequence
-from functools import singledispatch
 from importlib.metadata import version
 
 import numpy as np
@@ -37,14 +36,13 @@ _SCALES = {
 
 def tuning_method(tuned: Tuned, references: References, choice: str = "") -> str:
     """``choice`` tells of any choice of descriptors."""
-    searches, dataset = searched(tuned.searches), tuned.dataset
+    searches, dataset, model = searched(tuned.searches), tuned.dataset, tuned.model
     sampled = searches and tuned.search_rows < len(dataset)
-    probabilities, intervals = _of_its_kind(tuned.model, tuned, references)
     return paragraph(
         f"We modelled {dataset.target} by {_model(tuned, references)}, {data(dataset)}.",
         origin(dataset.columns, references),
-        probabilities,
-        preparation(dataset, scorer_of(tuned.model.estimator)),
+        _probabilities(model, tuned, references) if isinstance(model, ClassModel) else "",
+        preparation(dataset, scorer_of(model.estimator)),
         _SCALES.get(tuned.transform, ""),
         choice,
         *(_search(name, search, tuned, references) for name, search in searches.items()),
@@ -52,7 +50,7 @@ def tuning_method(tuned: Tuned, references: References, choice: str = "") -> str
         f"Each search used {tuned.search_rows:,} samples drawn at random." if sampled else "",
         f"The final model has {_final(tuned)}." if tuned.params else "",
         _evaluation(tuned, references),
-        intervals,
+        _intervals(model, references),
         software(tuned.seed),
     )
 
@@ -60,19 +58,17 @@ def tuning_method(tuned: Tuned, references: References, choice: str = "") -> str
 def origin(columns: Columns, references: References) -> str:
     """Where the descriptors come from that the table did not have."""
     said, source = [], "properties of the elements, as compiled from the mendeleev package"
-    if columns.formulas:
-        made = set(columns.formulas.descriptors)
-        if elemental := made - set(sites.SITE_DESCRIPTORS):
-            said.append(
-                f"From each formula we made {len(elemental):,} descriptors of its composition: "
-                f"statistics of the {source}, with the stoichiometry and the elements' fractions"
-                f"{references.cite_own('ward2016')}."
-            )
-        if on_sites := made & set(sites.SITE_DESCRIPTORS):
-            said.append(
-                f"We placed the ions on the sites of a perovskite, and made {len(on_sites)} "
-                f"descriptors of their charges and ionic radii{references.cite_own('shannon1976')}."
-            )
+    if elemental := set(columns.made) - set(sites.SITE_DESCRIPTORS):
+        said.append(
+            f"From each formula we made {len(elemental):,} descriptors of its composition: "
+            f"statistics of the {source}, with the stoichiometry and the elements' fractions"
+            f"{references.cite_own('ward2016')}."
+        )
+    if on_sites := set(columns.made) & set(sites.SITE_DESCRIPTORS):
+        said.append(
+            f"We placed the ions on the sites of a perovskite, and made {len(on_sites)} "
+            f"descriptors of their charges and ionic radii{references.cite_own('shannon1976')}."
+        )
     if columns.symbols:
         said.append(f"We described {listed(columns.symbols)} also by the {source}.")
     return paragraph(*said)
@@ -97,11 +93,8 @@ def data(dataset: Dataset) -> str:
 
 def inputs(columns: Columns) -> list[object]:
     """The descriptors' names, with all that were made of a formula as one entry."""
-    formulas = columns.formulas
-    if not formulas:
-        return list(columns.labels)
-    own = [label for label in columns.labels if label not in formulas.descriptors]
-    return [*own, f"those made of {formulas.column}"]
+    own: list[object] = [label for label in columns.labels if label not in columns.made]
+    return [*own, f"those made of {columns.formulas.column}"] if columns.formulas else own
 
 
 def preparation(dataset: Dataset, estimator: BaseEstimator) -> str:
@@ -195,17 +188,18 @@ def _evaluation(tuned: Tuned, references: References) -> str:
         )
     elif groups:
         together = f"Samples with one value of {groups.names} were held out together."
-    nested = (
-        f"{references.cite_own('varma2006')}: all of the above was repeated without each outer "
-        "fold, which was then predicted"
-        if tuned.protocol == "nested"
-        else ""
-    )
+    how, pooled = tuned.evaluation, "predictions"
+    if tuned.protocol == "nested":
+        pooled = "pooled predictions"
+        how += (
+            f"{references.cite_own('varma2006')}: all of the above was repeated without each "
+            "outer fold, which was then predicted"
+        )
     found = in_words(tuned.score, telling(tuned.score, tuned.dataset.y, tuned.metric))
     return paragraph(
-        f"The error was estimated by {tuned.evaluation}{nested}.",
+        f"The error was estimated by {how}.",
         together,
-        f"The pooled predictions had{', on average,' * (len(tuned.folds) > 1)} {found}.",
+        f"The {pooled} had{', on average,' * (len(tuned.folds) > 1)} {found}.",
         *(
             f"Refitted without a new search, it had {figure} for {rows}."
             for rows, score in tuned.other_scores.items()
@@ -215,23 +209,11 @@ def _evaluation(tuned: Tuned, references: References) -> str:
     )
 
 
-@singledispatch
-def _of_its_kind(model: Model, tuned: Tuned, references: References) -> tuple[str, str]:
-    """How a model's outputs became predictions, and how those got their intervals."""
-    if model.calibration is None or np.isinf(model.reach()):
-        return "", ""
-    return "", (
-        "Prediction intervals are locally weighted conformal ones, calibrated on those held-out "
-        f"predictions{references.cite_own('lei2018')}."
-    )
-
-
-@_of_its_kind.register
-def _(model: ClassModel, tuned: Tuned, references: References) -> tuple[str, str]:
+def _probabilities(model: ClassModel, tuned: Tuned, references: References) -> str:
     counts = tuned.dataset.table.y.value_counts(sort=False)
     regressed = "Each class's score came from regressing its indicator, 1 or 0, as the target."
     factors = listed(map(shown, np.ravel(priority := model.estimator.priority)))
-    probabilities = paragraph(
+    return paragraph(
         f"The classes were {listed(f'{name} ({n:,} samples)' for name, n in counts.items())}.",
         "" if is_classifier(scorer_of(model.estimator)) else regressed,
         "A softmax of the scores and their logarithms, fitted to inner out-of-fold predictions, "
@@ -241,9 +223,17 @@ def _(model: ClassModel, tuned: Tuned, references: References) -> tuple[str, str
         if np.ptp(priority)
         else "The likeliest class was predicted.",
     )
-    if model.residuals is None:
-        return probabilities, ""
-    return probabilities, (
-        "Sets of classes are conformal ones for each class, calibrated on those held-out "
-        f"predictions{references.cite_own('vovk2012')}, and always hold the predicted class."
+
+
+def _intervals(model: Model, references: References) -> str:
+    if isinstance(model, ClassModel) and model.residuals is not None:
+        return (
+            "Sets of classes are conformal ones for each class, calibrated on those held-out "
+            f"predictions{references.cite_own('vovk2012')}, and always hold the predicted class."
+        )
+    if model.calibration is None or np.isinf(model.reach()):
+        return ""
+    return (
+        "Prediction intervals are locally weighted conformal ones, calibrated on those held-out "
+        f"predictions{references.cite_own('lei2018')}."
     )

@@ -1,7 +1,7 @@
 """The page of a tuned model: first how well it predicts and from what, and last its search."""
 
 from collections.abc import Sequence
-from functools import cache, partial, singledispatch
+from functools import cache, partial
 from itertools import compress
 from typing import Any
 
@@ -11,7 +11,6 @@ import pandas as pd
 from heurika.core.result import Result
 from heurika.core.wording import listed, shown, with_unit
 from heurika.models.class_model import ClassModel
-from heurika.models.model import Model
 from heurika.reports import classes, fit_figures
 from heurika.reports.method import tuning_method
 from heurika.reports.page import Block, Detail, Page, Picture, Quotation, Section
@@ -150,11 +149,8 @@ def _fit_pictures(tuned: Tuned) -> list[Picture]:
         how = "The holdout rows, on which the model was also chosen."
     elif len(tuned.folds) > 1:
         how += " The figures show the first repeat of the folds, and the scores are of all."
-    return _pictures_of(tuned.model, tuned, how)
-
-
-@singledispatch
-def _pictures_of(model: Model, tuned: Tuned, how: str) -> list[Picture]:
+    if isinstance(tuned.model, ClassModel):
+        return classes.pictures(tuned.held_out, tuned.model.classes, how)
     measured, predicted = tuned.predictions[["measured", "predicted"]].to_numpy().T
     bounds = tuned.intervals if len(measured) <= fit_figures.MOST_INTERVALS else None
     scores = {metric.label: tuned.score[metric.name] for metric in (R2, RMSE, MAE, tuned.metric)}
@@ -163,11 +159,6 @@ def _pictures_of(model: Model, tuned: Tuned, how: str) -> list[Picture]:
     data = measured, predicted, with_unit(tuned.dataset.target, tuned.model.units)
     how += "" if bounds is None else " Bars are 90% intervals."
     return [fit_figures.parity(*data, scores, bounds).adding(how), fit_figures.residuals(*data)]
-
-
-@_pictures_of.register
-def _(model: ClassModel, tuned: Tuned, how: str) -> list[Picture]:
-    return classes.pictures(tuned.held_out, model.classes, how)
 
 
 def _search_pictures(tuned: Tuned) -> list[Picture]:
