@@ -131,7 +131,7 @@ def _draw_curves(axes: Axes, sweep: Sweep) -> None:
                 axes.vlines(*bounds, alpha=0.25, linewidth=5, **look)
     marker = "" if numeric and len(x) > _MOST_MARKERS else "o"
     solid: dict[str, Any] = {"marker": marker, "linestyle": "-" if numeric else ""}
-    hollow = solid | {"linestyle": "--" if numeric else "", "linewidth": 1, "mfc": "white"}
+    hollow: Any = solid | {"linestyle": "--" if numeric else "", "linewidth": 1, "mfc": "white"}
     for (name, values), colour in zip(curves.items(), cycle(style.COLOURS)):
         # The dashed line lies beneath the solid one, so that it shows wherever that has a gap.
         axes.plot(x, values, color=colour if classes else RED, markevery=outside, **hollow)

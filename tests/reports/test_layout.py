@@ -55,23 +55,17 @@ def test_a_cell_cannot_steer_the_terminal_or_break_its_row():
     assert repr(table).endswith(r"The target is y\x07.")
 
 
-def test_printing_a_search_loads_no_heavy_library():
+def test_printing_a_search_loads_no_heavy_library_and_a_command_no_matplotlib():
     script = (
         "import sys, heurika as hk\n"
         "print(hk.minimize(sum, [(0, 1)] * 2, optimizer='de', budget=200))\n"
-        "assert not {'sklearn', 'pandas', 'matplotlib', 'jinja2'} & set(sys.modules)"
-    )
-    run = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    assert run.stdout.startswith(b"best value")
-
-
-def test_a_command_without_out_loads_no_matplotlib():
-    script = (
-        "import sys; from heurika.cli.app import main\n"
+        "assert not {'sklearn', 'pandas', 'matplotlib', 'jinja2'} & set(sys.modules)\n"
+        "from heurika.cli.app import main\n"
         "assert not main('tune bifurcation --model linear --folds 2 --workers 1'.split())\n"
         "assert 'matplotlib' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert run.stdout.startswith(b"best value")
 
 
 def test_what_is_no_result_has_no_report(tmp_path):

@@ -64,7 +64,7 @@ def test_the_method_says_what_was_done(reported):
 
 def test_force_leaves_nothing_of_an_earlier_run(tmp_path):
     table = hk.load("bifurcation")
-    hk.write_report(hk.tune("linear", table, seed=0), tmp_path)
+    hk.write_report(hk.tune("linear", table, cv=2, seed=0), tmp_path)
     unscored = hk.tune("linear", table, evaluate=False)
     with pytest.raises(hk.InputError, match="--force"):
         hk.write_report(unscored, tmp_path)
@@ -80,7 +80,8 @@ def test_drawing_leaves_matplotlibs_settings_alone(reported):
 
 @pytest.mark.parametrize(("objectives", "panels"), [(2, 1), (3, 3), (5, 1)])
 def test_a_front_is_drawn_for_any_number_of_objectives(objectives, panels):
-    result = hk.minimize(lambda x: x, [(0, 1)] * objectives, objectives=objectives, budget=60)
+    box = [(0, 1)] * objectives
+    result = hk.minimize(lambda x: x, box, objectives=objectives, optimizer="random", budget=60)
     figure = hk.plot_front(result)
     assert len(figure.axes) == panels
     if objectives == 2:
@@ -92,7 +93,7 @@ def test_the_page_shows_the_tables_warnings_and_its_rows_keep_their_ids(tmp_path
     rng = np.random.default_rng(0)
     ids, formulas = [f"KM-{n:03}" for n in range(20)], [f"Ni{n + 1}Al" for n in range(20)]
     frame = pd.DataFrame({"sample": ids, "formula": formulas, "T": 300, "y": rng.normal(size=20)})
-    table = hk.read_table(frame, formula="formula", features=["T", "formula"])
+    table = hk.read_table(frame, formula="formula", features=["T", "mean_atomic_number"])
     tuned = hk.tune("mean", table, cv=2)
     page = html.unescape(hk.write_report(tuned, tmp_path).read_text(encoding="utf-8"))
     for text in page, repr(tuned):

@@ -83,6 +83,6 @@ def test_details_are_columns_and_each_trial_is_heard_of():
 def test_a_slow_search_with_no_budget_is_foretold_once(monkeypatch, caplog, seconds, options, said):
     calls = []
     monkeypatch.setattr(progress, "monotonic", lambda: seconds * len(calls))
-    hk.minimize(lambda x: calls.append(1) or x @ x, [(0, 1)] * 6, seed=0, **options)
+    hk.minimize(lambda x: calls.append(1) or x @ x, [(0, 1)] * 6, optimizer="de", seed=0, **options)
     assert len(caplog.messages) == said
     assert not said or "at 6 s a trial, the default budget of 6,000 will take about" in caplog.text
