@@ -103,7 +103,7 @@ def race(label, model, X, y, count, cv=5, weights=None):
         others = [timed(partial(send, fresh()))[0] for _ in range(4 if first < 1 else 0)]
         return float(np.median([first, *others])), values
 
-    data = fresh().data
+    data = fresh().folded.parts[0]
     grid = [{"nodes": nodes} for nodes in range(1, 101)]
     candidates = spread_over(fresh().space, count) if count else grid
     models = [clone(model).set_params(**params) for params in candidates]
