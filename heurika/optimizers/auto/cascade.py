@@ -196,6 +196,10 @@ def evolution(task: Task, budget: int) -> Generator[Floats, Floats, None]:
 
 
 def has_settled(task: Task, losses: Floats) -> bool:
-    """Whether a generation varies too little to catch up with the best trial."""
+    """Whether a generation varies too little to catch up with the best trial.
+
+    Beside what it may still gain, its spread shrinks as the root of the dimensions.
+    """
     lowest, median = np.sort(losses)[[0, len(losses) // 2]].tolist()
-    return is_hopeless(task, lowest, (median - lowest) / 4)
+    scope = (median - lowest) / 4 * math.sqrt(max(task.dimensions / 50, 1))
+    return is_hopeless(task, lowest, scope)
