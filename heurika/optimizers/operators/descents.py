@@ -4,7 +4,6 @@ BFGS keeps its inverse Hessian as ``axes.T @ axes``, and takes differences along
 curvature along each is about 1, so one spacing suits them all, however narrow the valley.
 """
 
-import bisect
 import itertools
 import math
 from abc import abstractmethod
@@ -169,8 +168,7 @@ def line_search(
         if not steps:
             break
         losses = yield to_cube(origin + np.array(steps)[:, None] * direction)
-        for found in zip(steps, losses.tolist(), strict=True):
-            bisect.insort(line, found)
+        line = sorted([*line, *zip(steps, losses.tolist(), strict=True)])
         lowest = min(range(len(line)), key=lambda position: line[position][1])
         step = next_step(line, lowest, slope)
         if lowest:

@@ -43,11 +43,7 @@ class Tournament(Selection):
 
     def select(self, losses: Floats, count: int, task: Task) -> Indices:
         entrants = task.rng.integers(len(losses), size=(self.size, count))
-        winners: Indices = entrants[0]
-        for entrant in range(1, self.size):
-            rivals = entrants[entrant]
-            winners = np.where(losses[winners] <= losses[rivals], winners, rivals)
-        return winners
+        return np.asarray(entrants[losses[entrants].argmin(axis=0), np.arange(count)])
 
 
 class Roulette(Selection):
