@@ -20,7 +20,8 @@ def test_it_learns_a_rotated_ellipsoid_in_about_the_published_time():
 
 def test_the_diagonal_mode_learns_scales_in_many_dimensions():
     scales = np.logspace(0, 4, 120)
-    assert solve(lambda X: (X - 1) ** 2 @ scales, [(-5, 5)] * 120, budget=35_000).value < 1e-6
+    result = solve(lambda X: (X - 1) ** 2 @ scales, [(-5, 5)] * 120, budget=35_000, target=1e-6)
+    assert result.value < 1e-6
 
 
 def test_each_restart_doubles_the_population():

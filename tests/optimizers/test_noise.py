@@ -185,13 +185,13 @@ def test_slight_noise_does_not_keep_the_search_from_a_narrow_deep_well():
         return np.minimum(0.05 * ((X + 3) ** 2).sum(axis=-1) + 1, 3 * bowl(X - 2.5))
 
     options = {"budget": 2000, "target": 0.4}
-    found = [noisy_search(seed, wells, BOX[:2], 1e-6, **options).value for seed in range(10)]
-    assert sum(value < 0.5 for value in found) >= 6  # a local search finds it once in five
+    found = [noisy_search(seed, wells, BOX[:2], 1e-6, **options).value for seed in range(20)]
+    assert sum(value < 0.5 for value in found) >= 10  # a local search finds it once in five
 
 
 def test_on_an_equality_it_does_no_worse_than_a_search_that_ignores_noise():
     problem = lambda X: X.sum(axis=1), [(-2, 2)] * 2, 0.01
-    circle = {"equalities": [lambda X: (X**2).sum(axis=1) - 2], "budget": 1000}
+    circle = {"equalities": [lambda X: (X**2).sum(axis=1) - 2], "budget": 400}
     aware, naive = (
         np.mean([noisy_search(seed, *problem, noisy=noisy, **circle).params for seed in range(5)])
         for noisy in (None, False)

@@ -62,7 +62,7 @@ def test_it_anneals_a_tour_and_then_polishes_a_real():
         return 1000 * np.abs(circle[tour] - circle[np.roll(tour, 1)]).sum() + (x - 0.3) ** 2
 
     space = {"tour": hk.Permutation(12), "x": (0, 1)}
-    result = hk.minimize(cost, space, optimizer="annealing", budget=2000, seed=0)
+    result = hk.minimize(cost, space, optimizer="annealing", budget=1200, batch_size=4, seed=0)
     assert result.value == pytest.approx(24_000 * np.sin(np.pi / 12), abs=1e-9)
 
 
@@ -79,8 +79,8 @@ def test_moves_cool_from_the_temperature_that_is_given_or_measured(given, first)
 @pytest.mark.parametrize(("temperature", "ones"), [(1e-3, 0), (1e3, 10)])
 def test_a_hot_chain_wanders_and_a_cold_one_descends(temperature, ones):
     optimizer = Annealing(temperature=temperature, cooling=1)
-    result = hk.minimize(np.sum, hk.Binary(20), optimizer=optimizer, budget=600, seed=0)
-    assert result.history.values[300:].mean() == pytest.approx(ones, abs=2.5)
+    result = hk.minimize(np.sum, hk.Binary(20), optimizer=optimizer, budget=400, seed=0)
+    assert result.history.values[200:].mean() == pytest.approx(ones, abs=2.5)
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def moves_drawn(result):
 
 @pytest.mark.parametrize(("search", "scale"), [(hk.minimize, 1e-9), (hk.maximize, -1e9)])
 def test_a_tour_is_solved_in_any_unit(search, scale):
-    options = {"budget": 4000, "batch_size": 4, "seed": 0, "vectorized": True}
+    options = {"budget": 4000, "batch_size": 8, "seed": 0, "vectorized": True}
     result = search(lambda tours: scale * length(tours), hk.Permutation(30), **options)
     assert result.value / scale == pytest.approx(PERIMETER)
     temperatures = result.log["temperature"]
@@ -29,6 +29,7 @@ def test_an_assignment_draws_swaps_most():
     options = {"budget": 2000, "batch_size": 4, "seed": 0, "vectorized": True}
     result = hk.minimize(lambda p: costs[range(30), p].sum(axis=1), hk.Permutation(30), **options)
     assert moves_drawn(result).idxmax() == "swap"
+    assert (moves_drawn(result) > 0.01).sum() == 4  # none is given up
     assert result.value < 3.5  # by chance 15, and at best about 1.6
 
 
@@ -57,7 +58,7 @@ def test_other_parameters_are_searched_beside_an_ordering(limits, x):
         return abs(order - np.arange(8)).sum() + (x - 0.3) ** 2 + abs(n - 17) + (kind != "c")
 
     space = {"order": hk.Permutation(8), "x": (0, 1), "n": hk.Integer(1, 40), "kind": list("abcd")}
-    best = hk.minimize(cost, space, budget=2000, batch_size=4, seed=0, **limits).params
+    best = hk.minimize(cost, space, budget=2000, batch_size=8, seed=0, **limits).params
     assert (best["order"].tolist(), best["n"], best["kind"]) == (list(range(8)), 17, "c")
     assert best["x"] == pytest.approx(x, abs=1e-6)
 
