@@ -7,7 +7,7 @@ from heurika.core.arrays import Floats
 from heurika.core.errors import InputError
 from heurika.core.optimizer import Optimizer
 from heurika.core.task import Search, Task
-from heurika.optimizers.annealing.chain import COOLING, GuidedChain
+from heurika.optimizers.annealing.chain import GuidedChain
 from heurika.optimizers.operators.descents import (
     SQP,
     Descent,
@@ -20,6 +20,7 @@ from heurika.optimizers.operators.moves import plain_coordinates
 #: After so many temperatures the chains are frozen, and begin again.
 TEMPERATURES = 1000
 FIRST_TEMPERATURE = 5230
+COOLING = 0.025
 #: Where it makes moves, so many trials are kept for a descent, for each real parameter.
 DESCENT = 50
 
@@ -110,8 +111,8 @@ class Annealing(Optimizer):
 
     def _search_by_moves(self, task: Task) -> Search:
         """Anneal everything together; then finish off any real parameters of the best."""
-        fixed = self.cooling if self.cooling != COOLING else None
-        chain = GuidedChain(temperature=self.temperature, cooling=fixed)
+        fixed = self.temperature or self.cooling != COOLING
+        chain = GuidedChain(temperature=self.temperature or 0, cooling=self.cooling if fixed else 0)
         reals = int(smooth_coordinates(task.space).sum()) * self.polish
         best = yield from task.run(chain, task.budget - min(DESCENT * reals, task.budget // 5))
         descent = SQP() if task.trials.violations.any() else QuasiNewton()

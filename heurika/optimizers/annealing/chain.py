@@ -27,8 +27,6 @@ FIRST_CLIMB, FIRST_BLIND_CLIMB = 0.24, 0.04
 STEPS_A_DIMENSION, STEPS_AN_ITEM = 40, 250
 #: The weight that each move keeps, however badly it has done.
 LEAST_CHANCE = 0.03
-#: The last temperature of a fixed schedule, as a share of the first.
-COOLING = 0.025
 
 
 class GuidedChain(Optimizer):
@@ -41,9 +39,9 @@ class GuidedChain(Optimizer):
 
     name = ""  # its stages are its moves
 
-    #: Those of `Annealing`. With either, it cools by a fixed schedule.
-    temperature: float | None = None
-    cooling: float | None = None
+    #: Those of `Annealing`, for a fixed schedule.
+    temperature: float = 0
+    cooling: float = 0
 
     def search(self, task: Task) -> Search:
         trials, rng, moves = task.trials, task.rng, standard_moves(task.space)
@@ -53,9 +51,8 @@ class GuidedChain(Optimizer):
         best = losses.argmin()
         point, here = starts[best], values_and_excesses(trials, task.last_trials[[best]])
         models, mobilities = move_models(task), np.ones(len(moves))
-        cooling = Cooling(task, size, FIRST_CLIMB if models else FIRST_BLIND_CLIMB)
-        if self.temperature or self.cooling:
-            cooling.fix(self.temperature, self.cooling or COOLING)
+        first_climb = FIRST_CLIMB if models else FIRST_BLIND_CLIMB
+        cooling = Cooling(task, size, first_climb, self.temperature, self.cooling)
         penalty = Penalty(feasible_share=0.5, rate=cooling.rate)
         while True:
             weights = mobilities**2 + 1e-12
@@ -109,25 +106,24 @@ class Cooling:
     """Cools in a straight line to 0, as the budget ends, from a level that it keeps correcting.
 
     The level is steered so that the chain climbs less and less. So no unit of values is assumed.
+    With a ``fall`` it cools geometrically instead, from ``first`` or twice the first change.
     """
 
-    def __init__(self, task: Task, size: int, first_climb: float) -> None:
+    def __init__(
+        self, task: Task, size: int, first_climb: float, first: float = 0, fall: float = 0
+    ) -> None:
         steps = task.budget / size
         items = sum(len(block.parameter.parts) for block in task.space.blocks_of(Permutation))
         long = STEPS_A_DIMENSION * (task.dimensions - items) + STEPS_AN_ITEM * items
         self.rate = 1.5 / math.sqrt(max(steps, 100))
-        self._task, self._level, self._typical = task, 0.0, 0.0
+        self._task, self._level, self._typical = task, first, 0.0
         self._first_climb = first_climb * math.sqrt(min(steps / long, 1))
-        self._fixed_fall: float | None = None
+        self._fixed_fall = fall
 
     @property
     def temperature(self) -> float:
         fall = self._fixed_fall
         return self._level * (fall ** (1 - self._left) if fall else self._left)
-
-    def fix(self, first: float | None, fall: float) -> None:
-        """Cool geometrically instead, from this temperature or twice the first change of value."""
-        self._level, self._fixed_fall = first or 0.0, fall
 
     def adapt(self, changes: Floats, accepted: Mask) -> None:
         if not changes.any():  # a plateau says nothing of the temperature
