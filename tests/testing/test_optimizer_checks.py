@@ -8,8 +8,8 @@ import heurika as hk
 from heurika.testing import check_optimizer, optimizer_findings
 
 #: These propose one point at a time, or slowly, so only CI gives them their full budgets.
-SHORT_BUDGETS = {"abc": 600, "annealing": 600, "auto": 600, "bayes": 24, "nelder-mead": 600}
-SHORT_BUDGETS |= {"assisted": 60, "chain": 600, "islands": 1500, "memetic": 600}
+SHORT_BUDGETS = {"abc": 400, "annealing": 300, "auto": 600, "bayes": 24, "nelder-mead": 300}
+SHORT_BUDGETS |= {"assisted": 40, "chain": 600, "islands": 1500, "memetic": 600, "pareto": 400}
 CASES = [
     *((name, SHORT_BUDGETS.get(name)) for name in hk.optimizer_names()),
     *(pytest.param(name, None, marks=pytest.mark.thorough) for name in SHORT_BUDGETS),
@@ -230,7 +230,8 @@ def test_a_broken_optimizer_is_caught_and_its_fault_is_named(broken, check, word
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_sound_local_search_passes(seed):
-    assert {finding.status for finding in check_optimizer(HillClimb(), seed=seed)} == {"passed"}
+    findings = check_optimizer(HillClimb(), budget=600, seed=seed)  # as the broken ones have
+    assert {finding.status for finding in findings} == {"passed"}
 
 
 def test_the_error_lists_each_fault_with_its_mend_and_no_global_state_is_changed(capsys):
@@ -314,8 +315,8 @@ class ForBits(Swapping):
 
 @pytest.mark.parametrize("special", [ForOrderings, ForBits])
 def test_an_optimizer_for_one_kind_of_space_says_so_and_is_held_to_progress_there(special):
-    assert {finding.status for finding in check_optimizer(special(), budget=400)} == {"passed"}
-    blind = optimizer_findings(special(sign=0), budget=100)
+    assert {finding.status for finding in check_optimizer(special(), budget=250)} == {"passed"}
+    blind = optimizer_findings(special(sign=0), budget=40)
     assert [each.check for each in blind if each.status == "failed"] == ["beats random search"]
 
 

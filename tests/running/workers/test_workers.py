@@ -27,12 +27,12 @@ BOX = [(-5, 5)] * 2
 RANDOM = {"optimizer": "random", "budget": 24, "seed": 0}
 
 
-def uneven():
+def uneven(pause=0.004):
     """A closure, which reaches a worker by value."""
     centre = 1.5
 
     def function(x):
-        time.sleep(0.004 * (hash(x[0]) % 4))
+        time.sleep(pause * (hash(x[0]) % 4))
         return float(((x - centre) ** 2).sum())
 
     return function
@@ -55,7 +55,7 @@ def client():
 
 def trials_of(optimizer, **how):
     options = {"optimizer": optimizer, "budget": 30, "seed": 1, "batch_size": 4}
-    return hk.minimize(uneven(), BOX, **options, **how).trials
+    return hk.minimize(uneven(0.004 if how else 0), BOX, **options, **how).trials
 
 
 @pytest.mark.parametrize("optimizer", hk.optimizer_names())
