@@ -24,9 +24,9 @@ from heurika.core.errors import FailureWarning, InputError, one_line
 from heurika.core.objective import Objective
 from heurika.core.optimizer import Optimizer
 from heurika.plugins.registry import installed
-from heurika.running.fingerprint import Fingerprint, is_own_module
+from heurika.running.fingerprint import Fingerprint
 from heurika.running.journal.description import describe_space
-from heurika.running.opened_files import watching
+from heurika.running.opened_files import is_own_module, watching
 
 #: A problem is tried at so many points; at the second number, if all of the first fail.
 PROBES = 3, 300

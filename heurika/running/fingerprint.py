@@ -25,8 +25,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from heurika.core.wording import stable_repr
-from heurika.running.opened_files import STATE, InputFiles, is_own_file
-from heurika.running.opened_files import is_own_module as is_own_module
+from heurika.running.opened_files import STATE, InputFiles, is_own_file, is_own_module
 
 #: What a thing is in itself, and what it holds, by name.
 Pieces: TypeAlias = tuple[object, Mapping[str, object]]

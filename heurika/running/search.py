@@ -1,16 +1,14 @@
 """Setting up a search and running it: the one way in for `minimize`, tuning and `SearchCV`."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from heurika.core.arrays import Floats, Indices
-from heurika.core.errors import FIRST_ERROR, FailureWarning, InputError, one_line
+from heurika.core.errors import FIRST_ERROR, FailureWarning, InputError, one_line, positive
 from heurika.core.evaluator import Evaluator
 from heurika.core.lean_trials import Forgotten, LeanTrials
 from heurika.core.loop import WARM_STARTS, Batch, SearchLoop, SearchPlan, resolve_seed
@@ -94,8 +92,8 @@ def run_search(
         if function and not callable(function):
             raise InputError(f"{option} is one function, not {function!r}")
     for option, seconds in ("timeout", timeout), ("time_limit", time_limit):
-        if seconds is not None and not (isinstance(seconds, Real) and 0 < seconds < math.inf):
-            raise InputError(f"{option} must be a positive number of seconds, not {seconds!r}")
+        if seconds is not None:
+            positive(f"{option}, in seconds,", seconds)
     start, codes, outcomes = warm_start(start, measured, space, directions, strict=True)
     if len(codes):
         evaluator.constrain(outcomes, codes)

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = "number, numbers, error, details, inequalities, equalities, curve, residuals, checksum"
-INSERT = f"INSERT OR REPLACE INTO trials (segment, {_COLUMNS}, time) VALUES (?{', ?' * 10})"
+_INSERT = f"INSERT OR REPLACE INTO trials (segment, {_COLUMNS}, time) VALUES (?{', ?' * 10})"
 #: The cause of an empty segment, before which the points are those of a narrower space.
 WIDENED = "wider ranges"
 _NEW_SEGMENT = "INSERT INTO segments (search, cause, settings) VALUES (?, ?, ?)"
@@ -62,7 +62,7 @@ class Segment(NamedTuple):
 
 
 def _rows(segment: int, trials: Records) -> Iterator[tuple[Any, ...]]:
-    """The rows that `INSERT` takes."""
+    """The rows that `_INSERT` takes."""
     (numbers, points, codes, outcomes), now = trials, time()
     parts = points, codes, outcomes.values, outcomes.violations[:, None]
     matrix = np.concatenate(parts, axis=1, dtype="<f8")
@@ -204,7 +204,7 @@ class SearchLog:
 
     def put(self, trials: Iterable[tuple[int, Records]]) -> None:
         """Store trials by segment, all or none, each in place of any that has its number."""
-        self.journal.write((INSERT, [row for each in trials for row in _rows(*each)]))
+        self.journal.write((_INSERT, [row for each in trials for row in _rows(*each)]))
 
     def count(self) -> int:
         """The number of stored trials."""
@@ -299,7 +299,7 @@ class SearchLog:
                 revision = json.dumps(self._revised), self._segment
                 described.append(("UPDATE segments SET settings = ? WHERE id = ?", [revision]))
                 self._revised = None
-            self.journal.write((INSERT, _rows(self._current(), new)), *described)
+            self.journal.write((_INSERT, _rows(self._current(), new)), *described)
             batch.stored[rows] = True
 
     def note_evaluation(self, opened: dict[str, bool]) -> None:
