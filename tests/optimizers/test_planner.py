@@ -85,6 +85,17 @@ def test_an_unrelated_campaign_misleads_neither_the_choice_nor_the_intervals(old
     assert np.median(upper - lower) < 3
 
 
+def test_a_campaign_that_agrees_does_not_widen_the_intervals():
+    def law(x):
+        return 50 - 20 * (x - 0.3) ** 2
+
+    both, x = two_campaigns(lambda x: law(x) - 5, law, 6), np.linspace(-0.9, 0.9, 6)[:, None]
+    _, lower, upper = validated(both).predict(NEW_LINE)
+    _, least, most = validated(planned([Response("y", -1)], x, law(x))).predict(LINE)
+    assert np.median(upper - lower) <= np.median(most - least)
+    assert np.mean((lower <= law(LINE[:, 0])) & (law(LINE[:, 0]) <= upper)) >= 0.9
+
+
 def test_the_verdict_is_that_of_the_allowed_rows():
     rng = np.random.default_rng(0)
     noisy = [two_campaigns(np.exp, lambda x: rng.normal(size=len(x)), 12) for _ in range(10)]

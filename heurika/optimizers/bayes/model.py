@@ -224,7 +224,10 @@ class Model:
         mean, deviation = self.predict(X, pending=False)
         variance = deviation**2 + self.noise**2
         if self._related:  # the variance of a product of two estimates
-            theirs, their_deviation = self._related.predict(X)
+            theirs, their_rows = self._related.predict(X)[0], self._related._X
+            # The columns that tell the two apart would make the other seem unknown everywhere.
+            apart = (np.ptp(their_rows, axis=0) == 0) & (np.ptp(self._X, axis=0) == 0)
+            their_deviation = self._related.predict(np.where(apart, their_rows[0], X))[1]
             # A few rows bear the multiple out only near themselves. Elsewhere it may differ by
             # as much as its own size, in the measure that the process is uninformed there.
             elsewhere = self._slope**2 * deviation**2 / self._observed.variance
