@@ -27,7 +27,7 @@ examples: .venv/.installed-test
 	$(BIN)/python docs/images/held-out.py
 
 bench: .venv/.installed-peers
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks.manual
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

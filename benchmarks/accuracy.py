@@ -92,7 +92,7 @@ def run():
         and double_perovskite_gaps only heurika has the elements' properties. The last five tables
         are of formulas, of which the peers get the means, spreads and stoichiometry; extra trees
         did no better with all the descriptors. The members and descriptors of `auto` were chosen on
-        these tables, but for double-perovskites and diabetes; [Matbench](#matbench) is the
+        these tables, but for double-perovskites and diabetes; `new_tables` is the
         independent test. Pretrained models such as TabPFN are not measured. Targets: at most 1.02
         times the best of the process, extra trees and CatBoost on every table, and 0.85 times the
         better of the last two in geometric mean."""

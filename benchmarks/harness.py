@@ -5,10 +5,13 @@ A benchmark is a module with a function ``run()`` that returns a list of `Table`
 
 import json
 import os
+import platform
+import re
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +26,13 @@ class Table:
     rows: Sequence[Sequence[object]]
 
     def markdown(self) -> str:
-        lines = [self.header, ["---"] * len(self.header), *self.rows]
-        grid = "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
-        return f"## {self.title}\n\n{' '.join(self.method.split())}\n\n{grid}\n"
+        method = " ".join(self.method.split())
+        return f"## {self.title}\n\n{method}\n\n{grid(self.header, self.rows)}\n"
+
+
+def grid(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(_cell, line)) + " |" for line in lines)
 
 
 def _cell(value: object) -> str:
@@ -64,3 +71,14 @@ def cached(key: str, work: Callable[[], Any]) -> Any:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     return json.loads(path.read_text())
+
+
+def machine(packages: Sequence[str] = ("numpy", "scipy", "scikit-learn", "numba")) -> str:
+    """The hardware and the versions, in a sentence."""
+    details = Path("/proc/cpuinfo")
+    models = re.findall(r"model name\s*: (.*)", details.read_text()) if details.exists() else []
+    return (
+        f"Measured on {models[0] if models else platform.machine()}, {os.cpu_count()} cores, "
+        f"{platform.system()}, with Python {platform.python_version()}, "
+        f"{', '.join(f'{package} {version(package)}' for package in packages)}."
+    )

@@ -14,9 +14,8 @@ from heurika.tuning.dataset import Dataset
 LEVEL = 0.9
 
 
-def held_out(name):
+def held_out(tuned):
     """A table, its outer folds, each one's predictions and uncertainty, and the transform."""
-    tuned = hk.tune("auto", read(name, TABLES[name]), seed=0)
     fits = [(fit.predicted, fit.uncertainty) for fit in tuned._outer_fits]
     return tuned.dataset.table, tuned.folds, fits, tuned.transform
 
@@ -62,7 +61,7 @@ def figures(y, weights, ours, even):
 def run():
     rows = []
     for name in TABLES:
-        found = held_out(name)
+        found = held_out(hk.tune("auto", read(name, TABLES[name]), seed=0))
         covered, lowest, *rest = figures(*bounds(*found))
         met = verdict(87 <= covered <= 93 and lowest >= 82)
         rows.append([name.removesuffix(".csv"), len(found[0].y), covered, lowest, *rest, met])
