@@ -120,7 +120,7 @@ def other_searches():
     runs = fits.SEEDS * len(fits.FITS)
     failed = [runs - sum(fits.solved(search, 100)) for search in (fits.ours, fits.restarted)]
     rows.append([f"Curve fits: runs that fail, of {runs}", *failed, "scipy's `least_squares`"])
-    gaps = [float(np.mean(orderings.gaps(name))) for name in ("`auto`", "pymoo GA")]
+    gaps = [float(np.mean(orderings.gaps_of(name))) for name in ("auto", "pymoo GA")]
     rows.append(["Orderings: gap to the best known, %", *gaps, "pymoo's GA"])
     errors = [
         (
@@ -131,6 +131,32 @@ def other_searches():
     ]
     rows.append(["`cmaes` with a surrogate: error", *map(float, gmean(errors)), "lq-CMA-ES"])
     return grid(["Lower is better", "heurika", "Best peer", ""], rows)
+
+
+@part
+def hyperparameters():
+    from benchmarks import tuning_search
+
+    own, *peers = gmean([tuning_search.regrets(*task) for task in tuning_search.TASKS]).tolist()
+    header = ["Lower is better", "heurika", *tuning_search.SAMPLERS]
+    return grid(header, [["Regret, %", own, *peers]])
+
+
+@part
+def pruning():
+    from benchmarks import pruning
+
+    print((replays := pruning.replays()).markdown())
+    header = ["Regret", "250 epochs", "500", "1,000", "Mean from 100"]
+    return grid(header, [row[1:6] for row in replays.rows if row[0] == "The other four"])
+
+
+@part
+def real_pruning():
+    from benchmarks import pruning
+
+    searches = pruning.real_searches()
+    return grid(["Over no pruning", *searches.header[1:]], searches.rows)
 
 
 @part
@@ -202,9 +228,21 @@ def speed():
     ]:
         raced = cross_validation.race(name, model, *cross_validation.rows_of(rows), count)
         ratios[f"Cross-validating {name}, {rows:,} rows (scikit-learn)"] = raced[4]
-    ratios |= {f"Overhead of {work}": ratio for work, ratio in overhead.ratios().items()}
-    ratios |= whole_tuning.ratios()
-    ratios["Importing, and a first search (import optuna)"] = overhead.start_up_ratio()
+    for work, peers, own, _ in overhead.costs():
+        fastest = min(peers, key=peers.get)
+        name = work.replace("`", "").removesuffix(", named mixed space")
+        ratios[f"Overhead of {name} ({fastest})"] = peers[fastest] / own
+    ratios["Overhead of bayes, 300 trials (Optuna's TPE)"] = np.divide(
+        *overhead.tpe_and_bayes(300, 3)
+    )
+    timings = [whole_tuning.timings(name) for name in whole_tuning.TABLES]
+    print(timings)
+    for peer in whole_tuning.PEERS:
+        ratios[f"A whole tuning ({peer})"] = gmean(
+            [each[peer][0] / own[0] for own, each in timings]
+        )
+    theirs, own, *_ = overhead.start_up_times().values()
+    ratios["Importing, and a first search (import optuna)"] = theirs / own
     print(ratios)
     figure, axes = style.new_figure(size=(style.PAGE, 4.2))
     ratio_bars(axes, ratios, "times as fast as the peer in brackets", higher_is_better=True)

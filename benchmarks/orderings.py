@@ -1,7 +1,5 @@
 """`auto` against pymoo's genetic algorithm, on tours, assignments and flow shops."""
 
-from functools import partial
-
 import numpy as np
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.operators.crossover.ox import OrderCrossover
@@ -9,7 +7,7 @@ from pymoo.operators.mutation.inversion import InversionMutation
 from pymoo.operators.sampling.rnd import PermutationRandomSampling
 
 from benchmarks import peers
-from benchmarks.harness import Table, data_file, verdict
+from benchmarks.harness import Table, cached, data_file, verdict
 from heurika.bench.problem import Problem
 from heurika.bench.suites.combinatorial import orderings
 
@@ -34,20 +32,27 @@ def pymoo_ga(problem: Problem, budget: int, seed: int) -> np.ndarray:
     return peers.pymoo_run(algorithm, problem, budget, seed)
 
 
-SEARCHERS = {f"`{name}`": partial(peers.heurika, name) for name in ("auto", "ga")}
-SEARCHERS["pymoo GA"] = pymoo_ga
+SEARCHERS = ("auto", "ga", "pymoo GA")
+
+
+def gaps_of(searcher: str) -> list[float]:
+    """On each problem, in per cent."""
+
+    def lowest(name: str, seed: int) -> float:
+        (problem,) = orderings(file=str(data_file(name)))
+        job = problem, 1000 * problem.search_space.dimensions, seed
+        if searcher == "pymoo GA":
+            return cached(f"orderings/pymoo-{name}-{seed}", lambda: float(pymoo_ga(*job)[-1]))
+        return peers.heurika(searcher, *job)[-1]
+
+    return [
+        100 * (np.mean([lowest(name, seed) for seed in SEEDS]) / best - 1)
+        for name, best in BEST_KNOWN.items()
+    ]
 
 
 def run() -> list[Table]:
-    gaps = {}
-    for name, best in BEST_KNOWN.items():
-        (problem,) = orderings(file=str(data_file(name)))
-        budget = 1000 * problem.search_space.dimensions
-        found = [
-            np.mean([search(problem, budget, s)[-1] for s in SEEDS])
-            for search in SEARCHERS.values()
-        ]
-        gaps[problem.name] = 100 * (np.array(found) / best - 1)
+    gaps = dict(zip(BEST_KNOWN, np.transpose(list(map(gaps_of, SEARCHERS))), strict=True))
     gaps["**Mean**"] = means = np.mean(list(gaps.values()), axis=0)
     rows = [[name, *(f"{gap:.2f}" for gap in row), ""] for name, row in gaps.items()]
     ratio = means[0] / means[-1]

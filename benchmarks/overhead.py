@@ -24,6 +24,7 @@ from benchmarks.harness import Table, seconds, verdict
 from benchmarks.searchers import suggest
 
 DIMENSIONS, BUDGET, REPEATS = 10, 6000, 3
+SHORT_BUDGET = 1500  # before CMA-ES has converged, so that neither side restarts
 BOUNDS = [(-4.0, 6.0)] * DIMENSIONS
 MIXED = hk.Space(
     {
@@ -133,11 +134,12 @@ def row(work: str, peers: dict[str, float], own: float, target: float) -> list:
     return [work, theirs, own, f"{ratio:.1f}×", f"{target}×", verdict(ratio >= target)]
 
 
-def per_evaluation() -> Table:
+def costs() -> list[tuple[str, dict[str, float], float, float]]:
+    """For each optimizer: the peers' overheads, ours, and the target for their ratio."""
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
     gsa, pso = (
         partial(niapy, each) for each in (GravitationalSearchAlgorithm, ParticleSwarmAlgorithm)
     )
-    short = 1500  # before CMA-ES has converged, so that neither side restarts
     batched = ours("de", vectorized=True)
     drawn = optuna_search(optuna.samplers.RandomSampler, 1000)
     cases = [
@@ -148,38 +150,40 @@ def per_evaluation() -> Table:
         (
             "`cmaes`",
             sphere,
-            ours("cmaes", budget=short),
-            {"cmaes": partial(cmaes_cma, budget=short)},
+            ours("cmaes", budget=SHORT_BUDGET),
+            {"cmaes": partial(cmaes_cma, budget=SHORT_BUDGET)},
             3,
         ),
         ("`de`, vectorized", spheres, batched, {"scipy": scipy_de_vectorized}, 4),
         ("`random`, named mixed space", mixed, ours("random", MIXED, 1000), {"Optuna": drawn}, 50),
     ]
-    rows = [
-        row(
-            work,
-            {name: overhead(peer, f) for name, peer in peers.items()},
-            overhead(own, f, 15),
-            target,
-        )
-        for work, f, own, peers, target in cases
+    return [
+        (work, {name: overhead(peer, f) for name, peer in peers.items()}, overhead(own, f, 15), aim)
+        for work, f, own, peers, aim in cases
     ]
+
+
+def per_evaluation() -> Table:
     return Table(
         "Overhead of a search",
         f"""Microseconds an evaluation of a whole search, less the function's own time. A
-        {DIMENSIONS}-D sphere with {BUDGET:,} evaluations ({short:,} for CMA-ES), each library at
-        its default population (100 for PyGAD, which has none). The mixed space has two reals, two
-        integers and a choice, and 1,000 trials.""",
+        {DIMENSIONS}-D sphere with {BUDGET:,} evaluations ({SHORT_BUDGET:,} for CMA-ES), each
+        library at its default population (100 for PyGAD, which has none). The mixed space has two
+        reals, two integers and a choice, and 1,000 trials.""",
         ["Optimizer", "Peers, µs", "heurika, µs", "Against the fastest", "Target", ""],
-        rows,
+        [row(*cost) for cost in costs()],
     )
+
+
+def tpe_and_bayes(budget: int, repeats: int) -> list[float]:
+    searches = optuna_search(optuna.samplers.TPESampler, budget), ours("bayes", MIXED, budget)
+    return [overhead(search, mixed, repeats) for search in searches]
 
 
 def per_trial() -> Table:
     rows = []
     for budget, repeats in (100, 5), (300, 3), (1000, 1):
-        peer = overhead(optuna_search(optuna.samplers.TPESampler, budget), mixed, repeats)
-        own = overhead(ours("bayes", MIXED, budget), mixed, repeats)
+        peer, own = tpe_and_bayes(budget, repeats)
         rows.append([budget, peer / 1000, own / 1000, f"{peer / own:.1f}×", verdict(own <= peer)])
     return Table(
         "Overhead of `bayes`",
@@ -189,7 +193,8 @@ def per_trial() -> Table:
     )
 
 
-def start_up() -> Table:
+def start_up_times() -> dict[str, float]:
+    """Milliseconds, the peer's first."""
     commands = {
         "`import optuna`": [sys.executable, "-c", "import optuna"],
         "`import heurika` and a search of 200 evaluations": [sys.executable, "-c", SMALL_SEARCH],
@@ -201,7 +206,11 @@ def start_up() -> Table:
         for work, command in commands.items():
             process = partial(subprocess.run, command, check=True, capture_output=True)
             times[work].append(seconds(process, repeats=1))
-    (peer, theirs), *own = ((work, 1000 * np.median(each[1:])) for work, each in times.items())
+    return {work: 1000 * np.median(each[1:]) for work, each in times.items()}
+
+
+def start_up() -> Table:
+    (peer, theirs), *own = start_up_times().items()
     rows = [[work, cost, f"{theirs / cost:.1f}×", verdict(cost <= theirs)] for work, cost in own]
     rows[1][-1] = "what any search must load"
     return Table(
@@ -213,5 +222,4 @@ def start_up() -> Table:
 
 
 def run() -> list[Table]:
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
     return [per_evaluation(), per_trial(), start_up()]

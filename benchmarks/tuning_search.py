@@ -10,7 +10,7 @@ from scipy.stats import gmean
 import heurika as hk
 from benchmarks.accuracy import TABLES as OPTIONS
 from benchmarks.accuracy import read
-from benchmarks.harness import Table, verdict
+from benchmarks.harness import Table, cached, verdict
 
 SEEDS, ROWS, TRIALS = 8, 200, 40
 #: Every sampler starts at random, so the earlier trials tell nothing.
@@ -19,6 +19,7 @@ FIRST_COUNTED = 11
 NEGLIGIBLE = 0.001
 #: `bayes` was tuned on none of these.
 TABLES = ("concrete_slump.csv", "steel_strength.csv", "steel_fatigue.csv", "airfoil_self_noise.csv")
+TASKS = [(name, model) for name in TABLES for model in ("svr", "krr")]
 SAMPLERS = {
     "Optuna's GP": lambda seed: optuna.samplers.GPSampler(seed=seed, deterministic_objective=True),
     "Optuna's TPE": lambda seed: optuna.samplers.TPESampler(seed=seed, multivariate=True),
@@ -39,17 +40,21 @@ def optuna_losses(sampler: str, task: hk.CrossValidation, seed: int) -> list[flo
         (value,) = task.evaluate([params])
         return np.inf if isinstance(value, hk.Outcome) else value
 
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         study = optuna.create_study(sampler=SAMPLERS[sampler](seed))
         study.optimize(loss, n_trials=TRIALS)
     return [trial.value for trial in study.trials]
 
 
-def regrets(task: hk.CrossValidation) -> list[float]:
+def regrets(table: str, model: str) -> list[float]:
     """For auto and each sampler, the typical excess of the best so far, in per cent."""
-    seeds = range(SEEDS)
+    task, seeds = objective(model, table), range(SEEDS)
     losses = [[hk.minimize(task, budget=TRIALS, seed=seed).history.losses for seed in seeds]]
-    losses += [[optuna_losses(sampler, task, seed) for seed in seeds] for sampler in SAMPLERS]
+    losses += cached(
+        f"tuning-search/{table}-{model}",
+        lambda: [[optuna_losses(sampler, task, seed) for seed in seeds] for sampler in SAMPLERS],
+    )
     so_far = np.minimum.accumulate(losses, axis=-1)[..., FIRST_COUNTED - 1 :]
     lowest = min(so_far.min(), hk.minimize(task, optimizer="de", budget=1000, seed=0).value)
     return [100 * float(gmean(each.ravel() / lowest - 1 + NEGLIGIBLE)) for each in so_far]
@@ -59,13 +64,11 @@ def run() -> list[Table]:
     title = "Tuning against Optuna"
     if not find_spec("torch"):
         return [Table(title, "Not measured: Optuna's GP, the strongest, needs torch.", [""], [])]
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    tasks = [(name, model) for name in TABLES for model in ("svr", "krr")]
-    found = np.array([regrets(objective(model, name)) for name, model in tasks])
+    found = np.array([regrets(*task) for task in TASKS])
     found = np.column_stack([found, found[:, 0] / found[:, 1:].min(axis=1)])
     rows = [
         [name.removesuffix(".csv"), model, *figures, ""]
-        for (name, model), figures in zip(tasks, found.tolist(), strict=True)
+        for (name, model), figures in zip(TASKS, found.tolist(), strict=True)
     ]
     means = gmean(found).tolist()
     rows.append(["**Geometric mean**", "", *means, verdict(means[-1] <= 0.5)])

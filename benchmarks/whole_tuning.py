@@ -14,7 +14,7 @@ import pandas as pd
 import heurika as hk
 from benchmarks.harness import Table, data_file, verdict
 
-ROWS = 300
+ROWS, TABLES = 300, ("airfoil_self_noise.csv", "power_plant.csv")
 SCRIPT = """
 import json, sys
 import numpy as np, pandas as pd
@@ -52,7 +52,8 @@ def timed(*command):
     return time.perf_counter() - start, json.loads(output)["score"]["rmse"]
 
 
-def comparison(name):
+def timings(name, scripts=PEERS):
+    """The seconds and the RMSE, ours and each script's."""
     with tempfile.TemporaryDirectory() as folder:
         table, folds = Path(folder, "table.csv"), Path(folder, "folds.json")
         pd.read_csv(data_file(name)).sample(ROWS, random_state=0).to_csv(table, index=False)
@@ -61,8 +62,12 @@ def comparison(name):
         program = Path(sys.executable).with_name("heurika")
         command = program, "tune", table, "--json", "--workers", "1"
         timed(*command)  # to warm the caches
-        ours, our_error = timed(*command)
-        peers = {n: timed(sys.executable, "-c", SCRIPT, table, folds, PEERS[n]) for n in PEERS}
+        peer = sys.executable, "-c", SCRIPT, table, folds
+        return timed(*command), {script: timed(*peer, PEERS[script]) for script in scripts}
+
+
+def comparison(name):
+    (ours, our_error), peers = timings(name)
     best = min(peers, key=lambda peer: peers[peer][1])
     return [[name.removesuffix(".csv"), "heurika", ours, our_error, "", "", ""]] + [
         [
@@ -77,7 +82,7 @@ def run():
     title = "A default tuning, start to finish"
     if not find_spec("catboost"):
         return [Table(title, "Not measured: CatBoost, a leading peer, is not installed.", [""], [])]
-    rows = [*comparison("airfoil_self_noise.csv"), *comparison("power_plant.csv")]
+    rows = [row for name in TABLES for row in comparison(name)]
     method = f"""Whole processes on one core, caches warm, on {ROWS} random rows of each table:
         `heurika tune TABLE`, and three scripts that score a model
         on the same outer folds and then fit it to all rows. The grid has 90 cells, with C up to
