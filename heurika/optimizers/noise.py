@@ -231,9 +231,20 @@ def averaging_cmaes(task: Task, budget: int) -> Child:
     return child
 
 
+def ranked(trials: Trials) -> Indices:
+    """From best to worst, the trials that are known to be feasible, or else the next best thing.
+
+    A pruned trial or a measurement may lack the values of constraints, and so only seem feasible.
+    """
+    order = trials.losses.argsort(stable=True)
+    seeming = order[trials.losses[order] < INFEASIBLE]
+    known = seeming[~np.isnan(trials.inequalities[seeming]).any(axis=1)]
+    return next(each for each in (known, seeming, order) if len(each))
+
+
 def consensus(trials: Trials) -> Floats:
     """The middle of the good trials: a point that no one lucky value can move."""
-    good = trials.losses.argsort(stable=True)[: max(len(trials) // 10, 3)]
+    good = ranked(trials)[: max(len(trials) // 10, 3)]
     return np.asarray(np.median(trials.points_of(good), axis=0))
 
 
@@ -244,15 +255,11 @@ def ending(task: Task) -> Search:
         return "nothing feasible was found to repeat"
     racing = task.remaining - max(round(CONFIRMING * task.remaining), FEWEST_REPEATS)
     rivals = 1 + sum(3 * (n + 1) * rounds(n) <= racing for n in range(2, MOST_RIVALS + 1))
-    ranking = trials.losses.argsort(stable=True)[: np.count_nonzero(trials.losses < INFEASIBLE)]
-    # A pruned trial or a measurement may lack the values of constraints, and so only seem feasible.
-    if (known := ~np.isnan(trials.inequalities[ranking]).any(axis=1)).any():
-        ranking = ranking[known]
-    favourite = consensus(trials)
+    favourite, ranking = consensus(trials), ranked(trials)
     leaders = trials.points_of(ranking[: max(4 * rivals, len(trials) // 10)])
     if trials.inequalities.size:  # the leaders may be feasible by luck, so safer points run too
         safest = trials.points_of(ranking[trials.inequalities[ranking].max(axis=1).argmin()])
-        shares = np.geomspace(1, 0.01, rivals // 2)[:, None]
+        shares = np.geomspace(1, 0.01, 2 * max(rivals // 2, 1) + 1)[1::2, None]
         leaders = np.vstack([favourite + shares * (safest - favourite), leaders]).clip(-1, 1)
     runners = np.vstack([favourite, leaders[SeenCandidates(task.space).admit(leaders, rivals)]])
     task.stage = RACE

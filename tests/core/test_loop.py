@@ -188,7 +188,7 @@ def test_in_a_batch_that_raises_only_the_culprits_fail():
         (sphere, BOX, {"budgit": 5}, 'did you mean "budget"'),
         (sphere, BOX, {"budget": 0}, "at least 1"),
         (sphere, BOX, {"seed": -1}, "seed"),
-        (sphere, BOX, {"time_limit": -1}, "positive"),
+        (sphere, BOX, {"time_limit": -1}, "time_limit.*above 0"),
         (sphere, BOX, {"start": [[0, 0, 9]]}, '"x2".*-5.0 to 5.0'),
         (sphere, BOX, {"start": [0, 0, 0]}, "list of candidates"),
         (lambda x: x[:2], BOX, {"objectives": 2, "optimizer": HillClimb()}, "one objective.*auto"),
