@@ -16,6 +16,8 @@ from benchmarks.pools import BATCH, CAMPAIGNS, FRONTS, baybe_replay, has_baybe, 
 #: Seeds on a real campaign, and on a front, where each takes BayBE half a minute.
 SEEDS, OUR_FRONT_SEEDS, PEER_FRONT_SEEDS = 30, 10, 2
 TUNED_ON = ("agnp", "barrel", "pce10", "arylation", "Branin-Currin", "ZDT1", "DTLZ2")
+#: The good settings that BayBE 0.15 found on these seeds, for when it is not installed.
+BAYBE_FOUND = dict(zip(CAMPAIGNS, [3.63, 5.37, 2.1, 5.53, 3.0, 11.8, 10.5, 7.8], strict=True))
 
 
 @cache
@@ -65,6 +67,7 @@ def good_settings() -> Table:
         short = [
             (each.min(axis=1).mean() - every[0]) / (np.median(every) - every[0]) for each in found
         ]
+        good[1] = good[1] if has_baybe() else BAYBE_FOUND[name]
         seconds = [np.median([run["seconds"] for run in runs] or np.nan) for runs in replays(name)]
         ratios[name] = good[0] / good[1]
         shortfalls.append(short)

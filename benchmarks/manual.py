@@ -215,6 +215,25 @@ def small_classes():
 
 
 @part
+def experiments():
+    from benchmarks import campaigns
+
+    good, pairs = campaigns.good_settings(), campaigns.earlier_campaigns()
+    print(good.markdown(), pairs.markdown())
+    pools = good.rows[: len(campaigns.CAMPAIGNS)]
+    held = sorted(int(row[-1].rstrip("%")) for row in pools)
+    gains = [row[4] for row in pairs.rows]
+    header = ["Good settings", *(row[0] for row in pools)]
+    found = [[name, *(row[at] for row in pools)] for at, name in [(1, "heurika"), (2, "BayBE")]]
+    return (
+        f"{grid(header, found)}\n\nThat is {gmean([row[3] for row in pools]):.2f} times as many. "
+        f"The 90% intervals held {held[0]}% to {held[-1]}% of the results. With an earlier "
+        f"campaign in the table, a batch's mean yield is {gains[-1]:.2f} times as high, from "
+        f"{min(gains):.2f} to {max(gains):.2f}."
+    )
+
+
+@part
 def speed():
     from benchmarks import cross_validation, overhead, whole_tuning
 
