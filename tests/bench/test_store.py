@@ -302,8 +302,11 @@ def test_the_store_of_0_1_0_opens_whole_and_unchanged(tmp_path):
         assert_frame_equal(table, pd.read_csv(RELEASED / f"{name}.csv"))
 
 
-@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
-def test_the_runs_of_a_release_are_reused_where_they_are_still_true(tmp_path, done, release):
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0", "0.3.0"])
+def test_the_runs_of_a_release_are_reused_where_they_are_still_true(
+    tmp_path, done, release, monkeypatch
+):
+    monkeypatch.setattr(provenance, "_source_digest", lambda package: "of a later release")
     folder = RELEASED.parents[1] / release / "benchmark"
     store = shutil.copy(folder / "runs.sqlite", tmp_path)
     problems = hk.suite("engineering")

@@ -1,7 +1,7 @@
 """How each release made the files in its folder here: ``python make.py FOLDER``.
 
-They are never made again. Every later release must open them whole, and predict the same.
-The tables are made up.
+Later releases add kinds of files. They are never made again. Every later release must open them
+whole, and predict the same. The tables are made up.
 """
 
 import json
@@ -24,6 +24,15 @@ def bowl(x):
 
 def ball(x):
     return float(x @ x - 4)
+
+
+def training(x):
+    for epoch in range(1, 13):
+        yield bowl(x) + 1 / epoch**2
+
+
+def misfit(x):
+    return hk.Outcome(residuals=x - 1)
 
 
 def mixed(rate, layers, kind, degree=0):
@@ -89,6 +98,14 @@ def models(folder):
             hk.save_model(tuned.model, folder / f"{name}-{kind}.heurika")
             predicted = tuned.model.predict_interval(folder / f"{name}-new.csv")
             expected[f"{name}-{kind}"] = predicted.to_dict("list")
+    frame, _, new = tables()["categories"]
+    frame["y"] = pd.qcut(frame["y"], 3, labels=["soft", "hard", "brittle"])
+    new.to_csv(folder / "classes-new.csv", index=False)
+    for kind in "auto", "svr", "krr":
+        model = hk.tune(kind, hk.read_table(frame, target="y"), budget=12, seed=0).model
+        hk.save_model(model, folder / f"classes-{kind}.heurika")
+        predicted = model.predict_interval(folder / "classes-new.csv")
+        expected[f"classes-{kind}"] = predicted.to_dict("list")
     (folder / "predictions.json").write_text(json.dumps(expected, indent=1))
 
 
@@ -104,6 +121,8 @@ def journals(folder):
     hk.minimize(bowl, BOX, budget=60, constraints=[ball], **de)
     hk.minimize(bowl, BOX, budget=90, constraints=[ball], **de)
     hk.minimize(mixed, space, objectives=2, budget=40, seed=0, journal=folder / "front.journal")
+    hk.minimize(training, BOX, budget=20, seed=0, journal=folder / "pruned.journal")
+    hk.minimize(misfit, BOX, budget=20, seed=0, journal=folder / "fit.journal")
     study = {"budget": 4, "cv": 3, "seed": 0}
     hk.tune("krr", X, y, optimizer="random", journal=folder / "tune.journal", **study)
     hk.compare(["svr"], X, y, optimizers=["random"], journal=folder / "compare.journal", **study)

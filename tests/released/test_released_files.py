@@ -25,7 +25,7 @@ def test_a_saved_model_predicts_as_it_did(file, tmp_path):
     for each in model, hk.load_model(tmp_path / "again.heurika"):
         predicted = each.predict_interval(new_rows)
         for column, values in expected.items():
-            same = values if column == "reason" else pytest.approx(values, rel=1e-9)
+            same = pytest.approx(values, rel=1e-9) if isinstance(values[0], float) else values
             assert predicted[column].tolist() == same
 
 

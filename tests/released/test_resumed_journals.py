@@ -16,7 +16,7 @@ MADE_WITH = runpy.run_path(str(Path(__file__).with_name("make.py")))
 STUDY = {"budget": 4, "cv": 3, "seed": 0}
 
 
-@pytest.fixture(params=["0.1.0", "0.2.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0"])
 def release(request):
     return Path(__file__).with_name(request.param)
 
@@ -86,9 +86,19 @@ def test_search_cv_reuses_its_trials_but_not_for_another_estimator(copied):
     assert hk.SearchCV(Ridge(), **options).fit(X, y).search_.reused == 3
 
 
-def test_an_open_batch_can_be_told_and_the_search_asked_on(copied, cli, tmp_path):
+@pytest.mark.parametrize(("name", "function"), [("pruned", "training"), ("fit", "misfit")])
+def test_curves_and_residuals_are_reused(name, function, tmp_path):
+    journal = shutil.copy(Path(__file__).with_name("0.3.0") / f"{name}.journal", tmp_path)
+    count = len(hk.read_journal(journal))
+    result = hk.minimize(MADE_WITH[function], MADE_WITH["BOX"], budget=20, journal=journal)
+    assert result.reused == count
+    assert result.pruned > 0 if name == "pruned" else result.parameter_errors is not None
+
+
+def test_an_open_batch_can_be_told_and_the_search_asked_on(release, copied, cli, tmp_path):
     journal, sheet = copied("ask-tell"), tmp_path / "results.csv"
     sheet.write_text("id,value\n3,2.5\n")
     assert "best value 2.5" in cli("tell", sheet, "--journal", journal).out
     asked = cli("ask", "--journal", journal).out.splitlines()
-    assert [line.partition(",")[0] for line in asked[:2]] == ["id", "4"]
+    first = "4" if release.name < "0.3" else "5"  # an older search first finishes its batch
+    assert [line.partition(",")[0] for line in asked[:2]] == ["id", first]
