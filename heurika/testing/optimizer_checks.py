@@ -3,7 +3,7 @@
 import json
 import pickle
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import cached_property
 from typing import Any
 
@@ -131,24 +131,21 @@ def rounded_bowl(X: Floats) -> Floats:
 
 @prerequisite
 def keeps_to_the_contract(tested: OptimizerUnderTest) -> None:
-    try:
-        tested.begin(tested.optimizer.only_for or Real)
-    except ContractError:
-        raise
-    except Exception as error:
-        kind = None if tested.optimizer.only_for else _other_kind(tested)
-        # It is no fault to refuse reals, as one with an operator for orderings does.
-        if not (kind and isinstance(error, InputError)):
-            mend = f"if it is only for orderings or bits, write only_for = hk.{kind}"
-            raise Fault(f"in its first run: {cause_of(error)}", mend if kind else "") from error
-
-
-def _other_kind(tested: OptimizerUnderTest) -> str | None:
-    for kind in Permutation, Binary:
-        with suppress(Exception):
+    only_for, errors, mend = tested.optimizer.only_for, [], ""
+    kinds: list[type[Parameter]] = [only_for] if only_for else [Real, Permutation, Binary]
+    for kind in kinds:
+        try:
             tested.begin(kind)
-            return kind.__name__
-    return None
+            mend = f"if it is only for orderings or bits, write only_for = hk.{kind.__name__}"
+            break
+        except Exception as error:
+            errors.append(error)
+    # It is no fault to refuse a kind, as one with an operator for orderings refuses reals.
+    faults = [e for e in errors if isinstance(e, ContractError) or not isinstance(e, InputError)]
+    if faults or not hasattr(tested, "first_run"):
+        if isinstance(first := (faults or errors)[0], ContractError):
+            raise first
+        raise Fault(f"in its first run: {cause_of(first)}", mend) from first
 
 
 def repeats_a_seeded_run(tested: OptimizerUnderTest) -> None:

@@ -341,6 +341,22 @@ def test_an_optimizer_with_an_operator_for_orderings_is_checked_on_orderings():
     assert any("only for Permutation" in finding.detail for finding in findings)
 
 
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [(lambda points: 1 / 0, "ZeroDivisionError"), (lambda points: points[:, :1], "the shape")],
+)
+def test_a_fault_on_orderings_is_not_hidden_by_the_refusal_of_reals(slip, cause):
+    class Picky(hk.Optimizer):
+        name = "picky"
+
+        def search(self, task):
+            if not task.space.blocks_of(hk.Permutation):
+                raise hk.InputError("it takes orderings")
+            yield slip(task.initial(3))
+
+    assert cause in first_failure(Picky(), "contract").detail
+
+
 class Decomposition(hk.Optimizer):
     """MOEA/D, from public parts. With one objective there are no directions to spread over."""
 
