@@ -84,7 +84,7 @@ class LSRTDE(Optimizer):
                 wins = rows.start + (losses[rows] <= to_beat[rows]).nonzero()[0]
                 ring = (oldest + np.arange(len(wins))) % size  # they replace the oldest
                 newest[ring], newest_losses[ring] = children[wins], losses[wins]
-                oldest = (oldest + len(wins)) % size
+                oldest = int(ring[-1]) + 1 if len(wins) else oldest
 
             (wins,) = (losses <= to_beat).nonzero()
             success_rate = len(wins) / size
