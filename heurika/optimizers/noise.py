@@ -11,6 +11,7 @@ import numpy as np
 
 from heurika.core.arrays import Floats, Indices
 from heurika.core.batch_log import CONFIRMATION, NOISE_CHECK, RACE
+from heurika.core.candidate_index import first_occurrences
 from heurika.core.child import Child
 from heurika.core.estimate import estimate
 from heurika.core.loop import TARGET_REACHED
@@ -54,11 +55,12 @@ class Resampling(Optimizer):
 
     def search(self, task: Task) -> Search:
         automatic = self.optimizer.automatic
-        reserve = min(max(round(RESERVE * task.budget), FEWEST_REPEATS), task.budget // 2)
+        reserve = min(max(round(RESERVE * task.budget), FEWEST_REPEATS), task.budget // 2 or 1)
         budget = None if automatic else max(task.budget - reserve, 1)
         child = task.spawn(self.optimizer, budget, shared=True, rng=task.rng if automatic else None)
         child.name = "" if automatic else child.name
-        if noise := np.inf if self.known else (yield from self._until_noisy(task, child)):
+        known = self.known or (not checks(task) and repeats_differ(task.trials))
+        if noise := np.inf if known else (yield from self._until_noisy(task, child)):
             return (yield from self._with_noise(task, child, noise, reserve))
         return TARGET_REACHED if self._is_reached(task.trials) else child.reason
 
@@ -202,6 +204,14 @@ def difference(trials: Trials, trial: int, repeat: int) -> tuple[float, float]:
     gaps, usual = np.nan_to_num(np.abs(found[1] - found[0])), np.sort(sizes, 0)[len(sizes) // 2]
     gaps[gaps <= np.maximum(ROUNDING * sizes[0], 1e-15 * usual)] = 0
     return float(gaps[0]), float((gaps / np.maximum(usual, gaps + 1e-300)).max())
+
+
+def repeats_differ(trials: Trials) -> bool:
+    """Whether the latest repeats among an earlier search's trials show more than slight noise."""
+    rows = np.flatnonzero(~np.isnan(trials.values))
+    firsts = rows[first_occurrences(trials.codes_of(rows))]
+    latest = np.column_stack([firsts, rows])[firsts != rows][-FEWEST_REPEATS:]
+    return any(difference(trials, *pair)[1] > SLIGHT for pair in latest)
 
 
 def is_slight(noise: float, trials: Trials) -> bool:

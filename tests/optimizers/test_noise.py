@@ -209,3 +209,24 @@ def test_two_standard_errors_hold_the_truth_on_a_small_budget():
 def test_with_nothing_feasible_it_looks_until_the_budget_is_spent(options):
     result = noisy_search(constraints=[lambda X: 1 + 0 * X[:, 0]], **options)
     assert (result.evaluations, result.feasible) == (1500, False)
+
+
+@pytest.mark.parametrize("more", [1, 4, 11])
+@pytest.mark.parametrize("by", ["journal", "measured"])
+def test_a_few_more_trials_of_a_noisy_search_end_on_repeats_and_not_on_luck(by, more, tmp_path):
+    noise, journal = np.random.default_rng(0), tmp_path / "run.db"
+
+    def search(**options):
+        return hk.minimize(lambda x: bowl(x) + noise.normal(), BOX, seed=0, **options)
+
+    search(budget=30, journal=journal)
+    result = search(budget=more + 30 * (by == "journal"), **{by: journal})
+    repeats = result.trials.query("stage == 'confirmation' and trial >= 30")
+    assert result.evaluations == 30 + more
+    assert result.value == pytest.approx(repeats["value"].mean())
+
+
+def test_a_few_more_trials_repeat_nothing_if_the_earlier_repeats_agreed():
+    first = hk.minimize(bowl, BOX, budget=15, seed=0)
+    assert first.trials["value"].duplicated().any()
+    assert hk.minimize(bowl, BOX, budget=4, seed=0, measured=first).standard_error is None
