@@ -196,12 +196,18 @@ def _along(axis: Any, search: Result, name: str, rows: Indices) -> Floats:
 
 
 def _scale(axis: Any, parameter: Scalar, codes: Floats) -> None:
+    """Under a decade, a log scale is drawn as a linear one, whose ticks do not crowd."""
+    ratio = np.fmax.reduce(codes) / np.fmin.reduce(codes) if parameter.log else 1
     if parameter.options:
         style.name_levels(axis, list(map(setting, parameter.options)), most=10)
-    elif parameter.log and np.isfinite(codes).any():
+    elif ratio >= 10:
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})
-    elif parameter.whole:
-        axis.axes.locator_params(axis.axis_name, nbins=5, integer=True)
+        if ratio < 100:  # matplotlib would label minor ticks, which overlap
+            axis.get_major_locator().set_params(subs=(1, 3))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter("")
+    elif parameter.whole or parameter.log:
+        axis.axes.locator_params(axis.axis_name, nbins=5, integer=parameter.whole)
 
 
 def _count_trials(axes: Axes, ticks: int) -> None:

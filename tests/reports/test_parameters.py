@@ -72,3 +72,24 @@ def test_the_plots_show_each_finished_trial(result):
     assert (against.get_xscale(), pair.get_ylabel()) == ("log", "idle")
     with pytest.raises(hk.InputError, match='did you mean "rate"'):
         result.plot("pair", parameters=["rat", "idle"])
+
+
+@pytest.mark.parametrize(
+    "part",
+    [hk.Integer(3, 32, log=True), hk.Integer(2, 8, log=True)]
+    + [
+        hk.Real(*ends, log=True) for ends in [(0.04, 0.7), (0.3, 0.4), (0.002, 0.009), (1e-3, 0.09)]
+    ],
+    ids=repr,
+)
+def test_the_ticks_of_a_short_log_range_do_not_run_into_each_other(part):
+    space = dict.fromkeys("abc", part)
+    figure = hk.minimize(lambda a, b, c: a, space, optimizer="random", budget=60, seed=0).plot(
+        "values"
+    )
+    figure.draw_without_rendering()
+    low, high = (axes := figure.axes[0]).get_xlim()
+    labels = [each for each in axes.get_xticklabels(which="both") if each.get_text()]
+    boxes = [each.get_window_extent() for each in labels if low <= each.get_position()[0] <= high]
+    assert len(boxes) >= 2
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
