@@ -211,7 +211,7 @@ class Result(Plottable, page="search"):
     def finding(self) -> str:
         """What was found, in words."""
         if self.failures == self.evaluations:
-            found = "no success"
+            found = "no success" if self.evaluations else "no result yet"
         elif len(self.history.directions) > 1:
             found = f"a front of {len(self.front_trials)} candidates"
         elif self.standard_error is not None:
@@ -230,12 +230,13 @@ class Result(Plottable, page="search"):
     def effort(self) -> str:
         """How many trials it took, who proposed them, and why the search stopped, in words."""
         shares = "; ".join(f"{count:,} by {maker}" for maker, count in self.made_by.items())
-        makers = f"by {next(iter(self.made_by))}" if len(self.made_by) == 1 else f"({shares})"
+        makers = f" ({shares})" if shares else ""
+        makers = f" by {next(iter(self.made_by))}" if len(self.made_by) == 1 else makers
         failed = f", {self.failures:,} failed" if self.failures else ""
         failed += f", {self.pruned:,} pruned" if self.pruned else ""
         reused = f", {self.reused:,} reused from the journal" if self.reused else ""
         flight = f", {self.in_flight} in flight" if self.in_flight > 1 else ""
-        return f"{self.evaluations:,} trials {makers}{flight}{failed}{reused}; {self.reason}"
+        return f"{self.evaluations:,} trials{makers}{flight}{failed}{reused}; {self.reason}"
 
     def _matrix(self, column_or_matrix: Floats) -> Floats:
         return column_or_matrix.reshape(self.evaluations, len(self.history.directions))

@@ -46,6 +46,7 @@ def test_before_the_first_trial_it_gives_no_count(tmp_path, capsys):
     hk.minimize(cost, [(0, 1)], budget=1, journal=tmp_path / "run.db")
     assert "No trials yet" in (shown := capsys.readouterr().out)
     assert "0 of 0" not in shown
+    assert "No result yet, from 0 trials; running." in shown
 
 
 def test_in_a_terminal_it_goes_on_until_the_search_ends(tmp_path, capsys, monkeypatch):
