@@ -1,6 +1,7 @@
 """From a name, a spec, a class or an instance to the component itself."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeGuard, TypeVar, get_origin
 
 from pydantic import ValidationError
@@ -197,7 +198,9 @@ def check_parameter_names(estimator: Any, names: Any) -> None:
             try:
                 clone(estimator).set_params(**{name: None})
             except Exception:
-                raise unknown("parameter", name, known, f"for {type(estimator).__name__}") from None
+                in_steps = [each for each in known if each.endswith(f"__{name}")]
+                hint = f"for {type(estimator).__name__}"
+                raise unknown("parameter", name, in_steps or known, hint) from None
 
 
 def component(kind: Kind, name: str, base: type | None = None) -> Any:
@@ -209,6 +212,8 @@ def component(kind: Kind, name: str, base: type | None = None) -> Any:
     if not (base := base or {"optimizer": Optimizer, "operator": Operator}.get(kind)):
         return installed().get(kind, name)
     in_file = is_file_spec(name)
+    if kind == "operator" and not in_file and name not in installed().names(kind):
+        raise unknown(kind, name, _operators_of(base), "heurika list shows all")
     cls = from_file(name) if in_file else installed().get(kind, name)
     if not (isinstance(cls, type) and issubclass(cls, base)):
         home = "hk.operators" if kind == "operator" else "hk"
@@ -225,3 +230,10 @@ def component(kind: Kind, name: str, base: type | None = None) -> Any:
     if missing := getattr(cls, "__abstractmethods__", None):
         raise ContractError(f'the {kind} "{name}" must define {", ".join(sorted(missing))}')
     return cls
+
+
+def _operators_of(base: type) -> Iterator[str]:
+    """The names of the installed operators of one kind, less those that fail to load."""
+    for name in installed().names("operator"):
+        with suppress(InputError):
+            yield component("operator", name, base).name

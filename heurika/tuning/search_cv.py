@@ -38,6 +38,7 @@ LARGEST_WHOLE_GRID = 200
 #: In a list of grids, the parameter that says which of them a candidate is from.
 BRANCH = "grid"
 MOST_PROBES = 5
+NO_SCORE = 'the scorer failed or gave NaN; if it failed, error_score="raise" shows why'
 
 
 @dataclass(eq=False, repr=False)
@@ -252,7 +253,7 @@ class FoldScores(Objective):
             value = means.get(self.leading or "", next(iter(means.values()), np.nan))
             if self.leading is None and np.isnan(value) and np.isfinite([*means.values()]).any():
                 value = -LARGEST_EXACT  # the worst, yet no failure: its other scores count
-            cause = next((each["error"] for each in records if "error" in each), None)
+            cause = next((each["error"] for each in records if "error" in each), NO_SCORE)
             yield Outcome(float(value), error=cause if np.isnan(value) else None, details=records)
 
     def identity(self) -> Mapping[str, Any]:

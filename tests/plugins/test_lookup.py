@@ -175,3 +175,10 @@ def test_a_sweep_reaches_into_lists_and_nested_specs():
         f"a:of=[b(n={b}),c(n={c})],k=5" for b in (1, 2) for c in (3, 4)
     ]
     assert [chosen for chosen, _ in sweep("a:of=[b,c]|[d]")] == [{"of": "[b,c]"}, {"of": "[d]"}]
+
+
+def test_an_unknown_operator_is_told_only_of_those_that_could_take_its_place():
+    with pytest.raises(hk.InputError, match=r'"median"; choose from halving \('):
+        hk.minimize(sum, [(0, 1)], pruner="median")
+    with pytest.raises(hk.InputError, match=r"choose from rank, roulette, tournament \("):
+        get_optimizer("ga:selection_operator=elitist")

@@ -282,3 +282,17 @@ def test_the_best_estimator_is_refitted_as_grid_search_does():
     ours = hk.SearchCV(WithoutTarget(), {"n_components": [1, 2]}, cv=2).fit(frame)
     assert ours.best_estimator_.n_components_ == ours.best_params_["n_components"]
     assert ours.feature_names_in_.tolist() == list(frame)
+
+
+def test_a_name_that_lacks_its_step_is_told_the_full_name():
+    with pytest.raises(hk.InputError, match=r"choose from model__C \("):
+        hk.SearchCV(PIPELINE, {"C": [1, 10]}).fit(X, Y)
+
+
+def test_a_scorer_that_always_fails_is_named_as_the_cause():
+    search = hk.SearchCV(SVC(), {"C": [1, 10]}, scoring="f1", cv=2)  # which is for two classes
+    with (
+        pytest.warns(UserWarning, match="Scoring failed"),
+        pytest.raises(hk.InputError, match=r'the scorer failed .* error_score="raise"'),
+    ):
+        search.fit(X, Y)
