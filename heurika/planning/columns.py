@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections.abc import Collection, Hashable, Sequence
-from itertools import product
+from itertools import product, takewhile
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,7 @@ def other_results(
     has ``settled`` that it is then a setting. The ``parts`` of a mixture predict each other,
     so only their place among the ``headings`` counts.
     """
-    # Where a goal stands before every setting, the order of the columns says nothing.
+    # Where a goal stands before every setting, the order of the columns says little.
     first_goal = min(map(headings.index, goals))
     ordered = not set(cells).isdisjoint(headings[:first_goal])
     after = set(headings[first_goal:] if ordered else ())
@@ -68,6 +68,8 @@ def other_results(
     rounded = {name for name, column in numbers.items() if _is_round(column)}
     fine = {name for name, column in numbers.items() if _is_fine(column)} - after
     looks_set = {n for n in cells if n not in numbers or n in rounded or _favours_ends(numbers[n])}
+    leading = set(takewhile(lambda name: name not in looks_set, cells))
+    before_a_design = not ordered and looks_set and leading | looks_set == set(cells)
     signs: dict[Hashable, dict[str, int]] = {n: {} for n in cells}
     factors: set[Hashable] = set()
     for goal, y in goals.items():
@@ -102,6 +104,8 @@ def other_results(
             unlike = 2 * len(others & rounded) > len(others) and name in fine - looks_set - factors
             if unlike and not (before_a_setting and others & fine):
                 own["has more digits than the settings"] = 1
+            if before_a_design and name in leading and not own:
+                own["stands between a goal and the settings"] = 1
         score = sum(own.values()) - (name in looks_set) - before_a_setting
         if score > (name in settled):
             (results if score > 1 else unsure)[name] = listed(own)

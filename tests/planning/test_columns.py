@@ -153,3 +153,18 @@ def test_a_result_over_decades_does_not_make_a_result_of_its_cause(lab):
     lab["T"] = np.random.default_rng(1).permutation(np.arange(40, 40 + 3 * ROWS, 3))
     rate = [float(f"{each:.5g}") for each in np.exp(lab["T"] / 8)]
     assert list(read(before_goal(lab, rate=rate)).results)[1:] == ["rate"]
+
+
+def test_measurements_between_a_first_goal_and_a_design_are_asked_about(lab):
+    table = lab.assign(gloss=noise(9), haze=noise(40, seed=2))
+    table = table[["y", "gloss", "haze", "solvent", "T", "loading"]]
+    with pytest.raises(hk.InputError, match="--results gloss,haze"):
+        read(table)
+    assert list(read(table, results=["gloss", "haze"]).settings) == ["solvent", "T", "loading"]
+    assert read(table, keep=["gloss", "haze"]).settings.shape[1] == 5
+
+
+@pytest.mark.parametrize("settings", [["a", "b"], ["a", "T", "b"], ["T", "a", "solvent"]])
+def test_a_first_goal_casts_no_doubt_on_the_settings_of_a_random_design(lab, settings):
+    table = lab.assign(a=noise(9), b=noise(40, seed=2))[["y", *settings]]
+    assert list(read(table).settings) == settings
