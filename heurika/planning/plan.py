@@ -159,11 +159,12 @@ def _reasons(
         which = "best" if eligible[experiments.measured].all() else "best allowed"
         aim = f"beat the {which} so far ({shown(float(experiments.values[best, 0]))})"
         details = _changes(experiments, chosen, best)
+    likely = np.broadcast_to(predicted.get(CHANCE, 1), len(chosen)) >= 0.5
 
     def why(place: int) -> str:
         if not explore:
             return "Among the best predicted." if place else "The best predicted."
-        if not (known <= losses[place]).all(axis=1).any():
+        if likely[place] and not (known <= losses[place]).all(axis=1).any():
             return f"Predicted to {aim}."
         if not (known <= hopes[place]).all(axis=1).any():
             return f"Uncertain enough that it may {aim}."

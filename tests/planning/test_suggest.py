@@ -376,3 +376,14 @@ def test_another_model_and_optimizer_can_be_named(blends):
 def test_mistakes_are_refused_with_their_cause(lab, options, words):
     with pytest.raises(hk.InputError, match=words):
         hk.suggest(lab, **{"maximize": "strength"} | options)
+
+
+def test_what_is_predicted_to_break_a_limit_is_not_predicted_to_beat_the_best_allowed():
+    T = np.array([60, 70, 80, 100, 110, 120, 130])
+    impurity = (T - 50) / 40 + np.random.default_rng(0).normal(0, 0.05, 7)  # 1 at T = 90
+    runs = pd.DataFrame({"T": T, "rate": 0.6 * T, "impurity": impurity.round(2)})
+    found = suggested(runs, maximize="rate", constraints="impurity <= 1", count=8)
+    promised = found["reason"].str.startswith("Predicted to beat")
+    assert (found["predicted_impurity"] > 1).any()
+    assert promised.any()
+    assert (found["predicted_impurity"][promised] <= 1).all()
