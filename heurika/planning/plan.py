@@ -163,7 +163,7 @@ def _reasons(
 
     def why(place: int) -> str:
         if not explore:
-            return "Among the best predicted." if place else "The best predicted."
+            return f"{'Among the' if place else 'The'} best predicted of those not yet made."
         if likely[place] and not (known <= losses[place]).all(axis=1).any():
             return f"Predicted to {aim}."
         if not (known <= hopes[place]).all(axis=1).any():

@@ -77,7 +77,7 @@ def suggest(
             a result, as ``"purity >= 99"`` does, is modelled, and its ``chance`` is given.
         bounds: The least and most that results can be, as ``{"yield": (0, 100)}``.
         same: The settings whose value all the suggestions share, such as a furnace's temperature.
-        explore: False asks for the best predicted settings, with no credit for uncertainty.
+        explore: False asks for the best predicted new settings, with no credit for uncertainty.
         model: What `tune` takes, to predict in place of the Gaussian process.
         optimizer: Searches the space in place of the built-in sampling.
         seed: Repeats the suggestions. Without it one is drawn, and kept in the plan.

@@ -387,3 +387,10 @@ def test_what_is_predicted_to_break_a_limit_is_not_predicted_to_beat_the_best_al
     assert (found["predicted_impurity"] > 1).any()
     assert promised.any()
     assert (found["predicted_impurity"][promised] <= 1).all()
+
+
+def test_the_best_predicted_does_not_claim_to_beat_an_optimum_that_was_made_already():
+    runs = pd.DataFrame({"T": range(60, 131, 10), "rate": range(30, 66, 5)})
+    first = suggested(runs, maximize="rate", explore=False, count=1).iloc[0]
+    assert first["T"] < 130
+    assert first["reason"].startswith("The best predicted of those not yet made.")
