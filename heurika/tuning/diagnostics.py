@@ -36,6 +36,7 @@ def dominant_rows(held_out: HeldOut) -> Iterator[str]:
         return
     (rows, _), names = held_out.parts[0], held_out.frame().index.tolist()
     predicted = np.mean([each for _, each in held_out.parts], axis=0)
+    averaged = " on average" if held_out.parts[1:] else ""
     squares = (rows.y - predicted) ** 2 * rows.row_weights
     if len(rows) < LEAST_ROWS or not squares.sum() > 1e-6 * len(rows) * rows.y.var():
         return
@@ -44,7 +45,7 @@ def dominant_rows(held_out: HeldOut) -> Iterator[str]:
         if (share := squares[worst].sum() / squares.sum()) > least:
             named = " and ".join(
                 f"{row_name(names[row])} (measured {shown(rows.y[row])}, "
-                f"predicted {shown(predicted[row])})"
+                f"predicted {shown(predicted[row])}{averaged})"
                 for row in worst
             )
             who = "One row has" if count == 1 else "Two rows have"

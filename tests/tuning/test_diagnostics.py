@@ -27,6 +27,7 @@ def test_a_mistyped_target_is_named():
     (caveat,) = tuned.caveats
     assert caveat.startswith("One row has")
     assert "S7 (measured 300," in caveat
+    assert caveat.count(" on average)") == 1  # of the repeats; a report's table shows the first
     assert caveat in repr(tuned)
 
 
