@@ -112,7 +112,8 @@ class Child:
         try:
             batch = self._search.send(losses)
         except StopIteration as end:
-            self.close(str(end.value or "the optimizer finished"))
+            reason = end.value if isinstance(end.value, str) else ""  # many return their best point
+            self.close(reason or "the optimizer finished")
             return None
         self._waits = type(batch) is not Submitted
         if self._waits or len(batch):

@@ -174,3 +174,13 @@ def test_a_child_advances_by_whole_batches_and_its_other_coordinates_can_be_move
 
     result = hk.minimize(sum, [(-1, 1)] * 2, optimizer=Moving(), seed=0)
     assert result.history.points[:, 1].tolist() == [0.5] * 8 + [-0.25] * 8
+
+
+@pytest.mark.parametrize("returned", [np.zeros(3), (np.zeros(3), 0.27), 0.27])
+def test_a_search_that_returns_its_best_just_finishes(returned):
+    def search(task):
+        yield task.initial(5)
+        return returned
+
+    result = hk.minimize(bowl, CUBE, optimizer=scripted(search), budget=20)
+    assert (result.evaluations, result.reason) == (5, "the optimizer finished")
