@@ -162,10 +162,9 @@ def describe_error(error: BaseException) -> str:
             f"it sets self.{error.errors()[0]['loc'][0]}, but it is frozen; keep state in local "
             'variables, and declare a setting in the body of the class, as in "size: int = 30"'
         )
-    lacks_type = (
-        isinstance(error, PydanticUserError) and error.code == "model-field-missing-annotation"
-    )
-    if lacks_type and (line := re.search(r"`(\w+) = ", str(error))):
+    codes = "model-field-missing-annotation", "model-field-overridden"
+    lacks_type = isinstance(error, PydanticUserError) and error.code in codes
+    if lacks_type and (line := re.search(r"[`'](\w+)", str(error))):
         return f'the setting {line[1]} needs a type, as in "{line[1]}: float = 1.5"'
     return one_line(error)
 

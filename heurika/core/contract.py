@@ -51,8 +51,9 @@ def checked_points(optimizer: Any, batch: Any, dimensions: int) -> Floats:
     own = type(batch) is np.ndarray and batch.dtype is _FLOAT and batch.flags.writeable
     points: Floats | None = batch if own else as_numbers(batch)
     if points is None or points.shape[1:] != (dimensions,) or not len(points):
-        found = type(batch).__name__ if points is None else f"the shape {points.shape}"
-        wanted = f"an array of shape (points, {dimensions})"
+        kind = getattr(batch, "dtype", type(batch).__name__)
+        found = kind if points is None else f"the shape {points.shape}"
+        wanted = f"a real array of shape (points, {dimensions}) with at least one row"
         if points is not None and points.shape == (dimensions,):
             wanted += ", as point[None] is"
         raise broken(optimizer, f"yielded {found}; yield {wanted}")

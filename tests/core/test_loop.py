@@ -205,7 +205,8 @@ def test_a_wrong_call_is_refused_with_its_cause(function, space, options, cause)
         (np.full((2, 3), 1.001), "outside the cube"),
         (np.full((2, 3), np.nan), "NaN"),
         (np.zeros(3), r"shape \(3,\)"),
-        (np.zeros((0, 3)), r"shape \(0, 3\)"),
+        (np.zeros((0, 3)), r"shape \(0, 3\).*at least one row"),
+        (np.zeros((2, 3), complex), "complex128; yield a real array"),
         (None, "NoneType"),
     ],
 )

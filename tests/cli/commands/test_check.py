@@ -75,6 +75,7 @@ def test_an_operator_alone_is_checked_in_an_optimizer_that_takes_its_kind(cli):
     ("slip", "cause"),
     [
         ("beta = 2", 'beta needs a type, as in "beta: float = 1.5" (line 4)'),
+        ("class Small(hk.GA): population = 5", "population needs a type"),
         ("def __init__(self): self.pop = 30", "sets self.pop, but it is frozen"),
         ("size: int = sizes", "name 'sizes' is not defined (line 6)"),
     ],
