@@ -14,6 +14,15 @@ def bibtex_entries(bibtex: str) -> dict[str, str]:
     return {key[1]: entry.strip() for entry in _ENTRY.split(bibtex) if (key := _KEY.match(entry))}
 
 
+def works(citations: str) -> list[str]:
+    """Each paragraph, which is BibTeX or plain words. A blank line within an entry ends none."""
+    found = [""]
+    for paragraph in re.split(r"\n\s*\n", citations):
+        is_open = _KEY.search(found[-1]) and found[-1].count("{") > found[-1].count("}")
+        found.append(f"{found.pop()}\n{paragraph}" if is_open else paragraph)
+    return [work for work in found if work.strip()]
+
+
 class References:
     """Collects what is cited.
 
@@ -27,14 +36,13 @@ class References:
     def __init__(self) -> None:
         self._entries: dict[str, str] = {}
 
-    def cite(self, bibtex: str) -> str:
-        """The brackets that follow a name in the text; nothing, if there is no entry."""
-        entries = bibtex_entries(bibtex)
-        self._entries |= entries
-        cited = [
-            f"{_short(each)}, {each.get('year', 'no date')}"
-            for each in map(_fields, entries.values())
-        ]
+    def cite(self, citations: str) -> str:
+        """The brackets that follow a name in the text. Plain words stand in them as they are."""
+        cited = []
+        for work in works(citations):
+            self._entries |= (entries := bibtex_entries(work))
+            fields = map(_fields, entries.values())
+            cited += [f"{_short(each)}, {each.get('year', 'no date')}" for each in fields] or [work]
         return f" ({'; '.join(cited)})" if cited else ""
 
     def cite_own(self, key: str) -> str:

@@ -104,6 +104,7 @@ def test_the_page_shows_the_tables_warnings_and_its_rows_keep_their_ids(tmp_path
 def test_the_method_takes_its_titles_from_the_components(tmp_path):
     class Guessing(hk.Random):
         title = "sheer luck"
+        citation = "Brooks 1958"
 
     class Kernel(hk.KRR):
         title = "a kernel of our own"
@@ -112,6 +113,7 @@ def test_the_method_takes_its_titles_from_the_components(tmp_path):
     method = tuning_method(tuned, References())
     assert "by a kernel of our own" in method
     assert "sheer luck" in method
+    assert "(Brooks 1958)" in method
 
 
 def test_a_model_that_cannot_be_saved_costs_no_earlier_file(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from heurika.bench.statistics import ALPHA
 from heurika.core.wording import listed
 from heurika.plugins.specs import split
 from heurika.reports.benchmark import latex
-from heurika.reports.references import References, bibtex_entries
+from heurika.reports.references import References, bibtex_entries, works
 
 #: In a sentence, a whole citation stands between two of these, which no user's text has.
 _MARK = "\0"
@@ -25,14 +25,14 @@ _CITE = {key: _MARK + entry + _MARK for key, entry in _OWN.items()}
 def as_text(result: Benchmark) -> tuple[str, list[str]]:
     """The paragraph of method, and its references."""
     pieces, references = _paragraph(result).split(_MARK), References()
-    pieces[1::2] = (references.cite(each) or f" ({each})" for each in pieces[1::2])
+    pieces[1::2] = map(references.cite, pieces[1::2])
     return "".join(pieces), references.entries()
 
 
 def as_latex(result: Benchmark) -> tuple[str, str]:
     """The paragraph of method, and its BibTeX."""
     pieces = _paragraph(result).split(_MARK)
-    cited = list(map(_entries, pieces[1::2]))
+    cited = [dict(_entries(each)) for each in pieces[1::2]]
     pieces[::2] = map(latex.prose, pieces[::2])
     pieces[1::2] = (rf"~\cite{{{','.join(entries)}}}" for entries in cited)
     bibliography = {key: f"{entry}\n" for entries in cited for key, entry in entries.items()}
@@ -47,11 +47,12 @@ def findings(result: Benchmark) -> str:
     return claims.replace("No winner:", "No optimizer is a clear winner:")
 
 
-def _entries(citation: str) -> dict[str, str]:
-    """Its BibTeX entries by key. A citation in plain words becomes one."""
-    key = f"ref{digest(citation)[:6]}"
-    plain = f"@misc{{{key},\n  key = {{{key}}},\n  note = {{{latex.text(citation)}}}\n}}"
-    return bibtex_entries(latex.beyond_ascii(citation)) or {key: plain}
+def _entries(citations: str) -> Iterator[tuple[str, str]]:
+    """Each BibTeX entry after its key. A citation in plain words becomes one."""
+    for work in works(citations):
+        key = f"ref{digest(work)[:6]}"
+        plain = f"@misc{{{key},\n  key = {{{key}}},\n  note = {{{latex.text(work)}}}\n}}"
+        yield from (bibtex_entries(latex.beyond_ascii(work)) or {key: plain}).items()
 
 
 def _cited(citation: str) -> str:

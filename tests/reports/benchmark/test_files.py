@@ -205,3 +205,19 @@ def test_a_citation_in_plain_words_is_kept():
     key = re.search(r"\\cite\{(\w+)\}", paragraph)[1]
     assert bibliography.startswith(f"@misc{{{key},")
     assert r"note = {Rao \& Savsani, 2011}" in bibliography
+
+
+def test_a_hybrid_cites_each_part_whether_in_plain_words_or_in_bibtex():
+    class Plain(hk.Random):
+        citation = "Rao & Savsani, 2011"
+
+    class Spaced(hk.Random):
+        citation = "@misc{yang2009,\n author = {Yang, Xin-She},\n\n year = {2009}\n}"
+
+    chain = hk.Chain(stages=[Plain(), Spaced()])
+    result = hk.benchmark(chain, hk.Problem("line", sum, [(0, 1)]), runs=1, budget=6)
+    assert "(Talbi, 2002; Rao & Savsani, 2011; Yang, 2009)" in method.as_text(result)[0]
+    paragraph, bibliography = method.as_latex(result)
+    key = re.search(r"\\cite\{talbi2002hybrids,(\w+),yang2009\}", paragraph)[1]
+    assert f"@misc{{{key}," in bibliography
+    assert bibliography.count("Savsani") == 1
