@@ -240,12 +240,13 @@ def _design(problem: Problem, result: Result) -> dict[str, int | float | str]:
 
 
 def _log(result: Result) -> dict[str, list[float]]:
-    columns, kept = result.log_columns(), {}
+    """Each column at `PROGRESS`, and NaN before the first batch that has it and after the last."""
+    columns, kept, at = result.log_columns(), {}, PROGRESS * result.budget
+    ends = columns["evaluations"]
     for name, column in columns.items():
         if name not in _NOT_LOGGED and (logged := ~np.isnan(column)).any():
-            levels = np.interp(
-                PROGRESS * result.budget, columns["evaluations"][logged], column[logged]
-            )
+            levels = np.interp(at, ends[logged], column[logged], right=np.nan)
+            levels[at < np.r_[0, ends][logged.argmax()]] = np.nan
             kept[name] = [float(f"{level:.4g}") for level in levels.tolist()]
     return kept
 

@@ -155,6 +155,20 @@ def test_what_an_optimizer_logs_is_kept_as_the_budget_goes_by():
     assert logs["diversity", "mine"].to_numpy() == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_log_is_blank_where_its_optimizer_was_not_running():
+    class Logging(Scatter):
+        def search(self, task):
+            while True:
+                task.log(step=3)
+                yield task.initial(20)
+
+    middle = hk.Chain(stages=[Scatter(), Logging(), Scatter()], shares=[0.25, 0.5, 0.25])
+    logs = bench({"chain": middle}, budget=400).logs
+    assert logs["step", "chain"].dropna().index[[0, -1]].tolist() == [0.25, 0.75]
+    assert logs["diversity", "chain"].notna().all()
+    assert bench({"long": Scatter(size=7)}, runs=1, budget=5000).logs.notna().all(axis=None)
+
+
 def test_complexity_parts_the_optimizers_time_from_the_functions(monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("heurika.bench.run.perf_counter", lambda: clock[0])
@@ -215,6 +229,11 @@ def test_centre_bias_is_tested_within_the_benchmarks_effort_unless_that_is_overr
     assert budgets(budget=20_000) == [3 * 20_000 // 36]
     assert budgets(Scatter(), centre_bias=True) == [20]
     assert budgets("nsga2:population=1000", "zdt:functions=1,dimensions=2", budget=20_000) == []
+
+
+def test_the_table_of_centre_bias_names_those_that_it_lacks():
+    assert "Not tested: pso." in str(bench([Scatter(), "pso"], budget=300))
+    assert "Not tested" not in str(bench(budget=300))
 
 
 def test_each_measure_of_a_run_is_recorded_and_tested_and_its_solution_is_kept():

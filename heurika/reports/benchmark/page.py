@@ -8,6 +8,7 @@ import pandas as pd
 
 from heurika.bench.centre_bias import BIAS_FACTOR, CASES, MOST_EXCEPTIONS
 from heurika.bench.results import Benchmark
+from heurika.core.wording import listed
 from heurika.reports.benchmark import figures, files, method, tables
 from heurika.reports.page import MOST_ROWS, Block, Detail, Page, Picture, Quotation, Section
 
@@ -32,7 +33,9 @@ def page(result: Benchmark) -> Page:
     friedman = f" (Friedman's p = {result.friedman[1]:.2g})" if result.friedman else ""
     pairs = [Detail(lambda: [_PAIRS]), *_whole(result.comparisons)] * bool(result.pairs)
     bias = result.centre_bias.filter(["centre", "shifted", "corner", "biased"])
-    biases = [Detail(lambda: [_BIAS]), bias] * bool(result.biases)
+    untested = listed(name for name in result.optimizers if name not in result.biases)
+    left_out = untested and f"Not tested: {untested}. --centre-bias tests all that take reals."
+    biases = [Detail(lambda: [_BIAS]), bias, left_out] * bool(result.biases)
     sections = [
         Section(f"Ranks{friedman}", [*drawn("critical"), result.standings]),
         Section("Pairs (Wilcoxon's test, Holm-corrected)", pairs),
