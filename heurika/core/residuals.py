@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heurika.core.arrays import Floats, Mask
+from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.parameters import Real
 from heurika.core.space import Space
 
@@ -14,6 +14,8 @@ LEAST_SIZE = 1e-4
 AGREEMENT = 0.1
 #: Beside slopes of 1, one below the first is rounding, as is one below the second that disagrees.
 ROUNDING, FLAT = 1e-9, 1e-4
+#: A difference of rounded residuals gives a slope if it spans so many units of rounding.
+LEAST_UNITS = 50
 
 
 class Residuals(dict[int, Floats]):
@@ -54,11 +56,22 @@ class Residuals(dict[int, Floats]):
     def _neighbours(self, best: int) -> tuple[Mask, list[list[int]]]:
         """The real parameters, and up to two sets of trials that each give the slopes along them.
 
-        A QR decomposition with pivoting picks steps that point different ways, the exactest first.
+        A trial that moves no residual by many units of rounding says nothing of a slope.
         """
+        trials = [t for t in self if len(self[t]) == len(self[best])]
+        while True:
+            reals, found = self._nearest(best, np.array(trials))
+            changes = np.array([self[t] - self[best] for each in found for t in each])
+            least = LEAST_UNITS * rounding_unit(changes)
+            if len(found) < 2 or np.abs(changes).max(axis=1).min() >= least:
+                return reals, found
+            least = least if changes.any() else np.finfo(float).tiny
+            trials = [best, *(t for t in trials if np.abs(self[t] - self[best]).max() >= least)]
+
+    def _nearest(self, best: int, trials: Indices) -> tuple[Mask, list[list[int]]]:
+        """A QR decomposition with pivoting picks steps of different ways, the exactest first."""
         from scipy.linalg import qr
 
-        trials = np.array([t for t in self if len(self[t]) == len(self[best])])
         sizes = typical_sizes(self._space, self._codes[best])
         steps = np.nan_to_num(np.array([self._codes[t] for t in trials]) - self._codes[best])
         reals = ~np.isnan(sizes)
@@ -88,6 +101,20 @@ def typical_sizes(space: Space, codes: Floats) -> Floats:
             width, size = real.high - real.low, abs(codes[columns.start])
             sizes[columns] = min(max(size, 0 if real.log else LEAST_SIZE * width), width)
     return sizes
+
+
+def rounding_unit(changes: Floats) -> float:
+    """What these changes of residuals are all multiples of, as a solver's printed digits make them.
+
+    It is 0 if there is no such unit, and infinite if nothing has changed.
+
+    >>> rounding_unit(np.array([0, 0.75, -0.5])), rounding_unit(np.array([0, 0.7, np.pi]))
+    (0.25, 0.0)
+    """
+    sizes = np.unique(np.abs(np.append(changes, 0)))
+    gaps = np.diff(sizes)
+    unit = gaps.min(initial=np.inf, where=gaps > 1e-5 * sizes[-1])
+    return float(unit) if np.allclose(sizes / unit, np.round(sizes / unit), 0, 1e-3) else 0.0
 
 
 def standard_errors(residuals: Floats, jacobian: Floats, mismatch: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from heurika.core.arrays import Floats, Indices
 from heurika.core.optimizer import Optimizer
 from heurika.core.parameters import Real
-from heurika.core.residuals import SLOPE_SPACING, typical_sizes
+from heurika.core.residuals import LEAST_UNITS, SLOPE_SPACING, rounding_unit, typical_sizes
 from heurika.core.space import Space
 from heurika.core.task import Search, Task
 from heurika.optimizers.operators.descents import SQP, OverReals, side_by_side
@@ -79,15 +79,23 @@ def _descend(task: Task, point: Floats, turn: int, penalty: float, evaluate: Eva
         return np.hstack([found, weights * misses])
 
     def residuals(x: Floats) -> Floats:
-        return np.append(function(x + origin), 0 * x)
+        # Where nothing has a slope, scipy's steps are NaN. That ends the descent.
+        return np.append(function(np.asarray_chkfinite(x) + origin), 0 * x)
 
     def jacobian(x: Floats) -> Floats:
         point[function.real] = (x + origin).clip(-1, 1)
-        slopes = function.jacobian(x + origin, _spacings(task, point, spacing)[function.real])
+        steps = widening * _spacings(task, point, spacing)[function.real]
+        slopes = function.jacobian(x + origin, steps)
+        changes, widest = slopes[: len(first)] * steps, NOISY_SPACING / spacing
+        units = np.abs(changes).max(axis=0) / rounding_unit(changes)
+        if (short := (units < 2 * LEAST_UNITS) & (widening < widest)).any():
+            widening[short] = (widening * 8 * LEAST_UNITS / units.clip(0.5))[short].clip(max=widest)
+            return jacobian(x)
         # Without full rank scipy never takes the whole Gauss-Newton step, so add a slight ridge.
         return np.vstack([slopes, 1e-10 * np.abs(slopes).max() * np.eye(len(x))])
 
     function = OverReals(task, point, evaluate, outputs)
+    widening = np.ones(len(function.start))  # of each difference, so that it outgrows rounding
     # scipy's first region is as large as the start is far from the origin.
     origin = np.nan_to_num(_zero(task.space))[function.real]
     x, bounds = function.start - origin, (-1 - origin, 1 - origin)

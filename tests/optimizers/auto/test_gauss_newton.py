@@ -119,6 +119,30 @@ def test_rounded_residuals_get_wider_differences():
     assert result.params == pytest.approx(BEST, rel=1e-3)
 
 
+@pytest.mark.parametrize("form", [".5f", ".3f", "g"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_solver_that_prints_few_digits_is_fitted_on_a_small_budget(form, seed):
+    def printed(p):
+        return hk.Outcome(residuals=[float(f"{y:{form}}") for y in decay(TIMES, *p)] - MEASURED)
+
+    result = hk.minimize(printed, BOUNDS, budget=150, seed=seed)
+    assert (np.abs(result.params - BEST) < ERRORS / 3).all()
+    assert not result.undetermined
+
+
+def test_steps_that_are_lost_in_rounding_do_not_spoil_the_errors():
+    def printed(p):
+        return hk.Outcome(residuals=decay(TIMES, *p).round(5) - MEASURED)
+
+    result = hk.minimize(printed, BOUNDS, budget=300, seed=0)
+    assert errors_of(result) == pytest.approx(ERRORS, rel=0.1)
+
+
+def test_a_descent_on_a_plateau_does_not_repeat_one_candidate():
+    result = hk.minimize(lambda p: hk.Outcome(residuals=[1, 2]), BOUNDS, budget=150, seed=0)
+    assert len(np.unique(result.history.points, axis=0)) > 120
+
+
 def test_a_resumed_fit_has_the_same_trials_and_errors(tmp_path):
     options = {"budget": 300, "seed": 0}
     whole = hk.minimize(fit, BOUNDS, **options)
