@@ -71,9 +71,30 @@ def interrupting_on_sigterm() -> Iterator[threading.Event]:
             listener.join()
 
 
-def _terminate_descendants() -> None:
+@contextmanager
+def ending_descendants(pid: int) -> Iterator[None]:
+    """Suspend all that a process has started, and terminate them on leaving.
+
+    One that still ran could fork after it had been listed, and that child would be missed.
+    """
     import psutil
 
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            process.terminate()
+    suspended: set[psutil.Process] = set()
+    try:
+        with suppress(psutil.NoSuchProcess):
+            while running := set(psutil.Process(pid).children(recursive=True)) - suspended:
+                suspended |= running
+                for process in running:
+                    with suppress(psutil.Error):
+                        process.suspend()
+        yield
+    finally:
+        for act in psutil.Process.terminate, psutil.Process.resume:
+            for process in suspended:
+                with suppress(psutil.Error):
+                    act(process)
+
+
+def _terminate_descendants() -> None:
+    with ending_descendants(os.getpid()):
+        pass

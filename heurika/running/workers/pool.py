@@ -11,12 +11,12 @@ import threading
 import uuid
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
 from heurika.core.errors import InputError, one_line, whole_number
-from heurika.running.workers.endings import WAKE_SECONDS, end_with_parent
+from heurika.running.workers.endings import WAKE_SECONDS, end_with_parent, ending_descendants
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
@@ -191,7 +191,7 @@ class WorkerPool(Pool):
             self._closed = True
         self._executor.shutdown(wait=False, cancel_futures=True)
         for worker in self._workers:
-            worker.shutdown(kill_workers=True)
+            _kill(worker)
 
     def _run(self, job: Any) -> Any:
         worker = self._free_worker()  # starting one does not count towards the timeout
@@ -204,7 +204,7 @@ class WorkerPool(Pool):
         except TimeoutError:
             lost = Lost(f"timed out after {self._timeout:g} s")
         if lost:
-            worker.shutdown(kill_workers=True)
+            _kill(worker)
             return lost
         self._idle.append(worker)
         return answer.result()
@@ -224,6 +224,13 @@ class WorkerPool(Pool):
         if error := ready.exception():
             raise InputError(f"a worker could not start: {one_line(error)}") from error
         return worker
+
+
+def _kill(worker: Any) -> None:
+    with ExitStack() as stack:
+        for pid in list(worker._processes or ()):  # loky has no public list of them
+            stack.enter_context(ending_descendants(pid))
+        worker.shutdown(kill_workers=True)
 
 
 def _start_quiet_tracker() -> None:

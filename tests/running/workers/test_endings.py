@@ -59,3 +59,25 @@ hk.minimize(sum, [(0, 1)], timeout=60, callback=lambda _: os.kill(os.getpid(), 9
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert (run.returncode, run.stderr) == (-signal.SIGKILL, b"")
+
+
+@pytest.mark.parametrize(
+    ("options", "ending"),
+    [
+        ([], signal.SIGTERM),
+        (["--timeout", "600"], signal.SIGTERM),
+        (["--timeout", "600"], signal.SIGKILL),
+        (["--timeout", "0.3"], None),
+    ],
+    ids=["terminated", "terminated in a worker", "killed", "timed out"],
+)
+def test_a_solver_that_is_starting_programs_leaves_none_behind(tmp_path, options, ending):
+    script = "echo solving; for i in $(seq 900); do sleep 40 & sleep 0.001; done"
+    (tmp_path / "f.py").write_text(f"import os\ndef f(x): os.system({script!r})")
+    program = [sys.executable, "-c", "import heurika.cli.app as app; exit(app.main())"]
+    command = [*program, "minimize", f"{tmp_path}/f.py:f", "--space=0:1", "--budget=1", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as run:
+        assert run.stdout.readline() == b"solving\n"
+        if ending:
+            run.send_signal(ending)
+        run.communicate(timeout=20)  # any program that is left holds the pipe open
