@@ -5,7 +5,6 @@ import gc
 import sys
 import traceback
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 
 import click
 
@@ -55,9 +54,11 @@ def main(arguments: list[str] | None = None) -> int:
         return _refuse(f"the memory ran out{detail}; use fewer rows, trials or workers")
     except Exception as error:
         if any(note.startswith(FIRST_ERROR) for note in getattr(error, "__notes__", ())):
-            file, line, *_ = traceback.extract_tb(error.__traceback__)[-1]
-            place = "" if Path(__file__).parents[1] in Path(file).parents else f" ({file}:{line})"
-            return _refuse(f"every candidate failed: {one_line(error)}{place}")
+            from heurika.running.opened_files import is_own_file
+
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [f" ({at.filename}:{at.lineno})" for at in frames if is_own_file(at.filename)]
+            return _refuse(f"every candidate failed: {one_line(error)}{''.join(own[-1:])}")
         if isinstance(error, OSError):
             return _refuse(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         raise

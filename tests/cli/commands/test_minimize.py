@@ -160,6 +160,7 @@ def test_a_missing_solver_is_said_to_have_failed_every_candidate(cli, tmp_path):
     (tmp_path / "g.py").write_text("import subprocess\ndef g(x): subprocess.run(['./absent'])")
     run = cli("minimize", "g.py:g", "--space", "0:1", "--budget", 3)
     assert run.err.splitlines()[-1].startswith("error: every candidate failed: FileNotFoundError")
+    assert run.err.rstrip().endswith("g.py:2)")  # and not a line of the standard library
 
 
 def test_a_constraint_may_be_typed_as_a_rule(cli, tmp_path):
