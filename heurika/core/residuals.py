@@ -58,15 +58,15 @@ class Residuals(dict[int, Floats]):
 
         A trial that moves no residual by many units of rounding says nothing of a slope.
         """
-        trials = [t for t in self if len(self[t]) == len(self[best])]
+        trials, least = [t for t in self if len(self[t]) == len(self[best])], np.inf
         while True:
             reals, found = self._nearest(best, np.array(trials))
             changes = np.array([self[t] - self[best] for each in found for t in each])
-            least = LEAST_UNITS * rounding_unit(changes)
+            least = min(least, LEAST_UNITS * rounding_unit(changes))
             if len(found) < 2 or np.abs(changes).max(axis=1).min() >= least:
                 return reals, found
-            least = least if changes.any() else np.finfo(float).tiny
-            trials = [best, *(t for t in trials if np.abs(self[t] - self[best]).max() >= least)]
+            limit = least if changes.any() else np.finfo(float).tiny
+            trials = [best, *(t for t in trials if np.abs(self[t] - self[best]).max() >= limit)]
 
     def _nearest(self, best: int, trials: Indices) -> tuple[Mask, list[list[int]]]:
         """A QR decomposition with pivoting picks steps of different ways, the exactest first."""

@@ -138,6 +138,15 @@ def test_steps_that_are_lost_in_rounding_do_not_spoil_the_errors():
     assert errors_of(result) == pytest.approx(ERRORS, rel=0.1)
 
 
+def test_the_even_steps_of_a_grid_are_not_taken_for_rounding():
+    x = np.arange(6.0)
+    line = hk.minimize(
+        lambda p: hk.Outcome(residuals=p[0] * x - x**2), [(0, 10)], optimizer="grid", budget=101
+    )
+    variance = curve_fit(np.multiply, x, x**2, [1])[1].item()
+    assert errors_of(line) == pytest.approx([variance**0.5], rel=1e-3)
+
+
 def test_a_descent_on_a_plateau_does_not_repeat_one_candidate():
     result = hk.minimize(lambda p: hk.Outcome(residuals=[1, 2]), BOUNDS, budget=150, seed=0)
     assert len(np.unique(result.history.points, axis=0)) > 120
