@@ -96,6 +96,12 @@ def test_a_campaign_that_agrees_does_not_widen_the_intervals():
     assert np.mean((lower <= law(LINE[:, 0])) & (law(LINE[:, 0]) <= upper)) >= 0.9
 
 
+def test_a_zero_in_an_earlier_campaign_rules_out_a_log_scale():
+    planner = two_campaigns(lambda x: 50 * x.clip(0), lambda x: np.exp(3 * x), 10)
+    assert validated(planner).predict(NEW_LINE).min() >= 0  # and none is NaN
+    assert [model.scale.accepts(np.zeros(1)) for model in planner.models.values()] == [True]
+
+
 def test_the_verdict_is_that_of_the_allowed_rows():
     rng = np.random.default_rng(0)
     noisy = [two_campaigns(np.exp, lambda x: rng.normal(size=len(x)), 12) for _ in range(10)]

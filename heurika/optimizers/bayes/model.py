@@ -274,15 +274,15 @@ def model_of_measurements(response: Response, seen: Observations, fitting: Fitti
     X, values, allowed = seen[:3]
 
     def borrowing(own: Mask) -> Model:
-        model = _on_best_scale(response, X[own], values[own], fitting)
+        model = _on_best_scale(response, seen, own, fitting)
         if varies(values[~own]):
-            model.borrow(_on_best_scale(response, X[~own], values[~own], fitting))
+            model.borrow(_on_best_scale(response, seen, ~own, fitting))
         return model
 
     if response.predictor:
         return Model(response, X, values, fitting._replace(compressed=False))
     if allowed.all() or allowed.sum() < _LEAST_ALLOWED or not varies(values[allowed]):
-        return _on_best_scale(response, X, values, fitting)
+        return _on_best_scale(response, seen, np.ones_like(allowed), fitting)
     same = X[allowed][0] == X
     fixed = same[allowed].all(axis=0) & (same.mean(axis=0) ** allowed.sum() < _BY_CHANCE)
     together = borrowing(alike := same[:, fixed].all(axis=1))
@@ -292,9 +292,10 @@ def model_of_measurements(response: Response, seen: Observations, fitting: Fitti
     return apart if apart.left_out_errors.mean() <= _CLEARLY * to_beat else together
 
 
-def _on_best_scale(response: Response, X: Floats, values: Floats, fitting: Fitting) -> Model:
-    """Of the scales that `tune` would try, and on which any value to match has a place."""
-    wanted = np.append(values, response.match if response.match is not None else [])
+def _on_best_scale(response: Response, seen: Observations, own: Mask, fitting: Fitting) -> Model:
+    """Of the scales that `tune` would try, and that hold every value seen and any to match."""
+    X, values = seen.take(own)[:2]
+    wanted = np.append(seen.values, response.match if response.match is not None else [])
     scales = [each for each in scales_to_try("auto", values) if each.accepts(wanted)]
     # Two values, as of a yes or no, are alike on every scale.
     first, *others = scales if scales and len(set(values)) > 2 else [None]
