@@ -7,7 +7,7 @@ from typing import Any
 
 from heurika.core.task import Search, Task
 from heurika.optimizers.operators.adapter import Adapter, NativeProblem
-from heurika.optimizers.operators.own_loop import Closed, Evaluate, as_generator
+from heurika.optimizers.operators.own_loop import Evaluate, as_generator
 
 #: Those whose class has another name than the one that minionpy's Minimizer takes.
 _CLASSES = {"DE": "Differential_Evolution", "DA": "Dual_Annealing"}
@@ -68,7 +68,7 @@ class Minion(Adapter):
                     if X:
                         evaluate(problem.to_cube(X))
                         return list(problem.penalised()[:, 0].tolist())
-                except Closed:
+                except GeneratorExit:
                     if not local:  # those would print the stack, so `callback` stops them
                         raise
                     ended = True

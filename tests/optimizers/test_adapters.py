@@ -119,6 +119,24 @@ def test_searches_in_threads_go_as_in_one_and_their_functions_are_heard(spec, ca
     np.testing.assert_array_equal(together, list(map(values, range(3))))
 
 
+def test_a_dropped_search_may_be_collected_in_the_thread_of_a_library():
+    class Collecting(hk.operators.Adapter):
+        requires = ("numpy",)
+        algorithms = classmethod(lambda cls: {"Any": object})
+
+        def library_search(self, task, seed):
+            next(dropped := get_optimizer(SPECS[3]).search(task))
+            return hk.operators.as_generator(lambda f: (dropped.close(), f([0, 0])))
+
+    results, optimizer = [], Collecting(algorithm="Any")
+    search = threading.Thread(
+        target=lambda: results.append(hk.minimize(bowl, BOX, optimizer=optimizer)), daemon=True
+    )
+    search.start()
+    search.join(20)
+    assert [result.value for result in results] == [bowl([0, 2])]
+
+
 @pytest.mark.parametrize("spec", ["minion:algorithm=jSO", "minion:algorithm=PSO", SPECS[4]])
 def test_a_tiny_box_is_searched_as_well_as_any(spec):
     tiny = [(1e-9, 1e-8)] * 3

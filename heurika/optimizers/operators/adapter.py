@@ -7,7 +7,7 @@ import sys
 import warnings
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager, redirect_stdout
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, redirect_stdout
 from contextvars import ContextVar
 from threading import RLock
 from typing import Any, ClassVar, Self
@@ -134,18 +134,23 @@ class _Output:
 _OUTPUT: Any = _Output()  # one for good, since another thread may be in the midst of a print
 
 
+def _turn() -> AbstractContextManager[object]:
+    """A library's thread has its caller's turn: collected garbage may end another search there."""
+    return nullcontext() if _IN_LIBRARY.get() else _LOCK
+
+
 class _Isolation:
     """A library's own global random states, swapped in while its code runs. Close it at the end."""
 
     def __init__(self, seed: int) -> None:
-        with _LOCK:
+        with _turn():
             self._found: Any = np.random.get_state()  # noqa: NPY002
         self._numpy: np.random.BitGenerator = np.random.MT19937(seed)
         self._python = random.Random(seed).getstate()
 
     @contextmanager
     def entered(self) -> Iterator[None]:
-        with _LOCK, warnings.catch_warnings(action="ignore"):
+        with _turn(), warnings.catch_warnings(action="ignore"):
             if sys.stdout is not _OUTPUT:
                 _OUTPUT.stream = sys.stdout
             self._swap()
@@ -159,7 +164,7 @@ class _Isolation:
 
     def close(self) -> None:
         """Put back the spare normal number that a swap drops, unless numpy has drawn since."""
-        with _LOCK:
+        with _turn():
             now: Any = np.random.get_state()  # noqa: NPY002
             if np.array_equal(now[1], self._found[1]) and now[2] == self._found[2]:
                 np.random.set_state(self._found)  # noqa: NPY002

@@ -16,16 +16,12 @@ from heurika.core.task import Search
 Evaluate: TypeAlias = Callable[[ArrayLike], Any]
 
 
-class Closed(BaseException):
-    """Unwinds the library's loop. It is no Exception, which a library might catch and go on."""
-
-
 def as_generator(run: Callable[[Evaluate], object]) -> Search:
     """Yield what ``run`` asks its argument to evaluate, and hand it back the losses.
 
     ``run(evaluate)`` calls the library. ``evaluate`` takes a matrix of points and returns their
     losses, or takes one point and returns one. The library runs in a thread, but only while the
-    search waits for it, and that thread has ended by the time the generator is closed.
+    search waits for it, and closing the generator ends it: ``evaluate`` raises GeneratorExit.
 
     >>> import heurika as hk
     >>> from scipy.optimize import direct
@@ -44,7 +40,7 @@ def as_generator(run: Callable[[Evaluate], object]) -> Search:
         requests.put(np.atleast_2d(asked))
         if (losses := answers.get()) is None:
             answers.put(None)  # for a library that asks again
-            raise Closed
+            raise GeneratorExit  # it is no Exception, which a library might catch and go on
         return losses if asked.ndim > 1 else losses[0]
 
     def serve() -> None:
