@@ -1,6 +1,7 @@
 """Restarted Gauss-Newton descents, for a function that returns residuals: a stage of `auto`."""
 
 import itertools
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -12,15 +13,15 @@ from heurika.core.parameters import Real
 from heurika.core.residuals import LEAST_UNITS, SLOPE_SPACING, rounding_unit, typical_sizes
 from heurika.core.space import Space
 from heurika.core.task import Search, Task
-from heurika.optimizers.operators.descents import SQP, OverReals, side_by_side
+from heurika.optimizers.operators.descents import OverReals, as_inequalities, side_by_side
 from heurika.optimizers.operators.own_loop import Evaluate, as_generator
 
 #: The trials a dimension that make a few descents.
 FIT_TRIALS = 100
 #: Bounds are often far too wide, so every other sample is drawn up to so many decades nearer to 0.
 DECADES = 5
-#: To miss a constraint by the spread of its values weighs so many times the residuals.
-PENALTY = 1e3
+#: Under constraints: the first damping, beside slopes of 1, and the steps that a descent may try.
+DAMPING, MOST_STEPS = 0.03, 30
 #: The relative step of a difference, once repeats have shown that there is noise.
 NOISY_SPACING = 0.02
 
@@ -49,48 +50,47 @@ def _restarts(task: Task, polishes: bool) -> Search:
             drawn_in = zero + (points - zero) / 10**decades
             yield (points := np.where(np.isnan(zero) | (turn % 2 == 1), points, drawn_in))
             point = points[trials.signed_values[task.last_trials].argsort()[0]].copy()
-        yield from as_generator(partial(_descend, task, point, turn, 0))
-        last = task.last_trials[-1]
-        if trials.violations[last] and trials.values[last] < trials.losses[trials.best]:
-            yield from as_generator(partial(_descend, task, point, turn, PENALTY))
-            yield from task.run(SQP(), 10 * task.dimensions, point)  # to step onto them
+        yield from as_generator(partial(_descend, task, point, turn))
     return None
 
 
-def _descend(task: Task, point: Floats, turn: int, penalty: float, evaluate: Evaluate) -> None:
-    """Move the point downhill, in place."""
+def _descend(task: Task, point: Floats, turn: int, evaluate: Evaluate) -> None:
+    """Move the point downhill in place, and then onto the constraints if it ends beyond them."""
     from scipy.optimize import least_squares
 
     trials = task.trials
     evaluate(point[None])
     if (first := trials.residuals.get(task.last_trials[0])) is None:
         return
-    spreads = np.nanstd(np.c_[trials.inequalities, trials.equalities], axis=0) if penalty else 1
-    weights = penalty * np.linalg.norm(first) / np.where(spreads, spreads, 1)
     # Rounded residuals need wide differences, and each scaling stalls on some fits.
     spacing = NOISY_SPACING if trials.log.confirmations else SLOPE_SPACING * (1, 1, 1000)[turn % 3]
     scale = "jac" if turn % 4 < 2 else 1
 
     def outputs(rows: Indices) -> Floats:
-        """The residuals, and then the penalties."""
+        """The residuals, and then the constraints."""
         failed = np.full(len(first), np.nan)
         found = [r if len(r := trials.residuals.get(t, ())) == len(first) else failed for t in rows]
-        misses = np.c_[trials.inequalities[rows].clip(0), trials.equalities[rows]]
-        return np.hstack([found, weights * misses])
+        return np.hstack([found, as_inequalities(task, rows)])
 
     def residuals(x: Floats) -> Floats:
         # Where nothing has a slope, scipy's steps are NaN. That ends the descent.
-        return np.append(function(np.asarray_chkfinite(x) + origin), 0 * x)
+        return np.append(function(np.asarray_chkfinite(x) + origin)[: len(first)], 0 * x)
+
+    def differences(x: Floats) -> Floats:
+        point[function.real] = x.clip(-1, 1)
+        steps = widening * _spacings(task, point, spacing)[function.real]
+        slopes = function.jacobian(x, steps)
+        changes, widest = slopes[: len(first)] * steps, NOISY_SPACING / spacing
+        units = (np.abs(changes).max(axis=0) / rounding_unit(changes)).clip(0.5)
+        if not slopes[len(first) :][function(x)[len(first) :] > 0].any(axis=1).all():
+            units[:] = 0  # a broken constraint shows no slope, so take the widest differences
+        if (short := (units < 2 * LEAST_UNITS) & (widening < widest)).any():
+            widening[short] = (widening * 8 * LEAST_UNITS / units)[short].clip(max=widest)
+            return differences(x)
+        return slopes
 
     def jacobian(x: Floats) -> Floats:
-        point[function.real] = (x + origin).clip(-1, 1)
-        steps = widening * _spacings(task, point, spacing)[function.real]
-        slopes = function.jacobian(x + origin, steps)
-        changes, widest = slopes[: len(first)] * steps, NOISY_SPACING / spacing
-        units = np.abs(changes).max(axis=0) / rounding_unit(changes)
-        if (short := (units < 2 * LEAST_UNITS) & (widening < widest)).any():
-            widening[short] = (widening * 8 * LEAST_UNITS / units.clip(0.5))[short].clip(max=widest)
-            return jacobian(x)
+        slopes = differences(x + origin)[: len(first)]
         # Without full rank scipy never takes the whole Gauss-Newton step, so add a slight ridge.
         return np.vstack([slopes, 1e-10 * np.abs(slopes).max() * np.eye(len(x))])
 
@@ -99,8 +99,56 @@ def _descend(task: Task, point: Floats, turn: int, penalty: float, evaluate: Eva
     # scipy's first region is as large as the start is far from the origin.
     origin = np.nan_to_num(_zero(task.space))[function.real]
     x, bounds = function.start - origin, (-1 - origin, 1 - origin)
-    with suppress(ValueError), np.errstate(all="ignore"):  # as on an overflow
-        least_squares(residuals, x, jacobian, bounds, x_scale=scale, xtol=1e-12, gtol=None)
+    with suppress(ValueError, RuntimeError), np.errstate(all="ignore"):  # as on an overflow
+        end = least_squares(residuals, x, jacobian, bounds, x_scale=scale, xtol=1e-12, gtol=None)
+        if trials.violations.any() and 2 * end.cost < (1 - 1e-6) * trials.losses[trials.best]:
+            _meet_constraints(function, differences, end.x + origin, len(first))
+
+
+def _meet_constraints(
+    function: OverReals, jacobian: Callable[[Floats], Floats], x: Floats, count: int
+) -> None:
+    """Levenberg-Marquardt steps under the linearized constraints, judged by Powell's (1978) merit.
+
+    The outputs are ``count`` residuals, and then what must not exceed 0.
+    """
+    here, slopes, prices, damping = function(x), jacobian(x), np.zeros(1), DAMPING
+    for _ in range(MOST_STEPS):
+        step, multipliers = _constrained_step(x, here, slopes, count, damping)
+        prices = np.maximum(2 * multipliers, prices / 2 + multipliers)
+        there = function(moved := (x + step).clip(-1, 1))
+        old, new = (y[:count] @ y[:count] / 2 + prices @ y[count:].clip(0) for y in (here, there))
+        if abs(new - old) < 1e-5 * old and there[count:].max() <= 0:
+            return
+        if new < old:
+            x, here, slopes, damping = moved, there, jacobian(moved), damping / 2
+        elif (damping := max(4 * damping, DAMPING)) > 1e3:
+            return
+
+
+def _constrained_step(
+    x: Floats, outputs: Floats, slopes: Floats, count: int, damping: float
+) -> tuple[Floats, Floats]:
+    """The step and its Lagrange multipliers, by Lawson and Hanson's least-distance method."""
+    from scipy.optimize import nnls
+
+    norms = np.linalg.norm(slopes[:count], axis=0)
+    norms[norms == 0] = norms.max()
+    steepness = np.linalg.norm(slopes[count:] / norms, axis=1)
+    weights = np.r_[1 / np.where(steepness, steepness, np.inf), norms, norms]
+    rows = weights[:, None] * np.r_[slopes[count:], np.eye(len(x)), -np.eye(len(x))] / norms
+    # A curved constraint is neared from outside, so the aim is a little beyond it.
+    excess = weights * np.r_[1.01 * outputs[count:], x - 1, -1 - x]
+    size = max(np.linalg.norm(outputs[:count]), excess.max())
+    q, r = np.linalg.qr(np.r_[slopes[:count] / norms, damping * np.eye(len(x))])
+    free = -np.linalg.solve(r, outputs[:count] @ q[:count]) / size
+    # One more unknown relaxes the constraints at a high price, in case they cannot all be met.
+    normals, relaxation = np.linalg.solve(r.T, rows.T), np.full(len(rows), 1e-5)
+    system = np.vstack([normals, relaxation, excess / size + rows @ free + 1e-9])
+    duals, distance = nnls(system, np.eye(len(system))[-1])
+    duals *= size / distance**2
+    step = size * free - np.linalg.solve(r, normals @ duals)
+    return step / norms, (weights * duals)[: len(steepness)]
 
 
 def _spacings(task: Task, point: Floats, spacing: float) -> Floats:

@@ -337,15 +337,26 @@ class OverReals:
         return self._read(self._task.last_trials)
 
 
+def as_inequalities(task: Task, rows: Indices) -> Floats:
+    """For each of some trials, all that must not exceed 0. An equality is a thin slab.
+
+    >>> import heurika as hk
+    >>> run = hk.minimize(sum, [(0, 9)], equalities=["x[0] == 2"], start=[[3]], budget=1)
+    >>> as_inequalities(Task(run.history, 9, None), np.array([0])).tolist()
+    [[0.9999, -1.0001]]
+    """
+    equalities = task.trials.equalities[rows]
+    sides = np.c_[equalities, -equalities] - EQUALITY_TOLERANCE
+    return np.hstack([task.trials.inequalities[rows], sides])
+
+
 def _descend_by_slsqp(task: Task, start: Floats, evaluate: Evaluate) -> None:
     from scipy.optimize import minimize
 
     def outputs(rows: Indices) -> Floats:
-        """The value, and then what must not exceed 0. An equality is a thin slab."""
-        trials = task.trials
-        sides = np.c_[trials.equalities[rows], -trials.equalities[rows]] - EQUALITY_TOLERANCE
-        values = trials.signed_values[rows].clip(-LARGEST_EXACT, LARGEST_EXACT)
-        return np.column_stack([values, trials.inequalities[rows], sides])
+        """The value, and then what must not exceed 0."""
+        values = task.trials.signed_values[rows].clip(-LARGEST_EXACT, LARGEST_EXACT)
+        return np.column_stack([values, as_inequalities(task, rows)])
 
     function = OverReals(task, start, evaluate, outputs)
     jacobian = lru_cache(4)(lambda x, spacing: function.jacobian(np.array(x), spacing))

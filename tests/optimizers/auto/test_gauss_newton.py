@@ -102,6 +102,35 @@ def test_a_constraint_is_met_at_the_least_cost(rule):
     assert result.value == pytest.approx(least, rel=1e-3)
 
 
+@pytest.mark.parametrize("digits", [15, 4])
+@pytest.mark.parametrize("excess", [0.01, 0.03, 0.1, 2])
+def test_a_fit_ends_on_a_constraint_however_slightly_it_binds(excess, digits):
+    def printed(p):
+        return hk.Outcome(residuals=decay(TIMES, *p).round(digits) - MEASURED)
+
+    height = BEST[0] - excess
+    least = 2 * least_squares(lambda p: residuals([height, *p]), TRUTH[1:]).cost
+    result = hk.minimize(printed, BOUNDS, constraints=[lambda p: p[0] - height], budget=250, seed=0)
+    assert result.feasible
+    assert result.value == pytest.approx(least, rel=2e-3)
+
+
+@pytest.mark.parametrize("digits", [15, 3])
+@pytest.mark.parametrize("kind", ["constraints", "equalities"])
+def test_a_fit_follows_a_curved_constraint_that_may_be_rounded(kind, digits):
+    least = 2 * least_squares(lambda p: residuals([p[0], 1 / p[0], p[1]]), TRUTH[::2]).cost
+    slope = {kind: [lambda p: round(p[0] * p[1], digits) - 1]}
+    result = hk.minimize(fit, BOUNDS, budget=200, seed=0, **slope)
+    assert result.feasible
+    assert result.value == pytest.approx(least, rel=5e-3)
+
+
+def test_a_fit_whose_constraints_cannot_be_met_ends_on_the_nearest_miss():
+    result = hk.minimize(fit, BOUNDS, constraints=["x[1] >= 21"], budget=150, seed=0)
+    assert not result.feasible
+    assert result.params[1] == pytest.approx(20)
+
+
 def test_scattered_failures_do_not_end_a_descent():
     def flaky(p):
         return fit(p if hash(tuple(p)) % 5 else p * np.nan)
