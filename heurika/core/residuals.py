@@ -1,5 +1,7 @@
 """The residuals of a fit's trials, and the standard errors of the parameters that they give."""
 
+from itertools import chain
+
 import numpy as np
 
 from heurika.core.arrays import Floats, Indices, Mask
@@ -56,17 +58,17 @@ class Residuals(dict[int, Floats]):
     def _neighbours(self, best: int) -> tuple[Mask, list[list[int]]]:
         """The real parameters, and up to two sets of trials that each give the slopes along them.
 
-        A trial that moves no residual by many units of rounding says nothing of a slope.
+        A trial that moves no residual by many units of rounding says nothing of a slope. The
+        nearest may move none at all, so the slightest moves are looked at for that unit too.
         """
-        trials, least = [t for t in self if len(self[t]) == len(self[best])], np.inf
-        while True:
-            reals, found = self._nearest(best, np.array(trials))
-            changes = np.array([self[t] - self[best] for each in found for t in each])
-            least = min(least, LEAST_UNITS * rounding_unit(changes))
-            if len(found) < 2 or np.abs(changes).max(axis=1).min() >= least:
-                return reals, found
-            limit = least if changes.any() else np.finfo(float).tiny
-            trials = [best, *(t for t in trials if np.abs(self[t] - self[best]).max() >= limit)]
+        here = self[best]
+        moves = {t: np.abs(r - here).max() for t, r in self.items() if len(r) == len(here)}
+        slightest = sorted(filter(moves.get, moves), key=moves.__getitem__)[:6]
+        reals, found = self._nearest(best, np.array(list(moves)))
+        changes = np.array([self[t] - here for t in chain(slightest, *found)])
+        if least := LEAST_UNITS * rounding_unit(changes):
+            return self._nearest(best, np.array([best, *(t for t in moves if moves[t] >= least)]))
+        return reals, found
 
     def _nearest(self, best: int, trials: Indices) -> tuple[Mask, list[list[int]]]:
         """A QR decomposition with pivoting picks steps of different ways, the exactest first."""
@@ -106,15 +108,22 @@ def typical_sizes(space: Space, codes: Floats) -> Floats:
 def rounding_unit(changes: Floats) -> float:
     """What these changes of residuals are all multiples of, as a solver's printed digits make them.
 
-    It is 0 if there is no such unit, and infinite if nothing has changed.
+    A row is of one trial. It is 0 if there is no such unit, and infinite if nothing has changed.
 
-    >>> rounding_unit(np.array([0, 0.75, -0.5])), rounding_unit(np.array([0, 0.7, np.pi]))
+    >>> rounding_unit(np.array([[0, 0.75, -0.5]])), rounding_unit(np.array([[0, 0.7, np.pi]]))
     (0.25, 0.0)
     """
     sizes = np.unique(np.abs(np.append(changes, 0)))
     gaps = np.diff(sizes)
     unit = gaps.min(initial=np.inf, where=gaps > 1e-5 * sizes[-1])
-    return float(unit) if np.allclose(sizes / unit, np.round(sizes / unit), 0, 1e-3) else 0.0
+    if np.allclose(sizes / unit, np.round(sizes / unit), 0, 1e-3):
+        return float(unit)
+    # Weights give each residual a unit of its own, which shows where it has changed twice.
+    sizes = np.abs(changes[:, np.count_nonzero(changes, axis=0) > 1])
+    units = sizes.min(axis=0, initial=np.inf, where=sizes > 0)
+    whole = np.isclose(sizes / units, np.round(sizes / units), 0, 1e-6).all(axis=0)
+    whole &= units > 1e-5 * sizes.max(initial=0)
+    return float(np.median(units[whole])) if whole.any() else 0.0
 
 
 def standard_errors(residuals: Floats, jacobian: Floats, mismatch: Floats) -> Floats:

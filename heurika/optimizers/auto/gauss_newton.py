@@ -81,7 +81,7 @@ def _descend(task: Task, point: Floats, turn: int, evaluate: Evaluate) -> None:
         steps = widening * _spacings(task, point, spacing)[function.real]
         slopes = function.jacobian(x, steps)
         changes, widest = slopes[: len(first)] * steps, NOISY_SPACING / spacing
-        units = (np.abs(changes).max(axis=0) / rounding_unit(changes)).clip(0.5)
+        units = (np.abs(changes).max(axis=0) / rounding_unit(changes.T)).clip(0.5)
         if not slopes[len(first) :][function(x)[len(first) :] > 0].any(axis=1).all():
             units[:] = 0  # a broken constraint shows no slope, so take the widest differences
         if (short := (units < 2 * LEAST_UNITS) & (widening < widest)).any():

@@ -159,6 +159,19 @@ def test_a_solver_that_prints_few_digits_is_fitted_on_a_small_budget(form, seed)
     assert not result.undetermined
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_rounded_residuals_may_be_weighted(seed):
+    sigma = np.random.default_rng(3).uniform(0.03, 0.09, len(TIMES))
+    best, covariance = curve_fit(decay, TIMES, MEASURED, TRUTH, sigma)
+
+    def weighted(p):
+        return hk.Outcome(residuals=(decay(TIMES, *p).round(3) - MEASURED) / sigma)
+
+    result = hk.minimize(weighted, BOUNDS, budget=150, seed=seed)
+    assert (np.abs(result.params - best) < covariance.diagonal() ** 0.5 / 3).all()
+    assert not result.undetermined
+
+
 def test_steps_that_are_lost_in_rounding_do_not_spoil_the_errors():
     def printed(p):
         return hk.Outcome(residuals=decay(TIMES, *p).round(5) - MEASURED)
