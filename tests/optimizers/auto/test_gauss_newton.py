@@ -180,6 +180,14 @@ def test_steps_that_are_lost_in_rounding_do_not_spoil_the_errors():
     assert errors_of(result) == pytest.approx(ERRORS, rel=0.1)
 
 
+def test_a_rounded_mean_has_the_error_of_a_mean():
+    def level(p):
+        return hk.Outcome(residuals=p[0].round(5) - MEASURED)
+
+    errors = [errors_of(hk.minimize(level, [(0, 9)], budget=400, seed=n))[0] for n in range(12)]
+    assert errors == pytest.approx([MEASURED.std(ddof=1) / len(TIMES) ** 0.5] * 12, rel=0.1)
+
+
 def test_the_even_steps_of_a_grid_are_not_taken_for_rounding():
     x = np.arange(6.0)
     line = hk.minimize(
