@@ -226,6 +226,8 @@ def is_slight(noise: float, trials: Trials) -> bool:
 
 def suits_cmaes(task: Task) -> bool:
     """Whether the space is mostly of numbers and too large to cover, with no equality to hit."""
+    if task.trials.residuals and 2 * task.remaining > task.budget:
+        return False  # a fit's descents get further than a population, unless the noise is strong
     numbers = 2 * plain_coordinates(task.space).sum() > task.dimensions
     return bool(numbers and task.space.size > task.budget and not task.trials.equalities.size)
 

@@ -140,6 +140,17 @@ def test_scattered_failures_do_not_end_a_descent():
     assert result.params == pytest.approx(BEST, rel=1e-3)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_slight_noise_does_not_keep_a_fit_from_its_descents(seed):
+    rng = np.random.default_rng(seed)
+
+    def jittery(p):
+        return hk.Outcome(residuals=residuals(p) + rng.normal(0, 0.002, len(TIMES)))
+
+    result = hk.minimize(jittery, BOUNDS, budget=500, seed=seed)
+    assert (np.abs(result.params - BEST) < ERRORS).all()
+
+
 def test_rounded_residuals_get_wider_differences():
     def printed(p):
         return hk.Outcome(residuals=decay(TIMES, *p).round(4) - MEASURED)
