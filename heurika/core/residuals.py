@@ -66,7 +66,9 @@ class Residuals(dict[int, Floats]):
         slightest = sorted(filter(moves.get, moves), key=moves.__getitem__)[:6]
         reals, found = self._nearest(best, np.array(list(moves)))
         changes = np.array([self[t] - here for t in chain(slightest, *found)])
-        if (least := LEAST_UNITS * rounding_unit(changes)) or not changes[len(slightest) :].any():
+        near = changes[len(slightest) :]
+        least = LEAST_UNITS * (rounding_unit(changes) or (near.any() and rounding_unit(near)))
+        if least or not near.any():
             return self._nearest(best, np.array([best, *(t for t in moves if moves[t] > least)]))
         return reals, found
 

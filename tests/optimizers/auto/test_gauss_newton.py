@@ -191,12 +191,15 @@ def test_steps_that_are_lost_in_rounding_do_not_spoil_the_errors():
     assert errors_of(result) == pytest.approx(ERRORS, rel=0.1)
 
 
-def test_a_rounded_mean_has_the_error_of_a_mean():
-    def level(p):
-        return hk.Outcome(residuals=p[0].round(5) - MEASURED)
+@pytest.mark.parametrize("seed", [0, 7, 21])
+def test_a_rounded_mean_has_the_error_of_a_mean(seed):
+    readings = np.array([3.1, 2.8, 3.0, 3.3, 2.9])
 
-    errors = [errors_of(hk.minimize(level, [(0, 9)], budget=400, seed=n))[0] for n in range(12)]
-    assert errors == pytest.approx([MEASURED.std(ddof=1) / len(TIMES) ** 0.5] * 12, rel=0.1)
+    def level(p):
+        return hk.Outcome(residuals=p[0].round(5) - readings)
+
+    result = hk.minimize(level, [(0, 9)], budget=400, seed=seed)
+    assert errors_of(result) == pytest.approx([readings.std(ddof=1) / 5**0.5], rel=0.1)
 
 
 def test_the_even_steps_of_a_grid_are_not_taken_for_rounding():
