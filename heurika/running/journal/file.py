@@ -72,6 +72,7 @@ class _Problem(TypedDict, total=False):
 class _Spec(TypedDict):
     name: str
     settings: dict[str, Any]
+    versions: NotRequired[dict[str, str]]
 
 
 class _Settings(TypedDict):

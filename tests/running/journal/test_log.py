@@ -41,7 +41,7 @@ def interrupted(journal, at, **options):
         hk.minimize(Simulation(at), BOX, journal=journal, **options)
 
 
-@pytest.mark.parametrize("optimizer", hk.optimizer_names())
+@pytest.mark.parametrize("optimizer", [*hk.optimizer_names(), "optuna:algorithm=RandomSampler"])
 def test_a_resumed_run_has_the_trials_of_an_unbroken_one_and_checks_one(optimizer, journal):
     options = {"optimizer": optimizer, "budget": 45, "start": [[1, 2]]}
     interrupted(journal, 17, **options)
