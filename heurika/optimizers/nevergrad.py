@@ -1,7 +1,8 @@
 """The algorithms of Nevergrad."""
 
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 from unittest.mock import patch
 
@@ -55,22 +56,38 @@ class Nevergrad(Adapter):
         size = 1 if getattr(self.chosen, "no_parallelization", False) else task.batch_size
         optimizer = self.chosen(variables.parametrization, task.budget, size)
         started: set[Any] = set()
+        told: Iterable[tuple[Any, list[float]]] = ()
         try:
             while True:
                 before = set(threading.enumerate())
-                # Its metamodels call float on an array of one number, which numpy 2.4 refuses.
-                with patch(_METAMODELS_FLOAT, lambda one: np.asarray(one).item(), create=True):
+                with _mended():
+                    for candidate, values in told:
+                        optimizer.tell(candidate, values if values[1:] else values[0])
                     candidates = [optimizer.ask() for _ in range(size)]
                 started |= set(threading.enumerate()) - before
                 yield problem.to_cube([variables.read(each.value) for each in candidates])
-                for candidate, values in zip(candidates, problem.penalised().tolist(), strict=True):
-                    optimizer.tell(candidate, values if values[1:] else values[0])
+                told = zip(candidates, problem.penalised().tolist(), strict=True)
         finally:
             # It runs other libraries' loops in threads, which it stops only when it is collected.
             for thread in started:
                 if type(thread).__module__.startswith("nevergrad"):
                     thread.stop()
                     thread.join()
+
+
+@contextmanager
+def _mended() -> Iterator[None]:
+    """Its metamodels call float on arrays, which numpy 2.4 refuses; cma seeds by the clock."""
+    from cma import fmin
+
+    def seeded(*arguments: Any, options: dict[str, Any], **others: Any) -> Any:
+        return fmin(*arguments, options=options | {"seed": np.nan}, **others)  # numpy's stream
+
+    with (
+        patch(_METAMODELS_FLOAT, lambda one: np.asarray(one).item(), create=True),
+        patch("cma.fmin", seeded),
+    ):
+        yield
 
 
 class _Variables:

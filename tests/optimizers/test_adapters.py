@@ -119,6 +119,12 @@ def test_searches_in_threads_go_as_in_one_and_their_functions_are_heard(spec, ca
     np.testing.assert_array_equal(together, list(map(values, range(3))))
 
 
+def test_nevergrad_repeats_a_seed_where_it_runs_cma():
+    spec = "nevergrad:algorithm=CmaFmin2"
+    first, again = (hk.minimize(bowl, BOX, optimizer=spec, budget=20, seed=0) for _ in range(2))
+    assert first.trials.equals(again.trials)
+
+
 def test_a_dropped_search_may_be_collected_in_the_thread_of_a_library():
     class Collecting(hk.operators.Adapter):
         requires = ("numpy",)
