@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -53,7 +55,29 @@ def test_a_limit_that_any_gain_in_the_goal_would_meet_does_not_hold_it_back():
 
     limit = Response("z", 0, limits=(np.quantile(y, 0.6), np.inf))
     planner = planned([Response("y", -1), limit], rows, np.c_[y, y])
-    assert np.exp(planner._log_chance(pool)).min() > 0.9  # although most of the pool misses it
+    looser = planned([Response("y", -1), replace(limit, limits=(-9, 9))], rows, np.c_[y, y])
+    best = np.argsort(-looser(pool))[:20]
+    assert planner(pool[best]) == pytest.approx(looser(pool[best]), abs=0.1)
+
+
+@pytest.mark.parametrize("limits", [(60, np.inf), (60, 60.5)])
+def test_the_best_turnover_is_at_the_least_loading_whose_yield_is_enough(limits):
+    loadings = np.linspace(0.5, 2.5, 9)
+    yields = 100 * (1 - np.exp(-loadings))
+    responses = [Response("turnover", -1), Response("yield", 0, limits=limits)]
+    planner = planned(responses, TRIED, np.c_[yields / loadings, yields])
+    assert 1.5 + first_pick(planner) == pytest.approx(-np.log(1 - 0.6), abs=0.04)
+
+
+@pytest.mark.parametrize("limits", [(-np.inf, 0.1), (-0.2, 0.1), (2, np.inf)])
+def test_the_measurements_within_limits_have_the_mean_of_a_truncated_normal(limits):
+    model = Model(Response("z", 0, limits=limits), TRIED, np.sin(9 * TRIED[:, 0]), MEASURED)
+    mean, latent = model.predict(LINE[::40])
+    deviation = np.hypot(latent, model.noise)
+    ends = (model.to_working(np.array(limits))[:, None] - mean) / deviation
+    values, weights = model.within_limits(LINE[::40])
+    found = (model.to_working(values) * weights).sum(axis=1)
+    assert (abs(found - stats.truncnorm.mean(*ends, mean, deviation)) < deviation / 10).all()
 
 
 def two_campaigns(old, new, count):

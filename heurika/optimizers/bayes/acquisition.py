@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import erfcx
+from scipy.special import erfcx, logsumexp
 
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.optimizers.bayes.model import (
+    CLEARLY,
     MEASURED,
     Fitting,
     Model,
@@ -130,7 +131,10 @@ class Acquisition:
                 self.models[response] = model_of_measurements(response, own, fitting)
         self._goals = [model for response, model in self.models.items() if response.sign]
         self._limited = [model for response, model in self.models.items() if response.is_limited]
+        self._factors: tuple[Model, Model] | None = None
         if self.informed:
+            if self._exploration() is WITHIN_LIMITS and self.eligible.any():
+                self._factorise(seen.take(kept), {each: y[kept] for each, y in columns.items()})
             # Until a row is eligible, whatever is eligible will be a gain.
             eligible = kept[self.eligible[kept]]
             rows = eligible if len(eligible) else kept[~failed[kept]]
@@ -173,6 +177,8 @@ class Acquisition:
             near |= _distances(rows, self._pending) <= (NEAR if self._exact else APART)
         if self._goals[1:]:
             scores = self._boxes.log_expected_gain(improvements)
+        elif self._factors:
+            scores = self._log_gain_of_product(rows, *self._factors)
         else:  # a near-copy is worth its trial in refining a computed optimum
             scores, near = improvements[0][:, 0], near & ~(self._exact & (mean < edges[0]))
         return np.asarray(np.maximum(scores + self._log_chance(rows), -_LAST / 2) - _LAST * near)
@@ -186,26 +192,39 @@ class Acquisition:
         return np.array(chosen, int)
 
     def _log_chance(self, rows: Floats) -> Floats:
-        """That the results are within all of their limits, given that the goal beats the best.
-
-        Where the model errs on the goal, it errs on a related result too. Were the two taken as
-        independent, an uncertain row would have to be lucky twice.
-        """
-        total, goal = np.zeros(len(rows)), self._goals[0]
-        related = not (self._exact or self._goals[1:]) and goal.response.match is None
+        """That the results are within all of their limits."""
+        total = np.zeros(len(rows))
+        # A limit is widened by a deviation, or a round would keep to what is known to meet it.
+        lenient = self._exploration() is WITHIN_LIMITS and not self._factors
         for model in self._limited:
             mean, latent = model.predict(rows)  # the deviation of the function, without the noise
-            deviation = np.hypot(latent, model.noise)
-            if related and model is not goal and (rho := model.correlation(goal)):
-                goal_mean, goal_latent = goal.predict(rows)
-                z = (self._known.min() - goal_mean) / np.hypot(goal_latent, goal.noise)
-                inverse_mills = math.sqrt(2 / math.pi) / erfcx(-z / math.sqrt(2))  # E[−Z | Z < z]
-                mean, left = mean - rho * inverse_mills * deviation, math.sqrt(1 - rho**2)
-                latent, deviation = left * latent, left * deviation
-            # A limit is widened by a deviation, or a round would keep to what is known to meet it.
-            lenient = self._exploration() is WITHIN_LIMITS and model.response is not SUCCESS
-            total += model.log_chance(mean, deviation, lenient * latent)
+            slack = latent * (lenient and model.response is not SUCCESS)
+            total += model.log_chance(mean, np.hypot(latent, model.noise), slack)
         return total
+
+    def _factorise(self, seen: Observations, columns: dict[Response, Floats]) -> None:
+        """Take the goal as a limited result times a ratio, if that predicts it clearly better.
+
+        So a turnover follows from a yield. Modelled apart, a row would have to be lucky twice.
+        """
+        goal = self._goals[0]
+        y, least = columns[goal.response], CLEARLY * goal.left_out_errors.mean()
+        for model in self._limited:
+            z = columns[model.response]
+            known = seen.allowed & ~np.isnan(y + z) & (z != 0)
+            if model is not goal and len(set(z[known])) > 2 and not goal.response.predictor:
+                ratios = y[known] / z[known] * self._rng.normal(1, 1e-9, known.sum())  # never flat
+                ratio = Model(Response(None, sign=0), seen.rows[known], ratios, model.fitting)
+                if (error := np.abs(z[known] * ratio.left_out_errors).mean()) < least:
+                    self._factors, least = (model, ratio), error
+
+    def _log_gain_of_product(self, rows: Floats, limited: Model, ratio: Model) -> Floats:
+        """The expected improvement of the next measurement, given that it is within the limits."""
+        values, weights = limited.within_limits(rows)
+        middle, reach = np.array(ratio.interval(rows, 0.68))[..., None]
+        gains = self._losses.min() - self._goals[0].response.sign * values * middle
+        terms = log_expected_improvement(gains, np.abs(values * reach).clip(1e-100))
+        return np.asarray(logsumexp(terms, axis=1, b=weights))
 
     def _exploration(self) -> Exploration:
         if not self._explore:

@@ -62,7 +62,7 @@ _LEAST_ALLOWED, _LEAST_COMPARED = 3, 8
 #: The allowed rows hold a value fixed if as many others would share it less often than this.
 _BY_CHANCE = 0.02
 #: An error is clearly lower than another at this share of it.
-_CLEARLY = 0.8
+CLEARLY = 0.8
 #: The most noise in a pending row. With a measurement's own, a batch would repeat one setting.
 _PENDING_NOISE = 1e-4
 UNLIMITED = (-math.inf, math.inf)
@@ -209,15 +209,21 @@ class Model:
 
     def log_chance(self, mean: Floats, deviation: Floats, slack: Floats | float = 0) -> Floats:
         """That a normal value on the working scale is within the limits, give or take a slack."""
-        limits = np.array(self.response.limits)
-        with np.errstate(divide="ignore", invalid="ignore"):  # a limit may lie below the scale
-            ends = self.to_working(limits)
-        ends = np.sort(np.where(np.isnan(ends) | (limits == -np.inf), -self._sign * np.inf, ends))
-        low, high = (ends[0] - slack - mean) / deviation, (ends[1] + slack - mean) / deviation
+        low, high = self._limits_in_deviations(mean, deviation, slack)
         # Φ(high) − Φ(low), from the tail in which the two do not cancel
         far, near = log_ndtr(np.where(low > 0, [-high, -low], [low, high]))
         with np.errstate(invalid="ignore"):
             return np.asarray(near + np.log1p(-np.fmin(np.exp(far - near), 1 - 1e-12)))
+
+    def within_limits(self, X: Floats) -> tuple[Floats, Floats]:
+        """For each row, a grid of the acceptable measurements, and weights that add up to 1."""
+        mean, latent = self.predict(X)
+        deviation = np.hypot(latent, self.noise)
+        low, high = self._limits_in_deviations(mean, deviation)
+        likeliest = np.clip(0, low, high)
+        grid = np.linspace(np.maximum(likeliest - 4, low), np.minimum(likeliest + 4, high), 40)
+        values = self.scale.undo(self._to_scale(mean + grid * deviation))
+        return values.T, softmax(-(grid.T**2) / 2, axis=1)
 
     def interval(self, X: Floats, level: float) -> tuple[Floats, Floats]:
         """The median of a new measurement, and how far above it the process's own interval ends."""
@@ -244,17 +250,18 @@ class Model:
         left_out = self._y - self._observed.coefficients / self._observed.left_out_precisions
         return np.asarray(np.abs(self.scale.undo(self._to_scale(left_out)) - self._values))
 
-    def correlation(self, other: "Model") -> float:
-        """Between the two models' errors on rows left out; 0 unless they have the same rows."""
-        if not np.array_equal(self._X, other._X):
-            return 0
-        posteriors = self._observed, other._observed
-        a, b = (each.coefficients / np.sqrt(each.left_out_precisions) for each in posteriors)
-        return float(a @ b / np.sqrt((a @ a) * (b @ b)) * len(a) / (len(a) + 1))
-
     def to_working(self, values: Floats) -> Floats:
         gaps = (self._sign * self.scale.apply(values) - self._lowest) / self._unit
         return np.asarray(np.log1p(gaps, out=gaps, where=gaps > 0) if self._compressed else gaps)
+
+    def _limits_in_deviations(
+        self, mean: Floats, deviation: Floats, slack: Floats | float = 0
+    ) -> tuple[Floats, Floats]:
+        limits = np.array(self.response.limits)
+        with np.errstate(divide="ignore", invalid="ignore"):  # a limit may lie below the scale
+            ends = self.to_working(limits)
+        ends = np.sort(np.where(np.isnan(ends) | (limits == -np.inf), -self._sign * np.inf, ends))
+        return (ends[0] - slack - mean) / deviation, (ends[1] + slack - mean) / deviation
 
     def _to_scale(self, y: Floats) -> Floats:
         if self._compressed:
@@ -289,7 +296,7 @@ def model_of_measurements(response: Response, seen: Observations, fitting: Fitti
     if (alike == allowed).all() or allowed.sum() < _LEAST_COMPARED:
         return together
     apart, to_beat = borrowing(allowed), together.left_out_errors[allowed[alike]].mean()
-    return apart if apart.left_out_errors.mean() <= _CLEARLY * to_beat else together
+    return apart if apart.left_out_errors.mean() <= CLEARLY * to_beat else together
 
 
 def _on_best_scale(response: Response, seen: Observations, own: Mask, fitting: Fitting) -> Model:
