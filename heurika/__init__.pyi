@@ -43,7 +43,9 @@ from .core.parameters import Parameter as Parameter
 from .core.parameters import Permutation as Permutation
 from .core.parameters import Real as Real
 from .core.pruning import report as report
+from .core.residuals import LEAST_UNITS as LEAST_UNITS
 from .core.residuals import SLOPE_SPACING as SLOPE_SPACING
+from .core.residuals import rounding_unit as rounding_unit
 from .core.residuals import typical_sizes as typical_sizes
 from .core.result import Design as Design
 from .core.result import Result as Result

@@ -76,7 +76,7 @@ class Evaluator:
         done = 0
         decode = self.space.arrays if _is_vectorized(objective) else self.space.candidates
         try:
-            judged = {"judge": judge} if judge else {}  # only a function can have reported
+            judged = {"judge": judge} if isinstance(objective, FunctionObjective) else {}
             for piece in _pieces(objective.evaluate(decode(codes), **judged)):
                 done += len(piece)
                 if done > len(codes):

@@ -143,6 +143,9 @@ class Outcomes:
                 self.fail(row, f"residual {gaps[0]} is NaN; if the data have a gap, leave it out")
         if isinstance(outcome, Reported):
             self.curves[row] = outcome.curve
+            if outcome.curve.pruned and outcome.values == np.inf:  # it was only screened
+                self.values[row] = np.nan
+                return
         if outcome.details is not None:
             self.details[row] = outcome.details
         if outcome.error is not None:

@@ -1,5 +1,6 @@
 """Following a function that yields or reports as it goes, and stopping it when it is hopeless."""
 
+import math
 from collections.abc import Callable, Generator
 from contextlib import closing
 from contextvars import ContextVar
@@ -21,6 +22,11 @@ class Curve(NamedTuple):
 def stop_at_once(values: list[float]) -> float:
     """For a worker's trial that is sent before any has reported. If it does, it is sent again."""
     return 0.0
+
+
+def screen(steps: int, values: list[float]) -> float | None:
+    """Stop any trial after so many steps. Nothing is known of where it would have ended."""
+    return math.inf if len(values) >= steps and math.isfinite(values[-1]) else None
 
 
 class Pruned(BaseException):

@@ -210,8 +210,8 @@ class Result(Plottable, page="search"):
     @property
     def finding(self) -> str:
         """What was found, in words."""
-        if self.failures == self.evaluations:
-            found = "no success" if self.evaluations else "no result yet"
+        if not self.history.has_value:
+            found = "no success" if self.failures and not self.pruned else "no result yet"
         elif len(self.history.directions) > 1:
             found = f"a front of {len(self.front_trials)} candidates"
         elif self.standard_error is not None:
@@ -221,7 +221,7 @@ class Result(Plottable, page="search"):
             found = f"best value {self.value:.6g}"
         if self._estimate and self._estimate.repeats > 1 and not self.feasible:
             found = f"infeasible on average; {found}"
-        elif self.failures < self.evaluations and not self.feasible:
+        elif self.history.has_value and not self.feasible:
             least = self.history.violations[self.history.best]
             found = f"no feasible trial (least violation {least:.3g}); {found}"
         return found

@@ -10,7 +10,7 @@ import numpy as np
 from heurika.core.arrays import Floats, Indices, Mask
 from heurika.core.batch_log import BatchLog, diversity
 from heurika.core.candidate_index import CandidateIndex
-from heurika.core.losses import INFEASIBLE, to_losses
+from heurika.core.losses import FAILED, INFEASIBLE, to_losses
 from heurika.core.objective import Direction, check_directions, signs_of
 from heurika.core.outcomes import Outcomes
 from heurika.core.pruning import Curve
@@ -39,7 +39,8 @@ class Trials:
 
     ``best`` is the position of the lowest loss, the earliest in a tie. ``budget`` is how many
     trials there are to be, if that is known. A pruned trial has no value, but its loss and its
-    signed value are a guess, behind the best.
+    signed value are a guess, behind the best. If the function reports, the first ``to_screen``
+    trials are pruned at once. With no best to be behind, they have the loss of a failure.
 
     >>> import heurika as hk
     >>> trials = hk.maximize(sum, [(0, 4)], start=[[1], [3]], budget=2).history
@@ -55,7 +56,7 @@ class Trials:
         self._outcomes = Outcomes.blank(0, len(directions))  # it will have rows to spare
         self._outcomes.residuals = self.residuals
         self.best = 0
-        self.budget = 0
+        self.budget = self.to_screen = 0
         self.log = BatchLog()
         self._index = CandidateIndex()
         signs = signs_of(directions)
@@ -119,6 +120,12 @@ class Trials:
         return pruned
 
     @property
+    def screened(self) -> Indices:
+        """The trials that were pruned before any had finished."""
+        stopped = np.flatnonzero(self.pruned) if self.curves else np.arange(0)
+        return stopped.compress(np.isnan(self._outcomes.values[stopped, 0]))
+
+    @property
     def steps(self) -> Indices:
         """How many times each trial reported."""
         steps = np.zeros(len(self), int)
@@ -150,6 +157,11 @@ class Trials:
     def equalities(self) -> Floats:
         """The value of each constraint that is to be 0, NaN where it is not known."""
         return self._view(self._outcomes.of_kind("equalities"))
+
+    @property
+    def has_value(self) -> bool:
+        """Whether any trial has finished without failing."""
+        return bool(self._lowest < FAILED)
 
     @property
     def best_point(self) -> Floats:

@@ -10,7 +10,7 @@ from heurika.core.objective import signs_of
 from heurika.core.task import Task
 from heurika.core.trials import Trials
 from heurika.core.wording import shown
-from heurika.optimizers.bayes import Bayes, tamed_values, within
+from heurika.optimizers.bayes import Bayes, within
 from heurika.optimizers.bayes.acquisition import Acquisition
 from heurika.optimizers.bayes.model import (
     Model,
@@ -19,6 +19,7 @@ from heurika.optimizers.bayes.model import (
     model_of_measurements,
     varies,
 )
+from heurika.optimizers.bayes.results import tamed_values
 from heurika.optimizers.bayes.search import features, untried
 from heurika.surrogates.solvers.calibration import (
     LEVEL,

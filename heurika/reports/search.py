@@ -44,7 +44,7 @@ def page(
     else:
         title = _TITLES[history.directions[0]]
         [label] = objective_names(result, names)
-        if result.failures < result.evaluations:
+        if result.history.has_value:
             where = f" at {shown(result.params, digits=6)}"
             if np.isfinite(list(result.parameter_errors.values())).any():
                 where += f"\nstandard errors {shown(result.parameter_errors, digits=2)}"
@@ -128,7 +128,7 @@ def _trials(result: Result) -> list[Block]:
 
 
 def _data(result: Result) -> dict[str, Any]:
-    succeeded = result.failures < result.evaluations
+    succeeded = result.history.has_value
     found: dict[str, Any] = {"params": None, "value": None}
     if len(result.history.directions) > 1:
         front = result.front.drop(columns=["violation", "error"]) if succeeded else None

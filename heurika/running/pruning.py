@@ -7,7 +7,8 @@ holds within a batch too, so it does not matter how many workers there are, or w
 import math
 from array import array
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from time import perf_counter
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from heurika.core.loop import Batch, SearchLoop
 from heurika.core.losses import LARGEST_EXACT
 from heurika.core.objective import signs_of
 from heurika.core.outcomes import Outcomes
-from heurika.core.pruning import Judge, stop_at_once
+from heurika.core.pruning import Judge, screen, stop_at_once
 from heurika.optimizers.operators.halving import Pruner, further_fall
 
 #: A trial is judged against the best, and so many of the latest.
@@ -29,7 +30,10 @@ LONGER = 2
 class Pruning:
     """Gives the trials of a search their judges. It ``is_on`` once one of them has reported."""
 
-    def __init__(self, pruner: Pruner | None = None, loop: SearchLoop | None = None) -> None:
+    def __init__(
+        self, pruner: Pruner | None = None, loop: SearchLoop | None = None, seconds: float = 0
+    ) -> None:
+        self._screens_until = perf_counter() + seconds / 4  # a trial must have time to finish
         self._pruner = pruner if loop and len(loop.trials.directions) == 1 else None
         self.is_on = bool(self._pruner and loop and loop.trials.curves)
         if loop:
@@ -49,8 +53,17 @@ class Pruning:
         end = self._end(batch, row)
         return all(each.done[: max(end - each.first, 0)].all() for each in self._loop.open)
 
+    def screener(self, batch: Batch, row: int) -> Judge | None:
+        """The judge of a row that the optimizer wants screened. It needs no rivals."""
+        if self._pruner is None or batch.first + row >= self._loop.trials.to_screen:
+            return None
+        steps = self._pruner.screening_steps
+        return partial(screen, steps) if steps and perf_counter() < self._screens_until else None
+
     def judge(self, batch: Batch, row: int) -> Judge | None:
         """That of a row which is ready; None if nothing is to stop it."""
+        if screener := self.screener(batch, row):
+            return screener
         if self._pruner is None or (end := self._end(batch, row)) <= 0:
             return None
         if not self.is_on:

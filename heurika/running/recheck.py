@@ -41,13 +41,13 @@ def recheck(
                 f"the values of measured= no longer hold: the best {change}; give those "
                 "candidates as start= or, to keep their values, add assume_same=True"
             )
-    if len(stored.errors) < len(stored):
+    if stored.has_value:
         log.note_evaluation(evaluation.opened)
 
 
 def _change_of_best(trials: Trials, evaluation: Evaluation, noisy: bool) -> str | None:
     """Evaluate the best trial again, outside the budget, and say how it differs, if it does."""
-    if len(trials.errors) == len(trials):
+    if not trials.has_value:
         return None
     rows = np.flatnonzero(~np.isnan(trials.values.reshape(len(trials), -1)[:, 0]))
     results, codes = _numbers(trials.outcomes(rows)), trials.codes[rows]

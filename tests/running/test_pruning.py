@@ -300,3 +300,82 @@ def test_the_figures_draw_each_curve_and_no_pruned_value():
     assert sorted(lengths) == sorted(result.trials["steps"])
     dots = result.plot("convergence").axes[0].collections[0].get_offsets()
     assert dots[:, 1].count() == 40 - result.pruned
+
+
+SCREENING = {"budget": 100, "callback": lambda result: result.evaluations >= 30}
+
+
+@pytest.mark.parametrize("function", [yielding, calling_back])
+def test_auto_screens_its_first_trials_and_finishes_the_best(function):
+    trials = search(function, **SCREENING).trials
+    screened, promoted = trials[:15], trials.loc[15]
+    assert trials["steps"][:16].tolist() == [2] * 15 + [EPOCHS]
+    assert screened[["value", "error"]].isna().all(axis=None)
+    assert promoted["value"] == pytest.approx(truth(screened["x"], screened["y"]).min())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"budget": 99},
+        {"start": [{"x": 0, "y": 0}]},
+        {"in_flight": 2},
+        {"optimizer": "bayes"},
+        {"pruner": Always()},
+        {"pruner": None},
+        {"pruner": f"halving:warmup={EPOCHS}"},
+    ],
+)
+def test_otherwise_the_first_trial_runs_to_its_end(options):
+    assert not search(**SCREENING | options).trials["pruned"][0]
+
+
+def test_screening_leaves_time_for_a_trial_to_finish(monkeypatch):
+    steps = []
+
+    def counted(x, y):
+        for loss in yielding(x, y):
+            steps.append(loss)
+            yield loss
+
+    monkeypatch.setattr("heurika.running.pruning.perf_counter", lambda: len(steps))
+    trials = search(counted, time_limit=24, **SCREENING).trials
+    assert trials["steps"][:4].tolist() == [2, 2, 2, EPOCHS]
+
+
+@pytest.mark.parametrize("answer", [lambda loss: 50 + loss, lambda loss: hk.Outcome(loss, [1])])
+def test_a_screened_trial_is_neither_the_result_nor_at_the_target(answer):
+    def function(x, y):
+        yield from yielding(x, y)
+        return answer(truth(x, y))
+
+    result = search(function, target=10, **SCREENING)
+    assert result.evaluations == 30
+    assert not result.trials["pruned"][result.best_trial]
+
+
+def test_a_search_that_ends_in_its_screening_says_so_and_goes_on_from_its_journal(tmp_path):
+    journal = tmp_path / "run.db"
+    early = search(budget=100, journal=journal, callback=lambda result: True)
+    assert str(early).startswith("no result yet")
+    assert np.isnan(early.value)
+    assert search(journal=journal, **SCREENING).trials.equals(search(**SCREENING).trials)
+
+
+def test_screening_is_the_same_in_a_worker():
+    with ThreadPoolExecutor(1) as executor:
+        apart = search(executor=executor, in_flight=1, **SCREENING)
+    assert apart.trials.equals(search(**SCREENING).trials)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_slow_starters_win_although_the_screening_favours_fast_ones(sign):
+    def train(rate):
+        for step in range(1, 201):
+            yield sign * ((1 - rate) ** step + rate)
+
+    rates = np.geomspace(0.001, 0.9, 1000)
+    options = {"budget": 100, "seed": 0, "callback": lambda result: result.evaluations >= 40}
+    run = hk.minimize if sign > 0 else hk.maximize
+    result = run(train, {"rate": hk.Real(0.001, 0.9, log=True)}, **options)
+    assert sign * result.value == pytest.approx(((1 - rates) ** 200 + rates).min(), rel=0.02)

@@ -25,6 +25,8 @@ MOST_BAYES_BITS = 50
 FEWEST_PORTFOLIO_TRIALS = 1000
 #: If workers leave the portfolio fewer batches than this, `bayes`, which waits for none, wins.
 FEWEST_BATCHES = 10
+#: So many trials of a function that reports are screened, if the budget is at least the second.
+SCREENED, FEWEST_TO_SCREEN = 15, 100
 
 
 class Auto(Optimizer):
@@ -46,10 +48,13 @@ class Auto(Optimizer):
 
     def search(self, task: Task) -> Search:
         trials, planned, start = task.trials, stages(task), None
+        if not len(trials) and not task.starts and task.in_flight == task.batch_size == 1:
+            affordable = FEWEST_TO_SCREEN <= task.budget < task.space.size
+            trials.to_screen = SCREENED * (affordable and _is_learnable(task.space))
         for optimizer, budget in planned:
             child = task.spawn(optimizer, budget, start, shared=True)
             while (points := child.ask()) is not None:
-                blind = len(trials) == len(trials.errors)
+                blind = not trials.has_value
                 yield from child.evaluate(points)
                 # Only a trial can show that there are equalities or residuals.
                 if blind and len(trials) and stages(task) != planned:
@@ -61,8 +66,7 @@ class Auto(Optimizer):
 
 def stages(task: Task) -> Stages:
     """What to run. The rarer optimizers are imported only when chosen."""
-    space, budget = task.space, task.budget
-    learnable = task.dimensions <= MOST_BAYES_BITS and not space.blocks_of(Permutation)
+    space, budget, learnable = task.space, task.budget, _is_learnable(task.space)
     if len(task.trials.directions) > 1:
         from heurika.optimizers.pareto import Pareto
 
@@ -105,6 +109,10 @@ def stages(task: Task) -> Stages:
     budgets = most, FEWEST_PORTFOLIO_TRIALS // 2, FEWEST_PORTFOLIO_TRIALS
     share = round(np.interp(budget, budgets, [most, FIRST_BAYES_TRIALS, 0]))
     return _bayes(None) if budget <= most else _bayes(share) + main
+
+
+def _is_learnable(space: Space) -> bool:
+    return space.dimensions <= MOST_BAYES_BITS and not space.blocks_of(Permutation)
 
 
 def _is_plain_box(space: Space) -> bool:

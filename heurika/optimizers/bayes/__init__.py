@@ -5,13 +5,12 @@ from pydantic import Field
 
 from heurika.core.arrays import Floats, Mask
 from heurika.core.constraints import KnownConstraints
-from heurika.core.losses import FAILED, INFEASIBLE, compress, to_losses
 from heurika.core.objective import signs_of
 from heurika.core.optimizer import Optimizer
 from heurika.core.parameters import Integer, Real
 from heurika.core.space import Space
 from heurika.core.task import Search, Task
-from heurika.core.trials import Trials
+from heurika.optimizers.bayes.results import misleading, results
 from heurika.optimizers.bayes.search import QUICK, THOROUGH, AcquisitionSearch, features, untried
 from heurika.optimizers.operators.seen import EXHAUSTED
 
@@ -94,28 +93,34 @@ class Bayes(Optimizer):
             yield from task.submit(rest)
         memory = self.memory or (MEMORY if computed else MEMORY_OF_EXPERIMENTS)
         responses = [Response(*each) for each in enumerate(signs_of(trials.directions))]
-        acquisition, at_random = None, False
+        acquisition, at_random, patience = None, False, PATIENCE * task.batch_size
         while True:
             size, batch = min(task.room, task.remaining), trials.points[:0]
             rows = np.concatenate([rows, features(space, trials.codes[len(rows) :])])
             tried = np.concatenate([rows, encode(task.pending)]) if len(task.pending) else rows
-            stalled = computed and len(trials) - trials.best > PATIENCE * task.batch_size
+            stalled = computed and len(trials) - max(trials.best, trials.to_screen) > patience
             at_random = stalled and not at_random and len(trials.directions) == 1
+            kept = np.delete(np.arange(len(rows)), misleading(trials))
+            if len(kept) < min(len(rows), SHORT_DESIGN):
+                acquisition, at_random = None, True
             if not at_random:
                 values, feasible = results(trials)
                 allowed = computed or within(space, trials.codes) & search.allows(trials.points)
                 acquisition = Acquisition(
                     responses,
-                    Observations(rows, values, np.full(len(rows), allowed)),
+                    Observations(rows, values, np.full(len(rows), allowed)).take(kept),
                     task.rng,
-                    feasible=feasible,
+                    feasible=feasible[kept],
                     fitting=COMPUTED if computed else MEASURED,
                     memory=memory,
                     previous=acquisition,
                 )
                 acquisition.add_pending(tried[len(rows) :])
             if not at_random and acquisition and acquisition.informed:
-                best = trials.points[acquisition.best_rows()]
+                best = trials.points[kept[acquisition.best_rows()]]
+                if len(trials) == trials.to_screen and not trials.has_value:
+                    yield best[:1]  # the best of the screened is run again, to its end
+                    continue
                 # Each pending point joins the model, so a larger batch is filled up at random.
                 batch = search.choose(acquisition, encode, tried, best, min(size, memory))
             if len(batch) < size:
@@ -140,29 +145,6 @@ class Bayes(Optimizer):
         points = points[allowed & untried(encode(points), tried)]
         tried = np.concatenate([tried, encode(points)])
         return np.concatenate([points, search.draw(int(np.count_nonzero(~allowed)), tried)])
-
-
-def results(trials: Trials) -> tuple[Floats, Mask]:
-    """The values as if there were no constraints, NaN for a failure; and which are feasible.
-
-    Until one is, the violation is the only objective.
-    """
-    losses = trials.losses.reshape(len(trials), len(trials.directions))
-    scored, feasible = losses[:, 0] < FAILED, losses[:, 0] < INFEASIBLE
-    if feasible.any():
-        return tamed_values(trials), feasible
-    stand_ins = np.full(losses.shape, np.nan)
-    stand_ins[scored, 0] = compress(losses[scored, 0])
-    return stand_ins * signs_of(trials.directions), scored
-
-
-def tamed_values(trials: Trials) -> Floats:
-    """A column an objective, with NaN for a failure. Huge values are compressed, as losses are."""
-    # Signed values have a guess for each pruned trial.
-    signs = signs_of(trials.directions)
-    values = trials.signed_values.reshape(len(trials), len(signs)) * signs
-    tamed = to_losses(values, np.zeros(len(values)))
-    return np.where(np.isnan(values), np.nan, tamed) if trials.errors else tamed
 
 
 def within(space: Space, codes: Floats) -> Mask:

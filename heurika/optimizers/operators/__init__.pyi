@@ -20,6 +20,7 @@ from .descents import Descent as Descent
 from .descents import Descents as Descents
 from .descents import OverReals as OverReals
 from .descents import QuasiNewton as QuasiNewton
+from .descents import as_inequalities as as_inequalities
 from .descents import descend as descend
 from .descents import is_hopeless as is_hopeless
 from .descents import resolution as resolution
@@ -49,6 +50,7 @@ from .genes import Genes as Genes
 from .genes import number_columns as number_columns
 from .halving import Halving as Halving
 from .halving import Pruner as Pruner
+from .halving import steps_to_settle as steps_to_settle
 from .moves import Move as Move
 from .moves import block_insertion as block_insertion
 from .moves import exchange as exchange

@@ -29,6 +29,11 @@ class Pruner(Operator):
     True
     """
 
+    @property
+    def screening_steps(self) -> int:
+        """Where `auto` may stop its first trials, to choose one to finish; 0 for nowhere."""
+        return 0
+
     @abstractmethod
     def stops(self, losses: Sequence[float], rivals: Floats) -> bool:
         """Whether to stop the trial that has reported these losses, of which lower is better.
@@ -55,6 +60,10 @@ class Halving(Pruner):
     keep: float = Field(0.05, gt=0, le=1, description="The share of trials that counts as ahead.")
     warmup: int = Field(0, ge=0, description="No trial is stopped in so many first steps.")
 
+    @property
+    def screening_steps(self) -> int:
+        return self.warmup + 2
+
     def stops(self, losses: Sequence[float], rivals: Floats) -> bool:
         step = len(losses)
         if step <= self.warmup or step % 2 ** max(step.bit_length() - 4, 0):  # 8 rungs a doubling
@@ -71,9 +80,7 @@ class Halving(Pruner):
         return bool(lowest > level and self._is_behind(losses, best, rivals))
 
     def _is_behind(self, losses: Sequence[float], best: Floats, rivals: Floats) -> bool:
-        fall = np.minimum.accumulate(best) - best.min()
-        settled = 1 + np.argmax(fall <= SETTLED * fall[0])
-        then = len(losses) * settled / rivals.shape[1]
+        then = len(losses) * steps_to_settle(best) / rivals.shape[1]
         if len(losses) == 1 and then < 1 / min(len(rivals), 4):
             return False  # it takes a second step, or more rivals, to tell how fast it learns
         others, lowest = rivals[:, : max(int(then), 1)].min(axis=1), min(losses)
@@ -81,6 +88,16 @@ class Halving(Pruner):
             untrained = max(np.quantile(others, 0.75), others[0], 2 * losses[0] - min(losses[:2]))
             others = untrained + then * (others - untrained)
         return bool(lowest > others[0] and lowest > np.nanquantile(others, self.keep))
+
+
+def steps_to_settle(losses: Floats) -> int:
+    """The step by which a curve has made nearly all of its fall.
+
+    >>> steps_to_settle(np.array([9, 3, 1.1, 1, 2]))
+    3
+    """
+    fall = np.minimum.accumulate(losses) - losses.min()
+    return 1 + int(np.argmax(fall <= SETTLED * fall[0]))
 
 
 def further_fall(losses: Sequence[float], steps: int) -> float:

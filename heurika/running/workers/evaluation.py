@@ -54,7 +54,7 @@ class Evaluation:
         self.evaluator, self.timeout, self._watched = evaluator, timeout, journal
         self.opened: dict[str, bool] = {}
         self.pruning = Pruning()
-        self._time_limit, self._deadline = time_limit or math.inf, math.inf
+        self.time_limit, self._deadline = time_limit or math.inf, math.inf
         self._has_begun = False
         self._stream = evaluator.stream
         if journal or time_limit:  # neither should wait for a whole batch
@@ -82,14 +82,15 @@ class Evaluation:
             if self._pool is not None:
                 self._keep_busy(self._pool)
             if timed:
-                self._deadline = min(self._deadline, perf_counter() + self._time_limit)
+                self._deadline = min(self._deadline, perf_counter() + self.time_limit)
 
     def run(self, until: Batch) -> Iterator[Piece]:
         """Rows of any batch with their outcomes, until this one is finished or none can start."""
         while self._pool is None and self._waiting and not (until.finished or self.is_late()):
             batch, rows = self._waiting.popleft()
             self._has_begun = True
-            codes, judge = batch.codes if len(rows) == len(batch) else batch.codes[rows], None
+            codes = batch.codes if len(rows) == len(batch) else batch.codes[rows]
+            judge = self.pruning.screener(batch, rows[0])
             if self.pruning.is_on:
                 codes, judge = codes[:1], self.pruning.judge(batch, rows[0])
             began = perf_counter()

@@ -1,0 +1,57 @@
+"""What a model can learn from trials that failed, broke a constraint, or were stopped early."""
+
+import numpy as np
+
+from heurika.core.arrays import Floats, Indices, Mask
+from heurika.core.losses import FAILED, INFEASIBLE, LARGEST_EXACT, compress, to_losses
+from heurika.core.objective import signs_of
+from heurika.core.trials import Trials
+from heurika.optimizers.operators.halving import steps_to_settle
+
+#: A curve has settled soon if it took no more than this share of its steps.
+SOON = 0.2
+
+
+def results(trials: Trials) -> tuple[Floats, Mask]:
+    """The values as if there were no constraints, NaN for a failure; and which are feasible.
+
+    Until one is, the violation is the only objective.
+    """
+    losses = trials.losses.reshape(len(trials), len(trials.directions))
+    values = tamed_values(trials) if len(trials) else losses
+    if len(screened := trials.screened):
+        values[screened, 0] = _last_reports(trials, screened)
+        losses = to_losses(values * signs_of(trials.directions), trials.violations)
+    scored, feasible = losses[:, 0] < FAILED, losses[:, 0] < INFEASIBLE
+    if feasible.any():
+        return values, feasible
+    stand_ins = np.full(losses.shape, np.nan)
+    stand_ins[scored, 0] = compress(losses[scored, 0])
+    return stand_ins * signs_of(trials.directions), scored
+
+
+def misleading(trials: Trials) -> Indices:
+    """The screened trials, if the first to finish shows that early steps say little of the end.
+
+    So it is if that one gained nothing on them, or settled so soon that slower ones may pass it.
+    """
+    if not len(screened := trials.screened) or not trials.has_value:
+        return screened[:0]
+    first, (sign,) = int(np.isnan(trials.values).argmin()), signs_of(trials.directions)
+    curve = sign * trials.curves[first].values if first in trials.curves else np.zeros(1)
+    gained = sign * trials.values[first] < (sign * _last_reports(trials, screened)).min()
+    return screened[:0] if gained and steps_to_settle(curve) > SOON * len(curve) else screened
+
+
+def _last_reports(trials: Trials, rows: Indices) -> Floats:
+    curves = trials.curves
+    return np.array([curves[row].values[-1] for row in rows]).clip(-LARGEST_EXACT, LARGEST_EXACT)
+
+
+def tamed_values(trials: Trials) -> Floats:
+    """A column an objective, with NaN for a failure. Huge values are compressed, as losses are."""
+    # Signed values have a guess for each pruned trial.
+    signs = signs_of(trials.directions)
+    values = trials.signed_values.reshape(len(trials), len(signs)) * signs
+    tamed = to_losses(values, np.zeros(len(values)))
+    return np.where(np.isnan(values), np.nan, tamed) if trials.errors or trials.curves else tamed
