@@ -165,7 +165,7 @@ def real_searches() -> Table:
             unpruned = partial(timed_search, model, seed, pruner=None, noisy=False)
             seconds, value, _ = cached(f"pruning/{name}-{seed}", unpruned)[-1]
             trace = timed_search(model, seed, seconds / 3)
-            third = min(best for spent, best, _ in trace if spent <= seconds / 3)
+            third = np.nanmin([best for spent, best, _ in trace if spent <= seconds / 3])
             spent, same, _ = next(row for row in trace if row[2] >= REAL_TRIALS)
             ratios.append([third / value, same / value, spent / seconds])
         logs = np.log(ratios)
