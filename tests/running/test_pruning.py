@@ -379,3 +379,20 @@ def test_slow_starters_win_although_the_screening_favours_fast_ones(sign):
     run = hk.minimize if sign > 0 else hk.maximize
     result = run(train, {"rate": hk.Real(0.001, 0.9, log=True)}, **options)
     assert sign * result.value == pytest.approx(((1 - rates) ** 200 + rates).min(), rel=0.02)
+
+
+def test_a_constraint_that_screening_cannot_see_does_not_mislead_the_search():
+    def function(x, y):
+        for epoch in range(1, 31):
+            yield (loss := truth(x, y) + 0.1 / epoch**0.5)
+        return hk.Outcome(loss - 0.1 / 30**0.5, [x + y - 0.5])
+
+    assert search(function, budget=100).value == pytest.approx(truth(0.1, 0.4), rel=0.15)
+
+
+def test_the_search_leaves_fast_starters_that_diverge_later():
+    def train(x, y):
+        for epoch in range(1, 31):
+            yield np.nan if x > 0.6 and epoch > 8 else y**2 + np.exp(-epoch * 100**x / 100)
+
+    assert search(train, **SCREENING).failures <= 6  # of 15, as many as blind draws would give

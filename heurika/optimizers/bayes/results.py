@@ -31,15 +31,19 @@ def results(trials: Trials) -> tuple[Floats, Mask]:
 
 
 def misleading(trials: Trials) -> Indices:
-    """The screened trials, if the first to finish shows that early steps say little of the end.
+    """The screened trials, if the first whole one shows that early steps say little of the end.
 
-    So it is if that one gained nothing on them, or settled so soon that slower ones may pass it.
+    So it is if that one failed, broke a constraint, gained nothing on them, or settled so soon
+    that slower ones may pass it.
     """
-    if not len(screened := trials.screened) or not trials.has_value:
+    if not len(screened := trials.screened):
+        return screened
+    after = np.arange(len(trials)) >= max(trials.to_screen, screened[-1])
+    if not (whole := ~trials.pruned & after | ~np.isnan(trials.values)).any():
         return screened[:0]
-    first, (sign,) = int(np.isnan(trials.values).argmin()), signs_of(trials.directions)
+    first, (sign,) = int(whole.argmax()), signs_of(trials.directions)
     curve = sign * trials.curves[first].values if first in trials.curves else np.zeros(1)
-    gained = sign * trials.values[first] < (sign * _last_reports(trials, screened)).min()
+    gained = trials.losses[first] < (sign * _last_reports(trials, screened)).min()
     return screened[:0] if gained and steps_to_settle(curve) > SOON * len(curve) else screened
 
 
