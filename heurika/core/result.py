@@ -211,7 +211,7 @@ class Result(Plottable, page="search"):
     def finding(self) -> str:
         """What was found, in words."""
         if not self.history.has_value:
-            found = "no success" if self.failures and not self.pruned else "no result yet"
+            found = "no success" if self.failures > self.pruned else "no result yet"
         elif len(self.history.directions) > 1:
             found = f"a front of {len(self.front_trials)} candidates"
         elif self.standard_error is not None:

@@ -36,6 +36,7 @@ class Pruning:
         self._screens_until = perf_counter() + seconds / 4  # a trial must have time to finish
         self._pruner = pruner if loop and len(loop.trials.directions) == 1 else None
         self.is_on = bool(self._pruner and loop and loop.trials.curves)
+        self.has_just_screened = False
         if loop:
             self._loop, self._lag = loop, max(loop.plan.in_flight, loop.plan.batch_size)
 
@@ -47,6 +48,8 @@ class Pruning:
     def note(self, outcomes: Outcomes) -> None:
         if outcomes.curves and self._pruner:
             self.is_on = True
+        is_sound = bool(outcomes.curves) and not outcomes.errors
+        self.has_just_screened = is_sound and math.isnan(outcomes.values.item(-1))
 
     def is_ready(self, batch: Batch, row: int) -> bool:
         """Whether all the trials that this one is judged against are in."""
@@ -81,8 +84,10 @@ class Pruning:
             return None
         best = finished[values[finished].argmin()]
         # Reports may run against the value, as a loss does against an accuracy.
-        ends = sign * np.array([curves[trial].values[-1] for trial in finished])
-        if 2 * np.count_nonzero(ends < sign * curves[best].values[-1]) >= len(finished):
+        # The best of the screened is then the worst, and shows it by ending behind its first step.
+        step = 0 if len(finished) == 1 and len(trials.screened) else -1
+        others = sign * np.array([curves[trial].values[step] for trial in finished])
+        if 2 * np.count_nonzero(others < sign * curves[best].values[-1]) >= len(finished):
             return None
         feasible.remove(best)
         reports = [curves[trial].values for trial in (best, *feasible[-MOST_RIVALS:])]

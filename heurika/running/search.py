@@ -252,11 +252,13 @@ class Driver:
         """Raise the first error if no trial succeeded."""
         if not result.evaluations:
             raise InputError(f'"{result.optimizer.label}" evaluated no candidate: {result.reason}')
-        if result.failures == result.evaluations:
+        if not result.history.has_value and result.failures > result.pruned:
             summary = f"all {result.failures} candidates failed"
+            summary += f", besides {result.pruned} that were only screened" if result.pruned else ""
             summary += "; the journal keeps them, so name a new one" if self.log else ""
             if self._first_exception is None:
-                raise InputError(f"{summary}; the first: {result.history.errors[0]}")
+                first, *_ = result.history.errors.values()
+                raise InputError(f"{summary}; the first: {first}")
             self._first_exception.add_note(f"{FIRST_ERROR}: {summary}")
             raise self._first_exception
 

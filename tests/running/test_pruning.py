@@ -396,3 +396,34 @@ def test_the_search_leaves_fast_starters_that_diverge_later():
             yield np.nan if x > 0.6 and epoch > 8 else y**2 + np.exp(-epoch * 100**x / 100)
 
     assert search(train, **SCREENING).failures <= 6  # of 15, as many as blind draws would give
+
+
+def test_a_screened_search_finds_the_best_accuracy_although_it_is_told_losses():
+    def accuracy(x, y):
+        calling_back(x, y)
+        return 1 - truth(x, y)
+
+    result = hk.maximize(accuracy, SPACE, seed=0, **SCREENING)
+    assert result.pruned == 15
+    assert result.value == pytest.approx(1, abs=0.005)
+
+
+def test_a_bug_after_the_screened_steps_is_raised():
+    def function(x, y):
+        yield from yielding(x, y)
+        raise KeyError("accuracy")
+
+    with pytest.warns(hk.FailureWarning), pytest.raises(KeyError, match="accuracy"):
+        search(function, budget=100)
+
+
+@pytest.mark.parametrize("threads", [False, True])
+def test_one_trial_finishes_although_the_screening_took_all_of_the_time(threads):
+    def slow_to_start(x, y):
+        time.sleep(0.3)
+        yield from yielding(x, y)
+
+    with ThreadPoolExecutor(1) as executor:
+        options = {"executor": executor, "in_flight": 1} if threads else {}
+        result = search(slow_to_start, budget=100, time_limit=0.25, **options)
+    assert result.trials["value"].count() == 1

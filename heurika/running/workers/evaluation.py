@@ -72,8 +72,9 @@ class Evaluation:
         self._singles = math.inf if timeout else 0  # so many of the next jobs are one candidate
 
     def is_late(self) -> bool:
-        """Whether the time limit has passed. The first evaluation, and any in a pool, still run."""
-        return self._has_begun and perf_counter() > self._deadline
+        """Whether the time limit has passed. The first whole trial and any in a pool still run."""
+        has_begun = self._has_begun and not self.pruning.has_just_screened
+        return has_begun and perf_counter() > self._deadline
 
     def add(self, batch: Batch, rows: Indices, timed: bool = True) -> None:
         """Queue these rows of a batch. Idle workers start on them at once."""
