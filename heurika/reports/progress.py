@@ -11,7 +11,7 @@ import numpy as np
 from heurika.core.arrays import Floats, Indices
 from heurika.core.errors import InputError, unknown
 from heurika.core.lean_trials import LeanTrials
-from heurika.core.losses import INFEASIBLE
+from heurika.core.losses import FAILED, INFEASIBLE
 from heurika.core.parameters import Scalar
 from heurika.core.result import Result
 from heurika.core.wording import setting
@@ -144,6 +144,7 @@ def _parameters(columns: list[tuple[str, Result, int]], named: bool) -> Figure:
         title, parameter = list(search.history.space.parts.items())[column]
         trials, leaders = _dotted(search), _leaders(search)
         steps, codes_of = _steps(leaders), search.history.codes_of
+        steps = steps[_first(search.history.losses)[leaders[steps]] < FAILED]
         codes, best = codes_of(trials)[:, column], codes_of(leaders[steps])[:, column]
         _scale(axes.yaxis, parameter, codes)
         axes.scatter(trials, codes, color=GREY, **_faint(len(trials)))

@@ -427,3 +427,19 @@ def test_one_trial_finishes_although_the_screening_took_all_of_the_time(threads)
         options = {"executor": executor, "in_flight": 1} if threads else {}
         result = search(slow_to_start, budget=100, time_limit=0.25, **options)
     assert result.trials["value"].count() == 1
+
+
+def test_a_screened_candidate_that_is_forgotten_may_be_tried_again():
+    def train(slowness, depth):
+        rate = 0.9 / 10 ** (slowness / 4)
+        for step in range(1, 101):
+            yield (1 - rate) ** step + rate / 10 + (depth - 4) ** 2 * step / 1e4
+
+    space = {"slowness": hk.Integer(0, 11), "depth": hk.Integer(0, 9)}
+    best = hk.minimize(train, space, optimizer="grid", budget=120, pruner=None).value
+    assert {hk.minimize(train, space, budget=100, seed=seed).value for seed in range(8)} == {best}
+
+
+def test_no_screened_trial_is_drawn_as_the_best_so_far():
+    [line] = search(**SCREENING).plot("parameters").axes[0].lines
+    assert line.get_xdata()[0] == 15

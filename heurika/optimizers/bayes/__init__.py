@@ -97,10 +97,11 @@ class Bayes(Optimizer):
         while True:
             size, batch = min(task.room, task.remaining), trials.points[:0]
             rows = np.concatenate([rows, features(space, trials.codes[len(rows) :])])
-            tried = np.concatenate([rows, encode(task.pending)]) if len(task.pending) else rows
+            kept = np.delete(np.arange(len(rows)), misleading(trials))
+            tried = rows[kept]  # what was only screened, and then forgotten, may yet be the best
+            tried = np.concatenate([tried, encode(task.pending)]) if len(task.pending) else tried
             stalled = computed and len(trials) - max(trials.best, trials.to_screen) > patience
             at_random = stalled and not at_random and len(trials.directions) == 1
-            kept = np.delete(np.arange(len(rows)), misleading(trials))
             if len(kept) < min(len(rows), SHORT_DESIGN):
                 acquisition, at_random = None, True
             if not at_random:
@@ -115,7 +116,7 @@ class Bayes(Optimizer):
                     memory=memory,
                     previous=acquisition,
                 )
-                acquisition.add_pending(tried[len(rows) :])
+                acquisition.add_pending(tried[len(kept) :])
             if not at_random and acquisition and acquisition.informed:
                 best = trials.points[kept[acquisition.best_rows()]]
                 if len(trials) == trials.to_screen and not trials.has_value:
