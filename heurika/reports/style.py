@@ -75,8 +75,11 @@ def styled(draw: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(draw)
     def in_style(*args: P.args, **kwargs: P.kwargs) -> T:
+        import matplotlib.ft2font
         import matplotlib.style
 
+        # Imports look for this, and once minionpy is loaded its absence can raise RuntimeError.
+        vars(matplotlib.ft2font).setdefault("__path__", [])
         with matplotlib.style.context(_SETTINGS, after_reset=True):
             return draw(*args, **kwargs)
 

@@ -96,7 +96,9 @@ def test_groups_reach_the_splitter_and_weights_the_fit_and_the_score(routing):
 
 @pytest.mark.parametrize("scoring", ["neg_max_error", lambda m, X, y: -max(abs(m.predict(X) - y))])
 def test_a_scorer_that_takes_no_weights_does_without(scoring):
-    search = hk.SearchCV(Ridge(), {"alpha": [5]}, scoring=scoring, cv=[(range(99), range(99, 150))])
+    search = hk.SearchCV(
+        Ridge(), {"alpha": [5]}, scoring=scoring, cv=[np.split(np.arange(150), [99])]
+    )
     errors = Ridge(5).fit(X[:99], Y[:99], WEIGHTS[:99]).predict(X[99:]) - Y[99:]
     with pytest.warns(UserWarning, match="does not support sample_weight"):
         search.fit(X, Y, sample_weight=WEIGHTS)
