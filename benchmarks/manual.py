@@ -147,7 +147,7 @@ def pruning():
     from benchmarks import pruning
 
     print((replays := pruning.replays()).markdown())
-    header = ["Regret", "250 epochs", "500", "1,000", "Mean from 100"]
+    header = ["Regret", "250 epochs", "500", "1,000", "Mean over 100 to 1,000"]
     return grid(header, [row[1:6] for row in replays.rows if row[0] == "The other four"])
 
 

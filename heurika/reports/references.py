@@ -20,7 +20,7 @@ def works(citations: str) -> list[str]:
     for paragraph in re.split(r"\n\s*\n", citations):
         is_open = _KEY.search(found[-1]) and found[-1].count("{") > found[-1].count("}")
         found.append(f"{found.pop()}\n{paragraph}" if is_open else paragraph)
-    return [work for work in found if work.strip()]
+    return [work if _KEY.search(work) else " ".join(work.split()) for work in found if work.strip()]
 
 
 class References:

@@ -8,7 +8,6 @@ import math
 from array import array
 from dataclasses import dataclass
 from functools import cached_property, partial
-from time import perf_counter
 
 import numpy as np
 
@@ -31,12 +30,12 @@ class Pruning:
     """Gives the trials of a search their judges. It ``is_on`` once one of them has reported."""
 
     def __init__(
-        self, pruner: Pruner | None = None, loop: SearchLoop | None = None, seconds: float = 0
+        self, pruner: Pruner | None = None, loop: SearchLoop | None = None, timed: bool = False
     ) -> None:
-        self._screens_until = perf_counter() + seconds / 4  # a trial must have time to finish
         self._pruner = pruner if loop and len(loop.trials.directions) == 1 else None
         self.is_on = bool(self._pruner and loop and loop.trials.curves)
-        self.has_just_screened = False
+        # A time limit might end the search before any trial had finished.
+        self._screening_steps = self._pruner.screening_steps if self._pruner and not timed else 0
         if loop:
             self._loop, self._lag = loop, max(loop.plan.in_flight, loop.plan.batch_size)
 
@@ -48,8 +47,6 @@ class Pruning:
     def note(self, outcomes: Outcomes) -> None:
         if outcomes.curves and self._pruner:
             self.is_on = True
-        is_sound = bool(outcomes.curves) and not outcomes.errors
-        self.has_just_screened = is_sound and math.isnan(outcomes.values.item(-1))
 
     def is_ready(self, batch: Batch, row: int) -> bool:
         """Whether all the trials that this one is judged against are in."""
@@ -58,10 +55,9 @@ class Pruning:
 
     def screener(self, batch: Batch, row: int) -> Judge | None:
         """The judge of a row that the optimizer wants screened. It needs no rivals."""
-        if self._pruner is None or batch.first + row >= self._loop.trials.to_screen:
-            return None
-        steps = self._pruner.screening_steps
-        return partial(screen, steps) if steps and perf_counter() < self._screens_until else None
+        if self._screening_steps and batch.first + row < self._loop.trials.to_screen:
+            return partial(screen, self._screening_steps)
+        return None
 
     def judge(self, batch: Batch, row: int) -> Judge | None:
         """That of a row which is ready; None if nothing is to stop it."""

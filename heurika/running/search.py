@@ -177,7 +177,7 @@ class Driver:
                 evaluation.abandon()
 
     def _drive(self, loop: SearchLoop) -> Result:
-        self.evaluation.pruning = Pruning(self.pruner, loop, self.evaluation.time_limit)
+        self.evaluation.pruning = Pruning(self.pruner, loop, timed=self.evaluation.is_timed)
         try:
             while True:
                 while (batch := loop.ask()) is not None:

@@ -122,6 +122,8 @@ def journals(folder):
     hk.minimize(bowl, BOX, budget=90, constraints=[ball], **de)
     hk.minimize(mixed, space, objectives=2, budget=40, seed=0, journal=folder / "front.journal")
     hk.minimize(training, BOX, budget=20, seed=0, journal=folder / "pruned.journal")
+    early = {"seed": 0, "callback": lambda result: result.evaluations >= 20}
+    hk.minimize(training, BOX, budget=100, journal=folder / "screened.journal", **early)
     hk.minimize(misfit, BOX, budget=20, seed=0, journal=folder / "fit.journal")
     study = {"budget": 4, "cv": 3, "seed": 0}
     hk.tune("krr", X, y, optimizer="random", journal=folder / "tune.journal", **study)

@@ -86,13 +86,15 @@ def test_search_cv_reuses_its_trials_but_not_for_another_estimator(copied):
     assert hk.SearchCV(Ridge(), **options).fit(X, y).search_.reused == 3
 
 
-@pytest.mark.parametrize(("name", "function"), [("pruned", "training"), ("fit", "misfit")])
+@pytest.mark.parametrize(
+    ("name", "function"), [("pruned", "training"), ("screened", "training"), ("fit", "misfit")]
+)
 def test_curves_and_residuals_are_reused(name, function, tmp_path):
     journal = shutil.copy(Path(__file__).with_name("0.3.0") / f"{name}.journal", tmp_path)
     count = len(hk.read_journal(journal))
     result = hk.minimize(MADE_WITH[function], MADE_WITH["BOX"], budget=20, journal=journal)
     assert result.reused == count
-    assert result.pruned > 0 if name == "pruned" else result.parameter_errors is not None
+    assert result.pruned > 0 if function == "training" else result.parameter_errors is not None
 
 
 def test_an_open_batch_can_be_told_and_the_search_asked_on(release, copied, cli, tmp_path):

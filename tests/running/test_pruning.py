@@ -320,6 +320,7 @@ def test_auto_screens_its_first_trials_and_finishes_the_best(function):
         {"budget": 99},
         {"start": [{"x": 0, "y": 0}]},
         {"in_flight": 2},
+        {"time_limit": 600},
         {"optimizer": "bayes"},
         {"pruner": Always()},
         {"pruner": None},
@@ -328,19 +329,6 @@ def test_auto_screens_its_first_trials_and_finishes_the_best(function):
 )
 def test_otherwise_the_first_trial_runs_to_its_end(options):
     assert not search(**SCREENING | options).trials["pruned"][0]
-
-
-def test_screening_leaves_time_for_a_trial_to_finish(monkeypatch):
-    steps = []
-
-    def counted(x, y):
-        for loss in yielding(x, y):
-            steps.append(loss)
-            yield loss
-
-    monkeypatch.setattr("heurika.running.pruning.perf_counter", lambda: len(steps))
-    trials = search(counted, time_limit=24, **SCREENING).trials
-    assert trials["steps"][:4].tolist() == [2, 2, 2, EPOCHS]
 
 
 @pytest.mark.parametrize("answer", [lambda loss: 50 + loss, lambda loss: hk.Outcome(loss, [1])])
@@ -360,6 +348,11 @@ def test_a_search_that_ends_in_its_screening_says_so_and_goes_on_from_its_journa
     assert str(early).startswith("no result yet")
     assert np.isnan(early.value)
     assert search(journal=journal, **SCREENING).trials.equals(search(**SCREENING).trials)
+
+
+def test_screening_ends_once_there_prove_to_be_equalities():
+    trials = search(equalities=[lambda x, y: x - y], **SCREENING).trials
+    assert not trials["pruned"][trials["batch"] == 1].iloc[0]
 
 
 def test_screening_is_the_same_in_a_worker():
@@ -418,7 +411,7 @@ def test_a_bug_after_the_screened_steps_is_raised():
 
 
 @pytest.mark.parametrize("threads", [False, True])
-def test_one_trial_finishes_although_the_screening_took_all_of_the_time(threads):
+def test_one_trial_finishes_within_any_time_limit(threads):
     def slow_to_start(x, y):
         time.sleep(0.3)
         yield from yielding(x, y)

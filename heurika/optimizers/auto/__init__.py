@@ -57,6 +57,8 @@ class Auto(Optimizer):
                 blind = not trials.has_value
                 yield from child.evaluate(points)
                 # Only a trial can show that there are equalities or residuals.
+                if blind and trials.equalities.size:
+                    trials.to_screen = 0  # only `bayes` makes use of it
                 if blind and len(trials) and stages(task) != planned:
                     return (yield from self.search(task))
             yield from task.wait()

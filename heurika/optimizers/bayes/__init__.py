@@ -100,7 +100,7 @@ class Bayes(Optimizer):
             kept = np.delete(np.arange(len(rows)), misleading(trials))
             tried = rows[kept]  # what was only screened, and then forgotten, may yet be the best
             tried = np.concatenate([tried, encode(task.pending)]) if len(task.pending) else tried
-            stalled = computed and len(trials) - max(trials.best, trials.to_screen) > patience
+            stalled = computed and trials.has_value and len(trials) - trials.best > patience
             at_random = stalled and not at_random and len(trials.directions) == 1
             if len(kept) < min(len(rows), SHORT_DESIGN):
                 acquisition, at_random = None, True

@@ -54,8 +54,8 @@ class Evaluation:
         self.evaluator, self.timeout, self._watched = evaluator, timeout, journal
         self.opened: dict[str, bool] = {}
         self.pruning = Pruning()
-        self.time_limit, self._deadline = time_limit or math.inf, math.inf
-        self._has_begun = False
+        self._time_limit, self._deadline = time_limit or math.inf, math.inf
+        self.is_timed, self._has_begun = bool(time_limit), False
         self._stream = evaluator.stream
         if journal or time_limit:  # neither should wait for a whole batch
             from heurika.running.workers.paced import Paced
@@ -72,9 +72,8 @@ class Evaluation:
         self._singles = math.inf if timeout else 0  # so many of the next jobs are one candidate
 
     def is_late(self) -> bool:
-        """Whether the time limit has passed. The first whole trial and any in a pool still run."""
-        has_begun = self._has_begun and not self.pruning.has_just_screened
-        return has_begun and perf_counter() > self._deadline
+        """Whether the time limit has passed. The first evaluation, and any in a pool, still run."""
+        return self._has_begun and perf_counter() > self._deadline
 
     def add(self, batch: Batch, rows: Indices, timed: bool = True) -> None:
         """Queue these rows of a batch. Idle workers start on them at once."""
@@ -83,7 +82,7 @@ class Evaluation:
             if self._pool is not None:
                 self._keep_busy(self._pool)
             if timed:
-                self._deadline = min(self._deadline, perf_counter() + self.time_limit)
+                self._deadline = min(self._deadline, perf_counter() + self._time_limit)
 
     def run(self, until: Batch) -> Iterator[Piece]:
         """Rows of any batch with their outcomes, until this one is finished or none can start."""
