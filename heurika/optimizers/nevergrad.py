@@ -60,7 +60,7 @@ class Nevergrad(Adapter):
         try:
             while True:
                 before = set(threading.enumerate())
-                with _mended():
+                with _mended(seed):
                     for candidate, values in told:
                         optimizer.tell(candidate, values if values[1:] else values[0])
                     candidates = [optimizer.ask() for _ in range(size)]
@@ -76,12 +76,13 @@ class Nevergrad(Adapter):
 
 
 @contextmanager
-def _mended() -> Iterator[None]:
+def _mended(seed: int) -> Iterator[None]:
     """Its metamodels call float on arrays, which numpy 2.4 refuses; cma seeds by the clock."""
     from cma import fmin
 
     def seeded(*arguments: Any, options: dict[str, Any], **others: Any) -> Any:
-        return fmin(*arguments, options=options | {"seed": np.nan}, **others)  # numpy's stream
+        own = {"seed": np.nan, "randn": np.random.RandomState(seed).randn}  # it runs in a thread
+        return fmin(*arguments, options=options | own, **others)
 
     with (
         patch(_METAMODELS_FLOAT, lambda one: np.asarray(one).item(), create=True),
