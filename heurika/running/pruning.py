@@ -47,6 +47,9 @@ class Pruning:
     def note(self, outcomes: Outcomes) -> None:
         if outcomes.curves and self._pruner:
             self.is_on = True
+            ended = (c for row, c in outcomes.curves.items() if row not in outcomes.errors)
+            if any(not c.pruned and len(c.values) > self._screening_steps for c in ended):
+                self._screening_steps = 0  # as where the journal is of a run with a time limit
 
     def is_ready(self, batch: Batch, row: int) -> bool:
         """Whether all the trials that this one is judged against are in."""

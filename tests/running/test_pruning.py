@@ -355,6 +355,21 @@ def test_screening_ends_once_there_prove_to_be_equalities():
     assert not trials["pruned"][trials["batch"] == 1].iloc[0]
 
 
+def test_a_search_that_began_under_a_time_limit_is_not_screened_when_it_goes_on(tmp_path):
+    options = {"budget": 100, "journal": tmp_path / "run.db"}
+    search(time_limit=600, callback=lambda result: True, **options)
+    assert not len(search(**options | SCREENING).history.screened)
+
+
+def test_a_trial_that_diverges_does_not_end_the_screening():
+    def function(x, y):
+        yield from (np.nan if x > 0.7 else loss for loss in yielding(x, y))
+
+    first = search(function, **SCREENING).trials[:15]
+    assert first["pruned"].tolist() == (first["x"] <= 0.7).tolist()
+    assert not first["pruned"].all()
+
+
 def test_screening_is_the_same_in_a_worker():
     with ThreadPoolExecutor(1) as executor:
         apart = search(executor=executor, in_flight=1, **SCREENING)
