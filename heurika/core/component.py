@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, ClassVar, NotRequired, TypedDict, get_args
+from typing import Any, ClassVar, NotRequired, get_args
 
 from pydantic import (
     BaseModel,
@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 from pydantic_core import to_json
+from typing_extensions import TypedDict  # before Python 3.12, pydantic takes no other
 
 from heurika.core.errors import InputError, one_line, unknown
 from heurika.core.wording import stable_repr

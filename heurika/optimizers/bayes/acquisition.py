@@ -164,6 +164,11 @@ class Acquisition:
         if len(rows) > _CHUNK:
             return np.concatenate(list(map(self, np.array_split(rows, len(rows) // _CHUNK + 1))))
         self._believe_pending()
+        near = _distances(rows, self._tried) <= NEAR
+        if len(self._pending):
+            near |= _distances(rows, self._pending) <= (NEAR if self._exact else APART)
+        if self._factors:
+            return self._score(rows, self._log_gain_of_product(rows, *self._factors), near)
         improvements = []
         for model, edges in zip(self._goals, self._edges, strict=True):
             mean, deviation = self._exploration().of(*model.predict(rows))
@@ -172,16 +177,11 @@ class Acquisition:
                 improvements.append(log_expected_improvement(edges - loss, deviation))
             else:
                 improvements.append(log_expected_approach(edges, loss, deviation))
-        near = _distances(rows, self._tried) <= NEAR
-        if len(self._pending):
-            near |= _distances(rows, self._pending) <= (NEAR if self._exact else APART)
         if self._goals[1:]:
             scores = self._boxes.log_expected_gain(improvements)
-        elif self._factors:
-            scores = self._log_gain_of_product(rows, *self._factors)
         else:  # a near-copy is worth its trial in refining a computed optimum
             scores, near = improvements[0][:, 0], near & ~(self._exact & (mean < edges[0]))
-        return np.asarray(np.maximum(scores + self._log_chance(rows), -_LAST / 2) - _LAST * near)
+        return self._score(rows, scores, near)
 
     def choose(self, rows: Floats, count: int) -> Indices:
         """So many of these rows, best first, or all. Each is pending once it is chosen."""
@@ -190,6 +190,9 @@ class Acquisition:
             chosen.append(left.pop(self(rows[left]).argmax()))
             self.add_pending(rows[chosen[-1:]])
         return np.array(chosen, int)
+
+    def _score(self, rows: Floats, log_gains: Floats, near: Mask) -> Floats:
+        return np.asarray(np.maximum(log_gains + self._log_chance(rows), -_LAST / 2) - _LAST * near)
 
     def _log_chance(self, rows: Floats) -> Floats:
         """That the results are within all of their limits."""

@@ -58,4 +58,4 @@ def tamed_values(trials: Trials) -> Floats:
     signs = signs_of(trials.directions)
     values = trials.signed_values.reshape(len(trials), len(signs)) * signs
     tamed = to_losses(values, np.zeros(len(values)))
-    return np.where(np.isnan(values), np.nan, tamed) if trials.errors or trials.curves else tamed
+    return np.where(np.isnan(values), np.nan, tamed)

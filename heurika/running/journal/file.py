@@ -11,6 +11,7 @@ from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_confi
 from typing_extensions import TypedDict
 
 from heurika.core.arrays import Floats
+from heurika.core.component import Spec
 from heurika.core.errors import InputError
 from heurika.core.space import Space
 from heurika.core.wording import listed, stable_repr
@@ -69,14 +70,8 @@ class _Problem(TypedDict, total=False):
     space: dict[str, Any]
 
 
-class _Spec(TypedDict):
-    name: str
-    settings: dict[str, Any]
-    versions: NotRequired[dict[str, str]]
-
-
 class _Settings(TypedDict):
-    optimizer: _Spec
+    optimizer: Spec
     label: NotRequired[str]
     budget: Annotated[int, Field(ge=1)]
     seed: Annotated[int, Field(ge=0)]
