@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import heurika as hk
+from heurika.optimizers.bayes.results import misleading
 
 SPACE, EPOCHS = {"x": (0, 1), "y": (0, 1)}, 12
 
@@ -451,3 +452,20 @@ def test_a_screened_candidate_that_is_forgotten_may_be_tried_again():
 def test_no_screened_trial_is_drawn_as_the_best_so_far():
     [line] = search(**SCREENING).plot("parameters").axes[0].lines
     assert line.get_xdata()[0] == 15
+
+
+def test_a_slower_trial_survives_its_first_step_among_rivals_that_are_all_fast():
+    def boosting(rate):
+        return ((1 - rate) ** step + rate / 10 for step in range(1, 101))
+
+    start = [{"rate": rate} for rate in (0.1, 0.11, 0.12, 0.13, 0.14, 0.15, 0.07)]
+    result = hk.minimize(boosting, {"rate": (0, 1)}, start=start, budget=len(start))
+    assert result.params == {"rate": 0.07}
+
+
+@pytest.mark.parametrize(("leap", "forgotten"), [(0, 0), (30, 15)])
+def test_screening_is_forgotten_if_the_best_made_nearly_all_its_fall_in_it(leap, forgotten):
+    def train(x, y):  # a steady fall, after a leap that takes the fastest trials two steps
+        return (1 - step / 40 + leap * (1 - x) ** step + y / 100 for step in range(1, 31))
+
+    assert len(misleading(search(train, **SCREENING).history)) == forgotten

@@ -8,8 +8,9 @@ from heurika.core.objective import signs_of
 from heurika.core.trials import Trials
 from heurika.optimizers.operators.halving import steps_to_settle
 
-#: A curve has settled soon if it took no more than this share of its steps.
-SOON = 0.2
+#: A trial learnt fast if it settled within this share of its steps, or if its first two steps left
+#: no more than this share of its fall.
+SOON, LITTLE_LEFT = 0.2, 0.13
 
 
 def results(trials: Trials) -> tuple[Floats, Mask]:
@@ -20,7 +21,7 @@ def results(trials: Trials) -> tuple[Floats, Mask]:
     losses = trials.losses.reshape(len(trials), len(trials.directions))
     values = tamed_values(trials) if len(trials) else losses
     if len(screened := trials.screened):
-        values[screened, 0] = _last_reports(trials, screened)
+        values[screened, 0] = _reports(trials, screened, -1)
         losses = to_losses(values * signs_of(trials.directions), trials.violations)
     scored, feasible = losses[:, 0] < FAILED, losses[:, 0] < INFEASIBLE
     if feasible.any():
@@ -33,7 +34,7 @@ def results(trials: Trials) -> tuple[Floats, Mask]:
 def misleading(trials: Trials) -> Indices:
     """The screened trials, if the first whole one shows that early steps say little of the end.
 
-    So it is if that one failed, broke a constraint, gained nothing on them, or settled so soon
+    So it is if that one failed, broke a constraint, gained nothing on them, or learnt so fast
     that slower ones may pass it.
     """
     if not len(screened := trials.screened):
@@ -43,13 +44,16 @@ def misleading(trials: Trials) -> Indices:
         return screened[:0]
     first, (sign,) = int(whole.argmax()), signs_of(trials.directions)
     curve = sign * trials.curves[first].values if first in trials.curves else np.zeros(1)
-    gained = trials.losses[first] < (sign * _last_reports(trials, screened)).min()
-    return screened[:0] if gained and steps_to_settle(curve) > SOON * len(curve) else screened
+    if not trials.losses[first] < (sign * _reports(trials, screened, -1)).min():
+        return screened
+    untrained = np.quantile(sign * _reports(trials, screened, 0), 0.75)
+    leapt = curve[:2].min() - curve.min() <= LITTLE_LEFT * (untrained - curve.min())
+    return screened if leapt or steps_to_settle(curve) <= SOON * len(curve) else screened[:0]
 
 
-def _last_reports(trials: Trials, rows: Indices) -> Floats:
+def _reports(trials: Trials, rows: Indices, step: int) -> Floats:
     curves = trials.curves
-    return np.array([curves[row].values[-1] for row in rows]).clip(-LARGEST_EXACT, LARGEST_EXACT)
+    return np.array([curves[row].values[step] for row in rows]).clip(-LARGEST_EXACT, LARGEST_EXACT)
 
 
 def tamed_values(trials: Trials) -> Floats:

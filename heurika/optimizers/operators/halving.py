@@ -85,7 +85,9 @@ class Halving(Pruner):
             return False  # it takes a second step, or more rivals, to tell how fast it learns
         others, lowest = rivals[:, : max(int(then), 1)].min(axis=1), min(losses)
         if then < 1:  # on a line from an untrained model's loss, which a poor trial still has
-            untrained = max(np.quantile(others, 0.75), others[0], 2 * losses[0] - min(losses[:2]))
+            # No rival may be poor, so two curves are traced back a step as well.
+            traced = (2 * curve[0] - min(curve[:2]) for curve in (best, losses))
+            untrained = max(np.quantile(others, 0.75), *traced)
             others = untrained + then * (others - untrained)
         return bool(lowest > others[0] and lowest > np.nanquantile(others, self.keep))
 
