@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 
 import heurika as hk
 from benchmarks.harness import Table, cached, data_file
@@ -14,7 +15,7 @@ from benchmarks.harness import Table, cached, data_file
 CHOSEN_ON = ["Fashion-MNIST", "cnae-9", "vehicle"]
 HELD_OUT = ["albert", "fabert", "jungle_chess_2pcs_raw_endgame_complete", "numerai28.6"]
 EPOCHS, SEEDS, NAMES = 1000, 20, [f"x{n}" for n in range(7)]
-REAL_TRIALS, REAL_SEEDS = 40, 10
+REAL_TRIALS, REAL_SEEDS = 40, 20
 
 
 class Spent(BaseException):
@@ -145,29 +146,98 @@ def network(seed: int = 0) -> tuple[Callable[..., Iterator[float]], dict]:
     }
 
 
+def halves(table: str, seed: int) -> list[np.ndarray]:
+    """Standardised descriptors and targets: those to train on, and those to score."""
+    rows = pd.read_csv(data_file(table)).sample(frac=1, random_state=seed).to_numpy(float)
+    parts = np.array_split((rows - rows.mean(axis=0)) / rows.std(axis=0), 2)
+    return [each for part in parts for each in (part[:, :-1], part[:, -1])]
+
+
+def airfoil(seed: int = 0) -> tuple[Callable[..., float], dict]:
+    """1,000 rounds of LightGBM on a measured table, by the error of the best round."""
+    import lightgbm
+
+    X, y, *held = halves("airfoil_self_noise.csv", seed)
+
+    def train(**params: float) -> float:
+        data, errors = lightgbm.Dataset(X, y), []
+
+        def report(state: lightgbm.callback.CallbackEnv) -> None:
+            errors.append(state.evaluation_result_list[0][2])
+            hk.report(errors[-1])
+
+        params = {"metric": "rmse", "num_threads": 1, "verbose": -1, **params}
+        lightgbm.train(params, data, 1000, [data.create_valid(*held)], callbacks=[report])
+        return min(errors)
+
+    return train, {
+        "learning_rate": hk.Real(0.001, 0.5, log=True),
+        "num_leaves": hk.Integer(4, 128, log=True),
+        "min_data_in_leaf": hk.Integer(2, 100, log=True),
+        "feature_fraction": (0.4, 1),
+        "lambda_l2": hk.Real(0.001, 100, log=True),
+    }
+
+
+def concrete(seed: int = 0) -> tuple[Callable[..., Iterator[float]], dict]:
+    """80 epochs of an MLP with two layers on a measured table, by its RMSE."""
+    from sklearn.neural_network import MLPRegressor
+
+    X, y, held_X, held_y = halves("concrete_strength.csv", seed)
+
+    def train(units: int, **params: float) -> Iterator[float]:
+        model = MLPRegressor(hidden_layer_sizes=[units] * 2, random_state=0, **params)
+        for _ in range(80):
+            yield np.mean((model.partial_fit(X, y).predict(held_X) - held_y) ** 2) ** 0.5
+
+    return train, {
+        "learning_rate_init": hk.Real(1e-5, 0.1, log=True),
+        "alpha": hk.Real(1e-6, 10, log=True),
+        "units": hk.Integer(8, 128, log=True),
+        "batch_size": hk.Integer(32, 256, log=True),
+    }
+
+
+#: The pruner's constants were set on the first two, with other seeds, and not on the others.
+REAL_MODELS = {
+    "LightGBM, Friedman": boosting,
+    "MLP, digits": network,
+    "LightGBM, airfoil": airfoil,
+    "MLP, concrete": concrete,
+}
+
+
 def timed_search(model: Callable, seed: int, seconds: float = 0, **options: object) -> list:
     """The processor time and the best value after each trial, until so many seconds have gone."""
     (train, space), trace, began = model(seed), [], time.process_time()
 
-    def note(result: hk.Result) -> bool:
-        trace.append((time.process_time() - began, result.value, result.evaluations))
+    def note(trial: dict) -> None:
+        best = np.fmin(trial["value"], trace[-1][1] if trace else np.nan)
+        trace.append((time.process_time() - began, float(best), len(trace) + 1))
+
+    def is_over(result: hk.Result) -> bool:
         return result.evaluations >= REAL_TRIALS and trace[-1][0] > seconds
 
-    hk.minimize(train, space, budget=300, seed=seed, callback=note, **options)
+    hk.minimize(train, space, budget=300, seed=seed, on_trial=note, callback=is_over, **options)
     return trace
+
+
+def best_within(trace: list, seconds: float) -> float:
+    return np.nanmin([best for spent, best, _ in trace if spent <= seconds])
 
 
 def real_searches() -> Table:
     rows = []
-    for name, model in ("LightGBM", boosting), ("MLP", network):
+    for name, model in REAL_MODELS.items():
         ratios = []
         for seed in range(REAL_SEEDS):
             unpruned = partial(timed_search, model, seed, pruner=None, noisy=False)
-            seconds, value, _ = cached(f"pruning/{name}-{seed}", unpruned)[-1]
+            whole = cached(f"pruning/{model.__name__}-{seed}", unpruned)
+            seconds, value, _ = whole[-1]
             trace = timed_search(model, seed, seconds / 3)
-            third = np.nanmin([best for spent, best, _ in trace if spent <= seconds / 3])
+            thirds = [best_within(each, seconds / 3) / value for each in (trace, whole)]
             spent, same, _ = next(row for row in trace if row[2] >= REAL_TRIALS)
-            ratios.append([third / value, same / value, spent / seconds])
+            ratios.append([*thirds, same / value, spent / seconds])
         logs = np.log(ratios)
         errors = logs.std(axis=0, ddof=1) / REAL_SEEDS**0.5
         means = np.exp(logs.mean(axis=0))
@@ -175,11 +245,10 @@ def real_searches() -> Table:
     return Table(
         "Pruning real searches",
         f"""The default, over {REAL_TRIALS} trials that all run to their end: geometric means and
-        their standard errors on {REAL_SEEDS} seeds, each with its own data or split. LightGBM has
-        300 rounds and rates from 0.003 to 1, and the MLP has 40 epochs on the digits. Time is that
-        of the processor, with the optimizer's own. The pruner's constants were set on these two
-        models too, with other data and seeds.""",
-        ["Model", "Loss in a third of the time", "Loss in as many trials", "Time for those"],
+        their standard errors on {REAL_SEEDS} seeds, each with its own data or split. Time is that
+        of the processor, with the optimizer's own. The pruner's constants were set on the first two
+        models, with other data and seeds.""",
+        ["Model", "Loss in a third of the time", "The same, unpruned", "Loss in 40 trials", "Time"],
         rows,
     )
 
