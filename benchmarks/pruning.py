@@ -242,13 +242,14 @@ def real_searches() -> Table:
         errors = logs.std(axis=0, ddof=1) / REAL_SEEDS**0.5
         means = np.exp(logs.mean(axis=0))
         rows.append([name, *(f"{m:.3f} ± {m * e:.3f}" for m, e in zip(means, errors, strict=True))])
+    losses = "Loss in a third of the time", "Unpruned, in a third", f"Loss in {REAL_TRIALS} trials"
     return Table(
         "Pruning real searches",
         f"""The default, over {REAL_TRIALS} trials that all run to their end: geometric means and
         their standard errors on {REAL_SEEDS} seeds, each with its own data or split. Time is that
         of the processor, with the optimizer's own. The pruner's constants were set on the first two
         models, with other data and seeds.""",
-        ["Model", "Loss in a third of the time", "The same, unpruned", "Loss in 40 trials", "Time"],
+        ["Model", *losses, "Time for those"],
         rows,
     )
 

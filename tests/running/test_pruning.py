@@ -463,9 +463,15 @@ def test_a_slower_trial_survives_its_first_step_among_rivals_that_are_all_fast()
     assert result.params == {"rate": 0.07}
 
 
-@pytest.mark.parametrize(("leap", "forgotten"), [(0, 0), (30, 15)])
-def test_screening_is_forgotten_if_the_best_made_nearly_all_its_fall_in_it(leap, forgotten):
+@pytest.mark.parametrize(
+    ("leap", "overflows_from", "forgotten"), [(0, 1, 0), (0, 0.3, 0), (30, 1, 15)]
+)
+def test_screening_is_forgotten_if_the_best_made_nearly_all_its_fall_in_two_steps(
+    leap, overflows_from, forgotten
+):
     def train(x, y):  # a steady fall, after a leap that takes the fastest trials two steps
-        return (1 - step / 40 + leap * (1 - x) ** step + y / 100 for step in range(1, 31))
+        for step in range(1, 31):
+            loss = 1 - step / 40 + leap * (1 - x) ** step + y / 100
+            yield np.inf if step == 1 and y > overflows_from else loss
 
     assert len(misleading(search(train, **SCREENING).history)) == forgotten

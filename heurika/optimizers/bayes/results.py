@@ -9,7 +9,7 @@ from heurika.core.trials import Trials
 from heurika.optimizers.operators.halving import steps_to_settle
 
 #: A trial learnt fast if it settled within this share of its steps, or if its first two steps left
-#: no more than this share of its fall.
+#: no more than this share of the way down from a poor trial's first report.
 SOON, LITTLE_LEFT = 0.2, 0.13
 
 
@@ -46,7 +46,8 @@ def misleading(trials: Trials) -> Indices:
     curve = sign * trials.curves[first].values if first in trials.curves else np.zeros(1)
     if not trials.losses[first] < (sign * _reports(trials, screened, -1)).min():
         return screened
-    untrained = np.quantile(sign * _reports(trials, screened, 0), 0.75)
+    firsts = sign * _reports(trials, screened, 0)
+    untrained = np.quantile(np.where(abs(firsts) < LARGEST_EXACT, firsts, curve[0]), 0.75)
     leapt = curve[:2].min() - curve.min() <= LITTLE_LEFT * (untrained - curve.min())
     return screened if leapt or steps_to_settle(curve) <= SOON * len(curve) else screened[:0]
 

@@ -85,7 +85,7 @@ class Halving(Pruner):
             return False  # it takes a second step, or more rivals, to tell how fast it learns
         others, lowest = rivals[:, : max(int(then), 1)].min(axis=1), min(losses)
         if then < 1:  # on a line from an untrained model's loss, which a poor trial still has
-            # No rival may be poor, so two curves are traced back a step as well.
+            # In case all rivals are good, the best curve and this one are traced back to step 0.
             traced = (2 * curve[0] - min(curve[:2]) for curve in (best, losses))
             untrained = max(np.quantile(others, 0.75), *traced)
             others = untrained + then * (others - untrained)
