@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 
+import lightgbm
 import numpy as np
 import pandas as pd
 
@@ -97,22 +98,28 @@ def optuna_regrets(task: str, seed: int) -> np.ndarray:
     return regrets(task, cached(key, lambda: finishes(optuna_halving, task, seed)))
 
 
+def boost(split: list[np.ndarray], rounds: int, **params: float) -> list[float]:
+    """Train LightGBM, and report and return the held-out RMSE of each round."""
+    X, y, *held = split
+    data, errors = lightgbm.Dataset(X, y), []
+
+    def report(state: lightgbm.callback.CallbackEnv) -> None:
+        errors.append(state.evaluation_result_list[0][2])
+        hk.report(errors[-1])
+
+    params = {"metric": "rmse", "num_threads": 1, "verbose": -1, **params}
+    lightgbm.train(params, data, rounds, [data.create_valid(*held)], callbacks=[report])
+    return errors
+
+
 def boosting(seed: int = 0) -> tuple[Callable[..., None], dict]:
     """300 rounds of LightGBM on Friedman's first problem, with noise: low rates win late."""
-    import lightgbm
     from sklearn.datasets import make_friedman1
 
     X, y = make_friedman1(2000, noise=1.5, random_state=seed)
 
     def train(**params: float) -> None:
-        data = lightgbm.Dataset(X[:800], y[:800])
-        lightgbm.train(
-            {"metric": "rmse", "num_threads": 1, "max_bin": 63, "verbose": -1, **params},
-            data,
-            300,
-            valid_sets=[data.create_valid(X[800:], y[800:])],
-            callbacks=[lambda state: hk.report(state.evaluation_result_list[0][2])],
-        )
+        boost([X[:800], y[:800], X[800:], y[800:]], 300, max_bin=63, **params)
 
     return train, {
         "learning_rate": hk.Real(0.003, 1, log=True),
@@ -155,20 +162,10 @@ def halves(table: str, seed: int) -> list[np.ndarray]:
 
 def airfoil(seed: int = 0) -> tuple[Callable[..., float], dict]:
     """1,000 rounds of LightGBM on a measured table, by the error of the best round."""
-    import lightgbm
-
-    X, y, *held = halves("airfoil_self_noise.csv", seed)
+    split = halves("airfoil_self_noise.csv", seed)
 
     def train(**params: float) -> float:
-        data, errors = lightgbm.Dataset(X, y), []
-
-        def report(state: lightgbm.callback.CallbackEnv) -> None:
-            errors.append(state.evaluation_result_list[0][2])
-            hk.report(errors[-1])
-
-        params = {"metric": "rmse", "num_threads": 1, "verbose": -1, **params}
-        lightgbm.train(params, data, 1000, [data.create_valid(*held)], callbacks=[report])
-        return min(errors)
+        return min(boost(split, 1000, **params))
 
     return train, {
         "learning_rate": hk.Real(0.001, 0.5, log=True),
@@ -213,7 +210,7 @@ def timed_search(model: Callable, seed: int, seconds: float = 0, **options: obje
 
     def note(trial: dict) -> None:
         best = np.fmin(trial["value"], trace[-1][1] if trace else np.nan)
-        trace.append((time.process_time() - began, float(best), len(trace) + 1))
+        trace.append((time.process_time() - began, float(best)))
 
     def is_over(result: hk.Result) -> bool:
         return result.evaluations >= REAL_TRIALS and trace[-1][0] > seconds
@@ -223,7 +220,7 @@ def timed_search(model: Callable, seed: int, seconds: float = 0, **options: obje
 
 
 def best_within(trace: list, seconds: float) -> float:
-    return np.nanmin([best for spent, best, _ in trace if spent <= seconds])
+    return [best for spent, best in trace if spent <= seconds][-1]
 
 
 def real_searches() -> Table:
@@ -233,10 +230,10 @@ def real_searches() -> Table:
         for seed in range(REAL_SEEDS):
             unpruned = partial(timed_search, model, seed, pruner=None, noisy=False)
             whole = cached(f"pruning/{model.__name__}-{seed}", unpruned)
-            seconds, value, _ = whole[-1]
+            seconds, value = whole[-1]
             trace = timed_search(model, seed, seconds / 3)
             thirds = [best_within(each, seconds / 3) / value for each in (trace, whole)]
-            spent, same, _ = next(row for row in trace if row[2] >= REAL_TRIALS)
+            spent, same = trace[REAL_TRIALS - 1]
             ratios.append([*thirds, same / value, spent / seconds])
         logs = np.log(ratios)
         errors = logs.std(axis=0, ddof=1) / REAL_SEEDS**0.5
